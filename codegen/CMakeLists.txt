@@ -1,0 +1,1 @@
+domino_library(codegen COLD RECURSE PUBLIC domino_ir)

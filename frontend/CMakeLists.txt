@@ -1,0 +1,1 @@
+domino_library(frontend COLD RECURSE PUBLIC domino_ir)

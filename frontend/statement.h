@@ -1,0 +1,82 @@
+// The stream statements, parsed.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "frontend/diagnostic.h"
+
+namespace domino::frontend {
+
+namespace ast {
+struct Select;
+}
+
+/// Identifiers are folded, unquoted and cut to 63 bytes, as the server has them.
+struct Identifier {
+  std::string text;
+  Span span;
+};
+
+struct QualifiedName {
+  std::string schema;  ///< Empty if not given.
+  std::string name;
+  Span span;
+};
+
+struct Option {
+  std::string name;  ///< With its namespace, as in `toast.autovacuum_enabled`.
+  std::optional<std::string> value;
+  Span span;
+};
+
+struct CreateStream {
+  QualifiedName name;
+  bool ifNotExists = false;
+  std::vector<Identifier> columns;
+  std::shared_ptr<const ast::Select> query;
+  std::string plainQuery;  ///< The query as PostgreSQL reads it: without STREAMING, WITH DATA and comments.
+  bool withData = true;
+  std::vector<Identifier> primaryKey;
+  std::vector<Identifier> distributedBy;
+  std::string accessMethod;     ///< Empty for the default.
+  std::vector<Option> options;  ///< Ours and PostgreSQL's.
+  std::string partitionBy;      ///< What follows PARTITION BY, as written; empty if none.
+  /// What was dropped: YMatrix's storage methods and their options.
+  std::vector<std::string> notices;
+};
+
+struct DropStream {
+  QualifiedName name;
+  bool ifExists = false;
+  bool keepTable = false;
+  bool cascade = false;
+};
+
+struct AlterStream {
+  enum class Action { Pause, Resume, Rename, Set };
+  QualifiedName name;
+  Action action;
+  std::string newName;
+  std::vector<Option> options;
+};
+
+struct RefreshStream {
+  QualifiedName name;
+  bool discardHistory = false;
+};
+
+struct ExplainStream {
+  QualifiedName name;
+};
+
+using StreamStatement = std::variant<CreateStream, DropStream, AlterStream, RefreshStream, ExplainStream>;
+
+/// Exactly one statement, with or without its semicolon. Any thread may call it. Throws Refusal.
+StreamStatement parseStreamStatement(std::string_view sql);
+
+}  // namespace domino::frontend

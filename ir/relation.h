@@ -1,0 +1,163 @@
+// The relational IR: what a query means, with no word of changes or state.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ir/expression.h"
+#include "kernel/environment.h"
+
+namespace domino::ir {
+
+/// Which changes of a table a query takes. A Dimension is a table without STREAMING.
+enum class Mode { All, Insert, Update, Delete, Dimension };
+
+struct TableColumn {
+  int16_t number;  ///< pg_attribute.attnum
+  ColumnId id;
+};
+
+/// Generated columns are not read: the binder computes them from the others.
+struct Scan {
+  Oid table;
+  std::string name;  ///< For people.
+  Mode mode;
+  std::vector<TableColumn> columns;
+  std::vector<ColumnId> primaryKey;  ///< Empty if there is none, it is deferrable, or a part is generated.
+  double estimatedRows = 1000;
+};
+
+/// Rows without a table. A SELECT without FROM reads one row of no columns.
+struct Values {
+  std::vector<ColumnId> columns;
+  std::vector<std::vector<ExprPtr>> rows;
+};
+
+struct Filter {
+  RelationPtr input;
+  ExprPtr predicate;
+};
+
+/// Has exactly these columns. One that passes through keeps its id, and is assigned a reference to itself.
+struct Project {
+  RelationPtr input;
+  std::vector<Assignment> columns;
+};
+
+/// The right side may use the left side's columns (LATERAL).
+struct Join {
+  enum class Kind { Inner, Left, Full };
+  Kind kind;
+  RelationPtr left;
+  RelationPtr right;
+  ExprPtr condition;  ///< Absent for a cross join.
+};
+
+struct SortKey {
+  ColumnId column;
+  bool descending = false;
+  bool nullsFirst = false;
+};
+
+/// `name` and `signature` are pg_proc's; count(*) has no arguments. One more exists: `any_value`, which gives
+/// the same one of the values present for as long as they are the same, and needs no equality or order.
+struct AggregateCall {
+  ColumnId result;
+  std::string name;
+  std::vector<Oid> signature;
+  std::vector<ColumnId> arguments;
+  std::optional<ColumnId> filter;
+  bool distinct = false;
+  std::vector<SortKey> order;
+};
+
+/// Has the keys and the calls' results. Without keys it has one row, even for no input.
+/// The binder writes GROUPING SETS as a union of these.
+struct Aggregate {
+  RelationPtr input;
+  std::vector<ColumnId> keys;
+  std::vector<AggregateCall> calls;
+};
+
+struct SetOperation {
+  enum class Kind { Union, Intersect, Except };
+  struct Side {
+    RelationPtr input;
+    std::vector<ColumnId> columns;  ///< Of the result's types.
+  };
+  Kind kind;
+  bool all;
+  Side left;
+  Side right;
+  std::vector<ColumnId> columns;
+};
+
+/// The first rows of each partition: ORDER BY with LIMIT, and DISTINCT ON.
+struct TopN {
+  RelationPtr input;
+  std::vector<ColumnId> partition;
+  std::vector<SortKey> order;
+  int64_t offset = 0;
+  std::optional<int64_t> limit;
+  bool withTies = false;
+};
+
+struct Frame {
+  enum class Unit { Rows, Range, Groups };
+  enum class Exclusion { None, CurrentRow, Group, Ties };
+  struct Bound {
+    enum class Kind { UnboundedPreceding, Preceding, CurrentRow, Following, UnboundedFollowing };
+    Kind kind;
+    int64_t offset = 0;  ///< For ROWS and GROUPS.
+    /// For RANGE with an offset: a column that holds the row's sort key moved by the offset.
+    std::optional<ColumnId> limit;
+  };
+  Unit unit = Unit::Range;
+  Bound start{Bound::Kind::UnboundedPreceding};
+  Bound end{Bound::Kind::CurrentRow};
+  Exclusion exclusion = Exclusion::None;
+};
+
+/// A window function by its name in pg_proc (`rank`, `lag`), or an aggregate over the frame.
+struct WindowCall {
+  AggregateCall call;
+  Frame frame;
+};
+
+/// Has the input's columns and the calls' results.
+struct Window {
+  RelationPtr input;
+  std::vector<ColumnId> partition;
+  std::vector<SortKey> order;
+  std::vector<WindowCall> calls;
+};
+
+/// One row for each element of an array, or of a jsonb array. It is the right side of a lateral join.
+struct Unnest {
+  enum class Kind { Array, JsonbElements, JsonbElementsText };
+  Kind kind;
+  ExprPtr value;
+  ColumnId element;
+  std::optional<ColumnId> ordinality;
+};
+
+struct Relation {
+  std::variant<Scan, Values, Filter, Project, Join, Aggregate, SetOperation, TopN, Window, Unnest> node;
+};
+
+/// A bound stream definition. No column id is defined in two places.
+struct Query {
+  std::string name;
+  std::vector<ColumnInfo> columns;
+  RelationPtr root;
+  std::vector<ColumnId> output;  ///< One id may stand twice.
+  std::vector<std::string> outputNames;
+  std::vector<size_t> primaryKey;     ///< Positions in `output`.
+  std::vector<size_t> distributedBy;  ///< Positions in `output`.
+  bool withData = true;
+  kernel::Settings settings;
+};
+
+}  // namespace domino::ir

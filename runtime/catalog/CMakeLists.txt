@@ -1,0 +1,1 @@
+domino_library(catalog COLD PUBLIC domino_postgres)

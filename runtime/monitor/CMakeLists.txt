@@ -1,0 +1,1 @@
+domino_library(monitor COLD PUBLIC domino_scheduler)

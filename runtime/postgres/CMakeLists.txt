@@ -1,0 +1,1 @@
+domino_library(postgres COLD PUBLIC domino_ir PRIVATE PkgConfig::PQ)

@@ -1,0 +1,1 @@
+domino_library(scheduler COLD PUBLIC domino_stream)

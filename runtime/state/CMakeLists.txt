@@ -1,0 +1,1 @@
+domino_library(state PUBLIC domino_kernel PRIVATE ${ROCKSDB_LIBRARY} PkgConfig::XXHASH)

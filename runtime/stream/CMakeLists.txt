@@ -1,0 +1,1 @@
+domino_library(stream COLD PUBLIC domino_driver domino_frontend domino_catalog domino_sink domino_decoder)

@@ -1,0 +1,1 @@
+domino_library(driver PUBLIC domino_codegen domino_state)

@@ -1,0 +1,1 @@
+domino_library(tlog PUBLIC domino_kernel PRIVATE PkgConfig::XXHASH)
