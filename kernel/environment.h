@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernel/type.h"
@@ -16,6 +17,8 @@ struct Settings {
   /// By PostgreSQL's names, as SHOW prints them: TimeZone, DateStyle, IntervalStyle, extra_float_digits,
   /// bytea_output, lc_monetary, lc_numeric, lc_time and so on. One that is absent has its default, in UTC.
   std::map<std::string, std::string> values;
+
+  std::string_view valueOr(const std::string& name, std::string_view fallback) const;
 };
 
 /// Owns the time zone, collators and enum orders of one stream. One thread uses it at a time.
@@ -30,6 +33,7 @@ class Environment {
   std::vector<Oid> enumTypes() const;
   void setEnumLabels(Oid type, const std::vector<std::string>& inOrder);
   /// True once an ordering has met a label that was not set. What was computed since then is void.
+  /// Setting that type's labels again makes it false.
   bool missedEnumLabel() const;
 
   struct Resources;
