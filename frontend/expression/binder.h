@@ -1,0 +1,97 @@
+// Gives expressions their types, by PostgreSQL's rules.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "frontend/statement.h"
+#include "ir/catalog.h"
+
+namespace domino::frontend {
+
+namespace ast {
+struct Expr;
+struct TypeName;
+}  // namespace ast
+
+/// The parts of an expression that only the query around it can bind. Each gets the whole node, and may call
+/// the binder again for what is inside.
+class Scope {
+ public:
+  virtual ~Scope() = default;
+
+  virtual ir::ExprPtr column(const ast::Expr& reference) = 0;
+  /// The columns that `table.*` stands for inside ROW(...).
+  virtual std::vector<ir::ExprPtr> star(const ast::Expr& star) = 0;
+  virtual ir::ExprPtr aggregate(const ast::Expr& call) = 0;
+  virtual ir::ExprPtr window(const ast::Expr& call) = 0;
+  virtual ir::ExprPtr grouping(const ast::Expr& call) = 0;
+  /// Scalar, EXISTS, IN, ANY, ALL or ARRAY.
+  virtual ir::ExprPtr subquery(const ast::Expr& subquery) = 0;
+};
+
+/// An aggregate, a window function or a set-returning function, with its overload chosen.
+struct ResolvedCall {
+  const ir::FunctionInfo* function;
+  std::vector<ir::ExprPtr> arguments;  ///< Cast to what it takes, and under the call's collation.
+  ir::Type result;
+};
+
+/// One binder serves a whole statement. Everything throws Refusal.
+///
+/// A string literal or NULL that nothing has given a type yet is a Constant of type `unknown`. None may be
+/// left in a query: pass what is kept through settle(), coerce() or unify().
+class ExpressionBinder {
+ public:
+  /// The most nodes that an expression may have, when what it uses twice is counted twice.
+  static constexpr size_t kMaxExpandedSize = 100000;
+
+  ExpressionBinder(ir::Catalog& catalog, const kernel::Settings& settings);
+  ~ExpressionBinder();
+
+  ir::ExprPtr bind(const ast::Expr& expression, Scope& scope);
+  ir::Type bindType(const ast::TypeName& name);
+  /// Whether a function call without OVER is an aggregate's. False for any other node.
+  bool isAggregate(const ast::Expr& expression);
+
+  /// Makes an untyped literal text, and leaves the rest alone.
+  ir::ExprPtr settle(const ir::ExprPtr& value);
+  /// To the type and its modifier. `construct` is for the message: "argument of LIMIT must be type bigint".
+  ir::ExprPtr coerce(const ir::ExprPtr& value, const ir::Type& target, ir::CastInfo::Context context,
+                     std::string_view construct, Span span);
+  ir::ExprPtr toBoolean(const ir::ExprPtr& value, std::string_view construct, Span span);
+  /// Casts the values, in place, to their common type, modifier and collation, which it returns.
+  /// `construct` is for the message: "UNION types integer and text cannot be matched".
+  ir::Type unify(std::vector<ir::ExprPtr>& values, std::string_view construct, Span span);
+  /// Refuses a value that is to be compared or stored, if its collation is indeterminate.
+  void requireCollation(const ir::ExprPtr& value, Span span);
+
+  /// `left` is null for a prefix operator.
+  ir::ExprPtr applyOperator(const QualifiedName& name, const ir::ExprPtr& left, const ir::ExprPtr& right);
+  /// Compares two rows, field by field, as in `(a, b) < (c, d)`. With one field it is applyOperator.
+  ir::ExprPtr compareRows(const QualifiedName& name, const std::vector<ir::ExprPtr>& left,
+                          const std::vector<ir::ExprPtr>& right);
+  ir::ExprPtr applyFunction(const QualifiedName& name, const std::vector<ir::ExprPtr>& arguments);
+  /// Chooses among functions of any kind, and makes no call. count(*) has no arguments.
+  ResolvedCall resolve(const QualifiedName& name, const std::vector<ir::ExprPtr>& arguments);
+  ir::ExprPtr selectField(const ir::ExprPtr& composite, const Identifier& field);
+  /// A value of a table's row type, or of `record`.
+  ir::ExprPtr makeRow(const std::vector<ir::ExprPtr>& fields, ir::Oid rowType);
+
+  /// What the type's input function makes of the text; NULL without one.
+  ir::ExprPtr literal(const std::optional<std::string>& text, const ir::Type& type, Span span = {});
+  /// The value of a constant integer expression, as for LIMIT; nothing if it is NULL.
+  std::optional<int64_t> constantInteger(const ir::ExprPtr& value, std::string_view construct, Span span);
+
+  /// Those called so far that are not built in, for BoundStream::functions.
+  std::vector<ir::Oid> functionsUsed() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace domino::frontend

@@ -1,0 +1,189 @@
+// What the binder knows of a database: its tables, types, casts, operators, functions and collations.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/expression.h"
+
+namespace domino::ir {
+
+/// Objects with a lower OID are built in.
+inline constexpr Oid kFirstUserOid = 16384;
+inline constexpr Oid kDefaultCollation = 100;
+
+struct Attribute {
+  int16_t number;
+  std::string name;
+  Oid type;
+  int32_t typmod = -1;
+  Oid collation = 0;  ///< 0 for the type's own.
+  bool notNull = false;
+  std::string generation;  ///< The expression of a generated column, as SQL; else empty.
+};
+
+struct Table {
+  enum class Kind : char {
+    Ordinary = 'r',
+    Partitioned = 'p',
+    View = 'v',
+    MaterializedView = 'm',
+    Foreign = 'f',
+    Sequence = 'S',
+    Index = 'i',
+    PartitionedIndex = 'I',
+    CompositeType = 'c',
+    Toast = 't',
+  };
+  enum class Persistence : char { Permanent = 'p', Unlogged = 'u', Temporary = 't' };
+
+  Oid oid = 0;
+  std::string schema;
+  std::string name;
+  Kind kind = Kind::Ordinary;
+  /// Unlogged also for a partitioned table that has such a partition.
+  Persistence persistence = Persistence::Permanent;
+  bool hasInheritanceChildren = false;  ///< Partitions do not count.
+  bool hasForeignPartition = false;
+  Oid rowType = 0;
+  std::vector<Attribute> columns;   ///< In order, without dropped ones.
+  std::vector<int16_t> primaryKey;  ///< Attribute numbers.
+  bool primaryKeyIsDeferrable = false;
+  double estimatedRows = 1000;
+  bool isAggregateStream = false;
+};
+
+/// A row of pg_type, and what hangs on it.
+struct TypeInfo {
+  enum class Kind : char {
+    Base = 'b',
+    Composite = 'c',
+    Domain = 'd',
+    Enum = 'e',
+    Pseudo = 'p',
+    Range = 'r',
+    Multirange = 'm',
+  };
+
+  Oid oid = 0;
+  std::string schema;
+  std::string name;
+  Kind kind = Kind::Base;
+  char category = 'U';  ///< pg_type.typcategory
+  bool preferred = false;
+  /// What a domain is declared over, a range's subtype, or a multirange's range.
+  Oid underlying = 0;
+  int32_t typmod = -1;  ///< That a domain gives its underlying type.
+  Oid element = 0;      ///< Of a true array.
+  Oid array = 0;
+  Oid multirange = 0;  ///< Of a range.
+  Oid collation = 0;   ///< 0 if it is not collatable.
+  bool hasBinaryFormat = true;
+  bool hasBytewiseEquality = false;
+  bool hasConstraints = false;  ///< A domain's own CHECK or NOT NULL.
+  bool takesModifier = false;
+  bool hasImmutableText = true;  ///< Whether its input and output functions are immutable.
+  std::string extension;         ///< That it is a member of.
+  std::vector<Attribute> fields;
+  std::vector<std::string> labels;  ///< An enum's, in order.
+};
+
+struct CastInfo {
+  /// A cast applies in its own context and in the later ones.
+  enum class Context { Implicit, Assignment, Explicit };
+  enum class Method : char { Function = 'f', Binary = 'b', Text = 'i' };
+
+  Context context;
+  Method method;
+  Oid function = 0;
+};
+
+struct FunctionInfo {
+  enum class Kind : char { Plain = 'f', Aggregate = 'a', Window = 'w', Procedure = 'p' };
+  enum class Volatility : char { Immutable = 'i', Stable = 's', Volatile = 'v' };
+
+  Oid oid = 0;
+  std::string schema;
+  std::string name;
+  std::string extension;  ///< That it is a member of.
+  Kind kind = Kind::Plain;
+  Volatility volatility = Volatility::Immutable;
+  bool strict = true;
+  bool returnsSet = false;
+  Oid result = 0;
+  std::vector<Oid> arguments;
+  Oid variadic = 0;  ///< The element type of the last argument, if that is VARIADIC.
+  size_t defaults = 0;
+  std::vector<std::string> argumentNames;  ///< None, or one for each of `arguments`.
+};
+
+struct OperatorInfo {
+  std::string schema;
+  std::string name;
+  Oid left = 0;  ///< 0 for a prefix operator.
+  Oid right = 0;
+  Oid function = 0;
+  bool isEquality = false;  ///< The `=` of a default B-tree operator family.
+};
+
+/// The server refused a literal or a type modifier.
+struct InvalidValue : std::runtime_error {
+  InvalidValue(const std::string& message, std::string state)
+      : std::runtime_error(message), sqlState(std::move(state)) {}
+  std::string sqlState;
+};
+
+/// An empty schema means the search path. What is returned by reference or pointer lives as long as the
+/// catalog. One thread uses it at a time.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  /// Null if there is none. It may be a relation of any kind.
+  virtual const Table* findTable(const std::string& schema, const std::string& name) = 0;
+  /// For suggestions.
+  virtual std::vector<std::string> tableNames(const std::string& schema) = 0;
+  virtual std::vector<std::string> functionNames(const std::string& schema) = 0;
+
+  /// By its name in pg_type. 0 if there is none.
+  virtual Oid findType(const std::string& schema, const std::string& name) = 0;
+  virtual const TypeInfo& typeInfo(Oid type) = 0;
+  /// A row of pg_cast, or null.
+  virtual const CastInfo* findCast(Oid source, Oid target) = 0;
+
+  /// Every overload, those of earlier schemas of the search path first.
+  virtual std::vector<const OperatorInfo*> operators(const std::string& schema, const std::string& name) = 0;
+  virtual std::vector<const FunctionInfo*> functions(const std::string& schema, const std::string& name) = 0;
+  virtual const FunctionInfo& function(Oid function) = 0;
+
+  /// 0 if there is none.
+  virtual Oid findCollation(const std::string& schema, const std::string& name) = 0;
+  virtual const Collation& collation(Oid collation) = 0;
+
+  /// The values of texts of a type that involves no domain, or nothing if only a server could tell.
+  /// Throws InvalidValue.
+  virtual std::optional<std::vector<Constant>> readLiterals(const Type& type,
+                                                            const std::vector<std::string>& texts) = 0;
+  /// The value of SQL that calls only built-in functions; nothing if it raises an error or there is no
+  /// server.
+  virtual std::optional<Constant> evaluate(const std::string& sql, const Type& type) = 0;
+
+  /// The full description of a type. A collation of 0 stands for the type's own.
+  Type type(Oid type, int32_t typmod = -1, Oid collation = 0);
+  Type type(const Attribute& column) { return type(column.type, column.typmod, column.collation); }
+  /// With domains removed.
+  Oid baseType(Oid type);
+  /// As PostgreSQL's messages name it.
+  std::string displayName(Oid type);
+
+ private:
+  Type describe(Oid type, int32_t typmod);
+
+  std::map<std::pair<Oid, int32_t>, Type> described_;
+};
+
+}  // namespace domino::ir
