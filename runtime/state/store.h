@@ -1,0 +1,64 @@
+// One generation of one stream's state: a write-back cache that goes back to its last checkpoint when lost.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "runtime/state/database.h"
+#include "runtime/state/multiset.h"
+#include "runtime/state/table.h"
+
+namespace domino::state {
+
+/// One thread uses it at a time. After any exception from it or its tables, it must be discarded.
+class Store {
+ public:
+  /// Opens the store as of its last checkpoint, or empty. `id` is any string of up to 255 bytes.
+  Store(Database& database, std::string_view id);
+  /// Loses all changes since the last checkpoint.
+  ~Store();
+
+  Database& database() { return database_; }
+  /// What the last checkpoint was given, if there was one.
+  const std::optional<std::string>& metadata() const;
+
+  /// Both live as long as the store. Tables and multisets are numbered apart.
+  Table& table(uint32_t operatorId, uint32_t index = 0);
+  /// Each call sets the order, which must be the same as ever for the rows that are stored.
+  Multiset& multiset(uint32_t operatorId, uint32_t index = 0, Multiset::Order order = {});
+
+  /// Reports the cache's size to the budget, and tells whether it should shrink. It costs a few loads.
+  /// Other threads change the answer, so whoever holds cells writes:
+  ///   if (store.wantsRelief()) { let go of the cells; store.relieve(); }
+  bool wantsRelief();
+  /// Shrinks the cache if it should, and then gives true: every Cell* of the store is void.
+  bool relieve();
+  /// Writes out and frees the whole cache. It is no checkpoint. Every Cell* is void.
+  void release();
+
+  /// Makes the present contents and `metadata` what the store opens with, atomically. It survives the end of
+  /// the process at once, and a crash of the machine after Database::sync(). Cells stay where they are.
+  void checkpoint(std::string_view metadata);
+
+  size_t cachedBytes() const { return cachedBytes_; }
+  /// The size of the whole store, or of one operator's tables and multisets, roughly.
+  uint64_t approximateBytes() const;
+  uint64_t approximateBytes(uint32_t operatorId) const;
+
+ private:
+  Table& tableAt(TableId id);
+  void parkCursors();
+
+  Database& database_;
+  std::unique_ptr<KeySpace> space_;
+  Reservation reservation_;
+  size_t cachedBytes_ = 0;
+  std::map<TableId, Table> tables_;
+  std::map<TableId, Multiset> multisets_;
+};
+
+}  // namespace domino::state
