@@ -1,0 +1,81 @@
+// Reads a database's replication slot into its TLog.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <span>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/tlog/log.h"
+
+namespace domino::decoder {
+
+using tlog::Lsn;
+using tlog::Oid;
+
+struct Options {
+  std::string conninfo;
+  std::string slot;
+  std::vector<std::string> publications;
+  /// Under load a tick ends at the first commit past this many bytes, or past this time.
+  uint64_t tickSize = uint64_t{4} << 20;
+  std::chrono::microseconds tickInterval = std::chrono::milliseconds(20);
+  /// An INSERT into this table, whose first columns are (relation oid, kind text, payload bytea), becomes an
+  /// Event frame of `relation`. Its other changes are dropped.
+  Oid eventsTable = 0;
+  /// While end() is ahead of durable(), the log is synced and the slot confirmed this often.
+  std::chrono::milliseconds syncInterval = std::chrono::milliseconds(500);
+  /// A run that starts this many bytes of WAL behind the server first catches up in bulk. 0 turns that off.
+  uint64_t bulkThreshold = uint64_t{32} << 20;
+};
+
+/// Called on the thread of Decoder::run(), in the WAL's order, after the log shows what is reported.
+/// An exception ends the run.
+class Listener {
+ public:
+  virtual ~Listener() = default;
+  /// `tables` has each frame's table once.
+  virtual void onTick(Lsn end, std::span<const Oid> tables) = 0;
+  /// The log's end moved, with no frame.
+  virtual void onAdvance(Lsn end) = 0;
+  /// A transactional message with the prefix "domino". Any role can send one, so it is only a hint.
+  /// It is not logged: one that a run has passed is not heard again.
+  virtual void onMessage(std::string_view content, Lsn commitEnd) = 0;
+  /// The server has begun to count this connection as a synchronous standby, so that the application's
+  /// commits wait for it; or it has ceased to.
+  virtual void onSynchronousStandby(bool isOne) = 0;
+};
+
+/// Totals since the Decoder was made.
+struct Counters {
+  uint64_t rows = 0;   ///< Inserts, updates and deletes.
+  uint64_t bytes = 0;  ///< Of pgoutput's messages.
+  uint64_t transactions = 0;
+  uint64_t ticks = 0;
+  uint64_t bulkBytes = 0;  ///< The part of `bytes` that was read in bulk.
+  Lsn serverEnd = 0;       ///< The end of the server's WAL, as last known.
+};
+
+class Decoder {
+ public:
+  Decoder(Options options, tlog::Log& log, Listener& listener);
+  ~Decoder();
+
+  /// Connects, and is the log's writer from log.end() on, until it is asked to stop. The caller must have
+  /// checked that the slot is not confirmed past that position. Throws pg::Error if the connection is lost or
+  /// refused, and std::system_error if the log cannot be written. However it ends, the log is whole, and it
+  /// may run again.
+  void run(std::stop_token stop);
+
+  /// Any thread may call it.
+  Counters counters() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace domino::decoder
