@@ -1,0 +1,67 @@
+// Traversals of expressions, relations and plans.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "ir/delta_plan.h"
+
+namespace domino::ir {
+
+/// For std::visit.
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <typename... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+using ColumnSet = std::set<ColumnId>;
+using Substitution = std::map<ColumnId, ExprPtr>;
+using ExpressionMapper = std::function<ExprPtr(const ExprPtr&)>;
+using RelationMapper = std::function<RelationPtr(const RelationPtr&)>;
+
+/// In order of evaluation. A Subquery's only child is its test: its query is not entered.
+std::vector<ExprPtr> children(const Expression& expression);
+/// Replaces each child, in that order. Gives the same pointer if none changes, as all the mappers here do.
+ExprPtr mapChildren(const ExprPtr& expression, const ExpressionMapper& mapper);
+/// Replaces each node, children first.
+ExprPtr transform(const ExprPtr& expression, const ExpressionMapper& mapper);
+/// Whether the expression or any node below it passes the test.
+bool contains(const Expression& expression, const std::function<bool(const Expression&)>& test);
+bool hasSubquery(const Expression& expression);
+
+/// The columns that it needs from around it, for its subqueries too.
+ColumnSet usedColumns(const Expression& expression);
+/// Replaces references to columns, in subqueries' expressions too.
+ExprPtr substitute(const ExprPtr& expression, const Substitution& substitution);
+/// Structural equality. Subqueries are equal if they share their query.
+bool equal(const Expression& a, const Expression& b);
+/// The operands of a top-level AND, in order. None for TRUE or a null pointer.
+std::vector<ExprPtr> conjuncts(const ExprPtr& predicate);
+
+std::vector<RelationPtr> children(const Relation& relation);
+RelationPtr mapChildren(const RelationPtr& relation, const RelationMapper& mapper);
+/// The expressions of this node alone.
+std::vector<ExprPtr> expressions(const Relation& relation);
+RelationPtr mapExpressions(const RelationPtr& relation, const ExpressionMapper& mapper);
+
+std::vector<ColumnId> outputColumns(const Relation& relation);
+/// The columns that this node alone reads, by name or in its expressions.
+ColumnSet usedColumns(const Relation& relation);
+/// The columns that the relation needs from the queries around it.
+ColumnSet freeColumns(const Relation& relation);
+
+std::vector<ColumnId> usedColumns(const AggregateCall& call);
+std::vector<ColumnId> usedColumns(const WindowCall& call);
+
+}  // namespace domino::ir
+
+namespace domino::delta {
+
+/// A Join's are left and right, a Lookup's input and dimension. A Ledger's Take is no input.
+std::vector<OperatorId> inputs(const Operator& op);
+
+}  // namespace domino::delta
