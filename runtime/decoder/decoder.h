@@ -47,6 +47,9 @@ class Listener {
   /// The server has begun to count this connection as a synchronous standby, so that the application's
   /// commits wait for it; or it has ceased to.
   virtual void onSynchronousStandby(bool isOne) = 0;
+  /// The slot is confirmed no further than this, nor than what is durable. It is asked often.
+  /// Holding it back delays no shutdown of the server.
+  virtual Lsn confirmLimit() = 0;
 };
 
 /// Totals since the Decoder was made.
