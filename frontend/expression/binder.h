@@ -9,6 +9,7 @@
 
 #include "frontend/statement.h"
 #include "ir/catalog.h"
+#include "kernel/environment.h"
 
 namespace domino::frontend {
 
