@@ -1,0 +1,89 @@
+#include "kernel/time/zone.h"
+
+#include <cctz/time_zone.h>
+
+#include <algorithm>
+#include <string>
+
+#include "kernel/text/utf8.h"
+#include "kernel/time/calendar.h"
+#include "kernel/time/format.h"
+
+namespace domino::kernel::time {
+
+namespace {
+
+bool isUtc(std::string_view name) {
+  std::string upper(name);
+  std::transform(upper.begin(), upper.end(), upper.begin(), text::asciiUpper);
+  return upper == "UTC" || upper == "GMT" || upper == "ETC/UTC";
+}
+
+/// Other names may be abbreviations, POSIX rules, or files that differ from machine to machine.
+bool isPlaceName(std::string_view name) {
+  constexpr std::string_view kAreas[] = {"Africa/",    "America/", "Antarctica/", "Arctic/", "Asia/",
+                                         "Atlantic/",  "Canada/",  "Etc/",        "Europe/", "Indian/",
+                                         "Australia/", "Pacific/", "US/"};
+  if (name.find('.') != std::string_view::npos) return false;
+  return name == "PRC" || std::any_of(std::begin(kAreas), std::end(kAreas),
+                                      [&](std::string_view area) { return name.starts_with(area); });
+}
+
+/// SET TIME ZONE 5.5 shows as `<+05:30>-05:30`: a label, then the offset west of UTC.
+std::optional<int64_t> parseFixedOffset(std::string_view name) {
+  const size_t close = name.find('>');
+  const bool east = name.starts_with("<+");
+  if (close == std::string_view::npos || !(east || name.starts_with("<-"))) return std::nullopt;
+  std::string clock(name.substr(2, close - 2));
+  if (name.substr(close + 1) != (east ? "-" : "+") + clock) return std::nullopt;
+  if (clock.find(':') == std::string::npos) clock += ":00";
+  const std::optional<int64_t> offset = parseTime(clock);
+  if (!offset) return std::nullopt;
+  return east ? *offset : -*offset;
+}
+
+}  // namespace
+
+struct Zone::Rules {
+  cctz::time_zone zone;
+};
+
+std::optional<Zone> Zone::ofSession(const Settings& settings) {
+  const std::string_view name = settings.valueOr("TimeZone", "UTC");
+  if (isUtc(name)) return Zone();
+  const std::optional<int64_t> offset = parseFixedOffset(name);
+  if (!offset) return load(name);
+  Zone zone;
+  zone.fixedOffset_ = *offset;
+  return zone;
+}
+
+std::optional<Zone> Zone::named(std::string_view name, const Settings& settings) {
+  if (!isUtc(name)) return load(name);
+  // From 18 the session's own abbreviations come first, and a POSIX rule such as UTC+3 redefines this one.
+  return ofSession(settings) ? std::optional(Zone()) : std::nullopt;
+}
+
+std::optional<Zone> Zone::load(std::string_view name) {
+  Rules rules;
+  if (!isPlaceName(name) || !cctz::load_time_zone(std::string(name), &rules.zone)) return std::nullopt;
+  Zone zone;
+  zone.rules_ = std::make_shared<Rules>(rules);
+  return zone;
+}
+
+int64_t Zone::lookUpMoment(int64_t moment) const {
+  const cctz::seconds sinceUnixEpoch(floorDivide(moment, kSecond) + kUnixEpochSeconds);
+  return rules_->zone.lookup(cctz::time_point<cctz::seconds>(sinceUnixEpoch)).offset * kSecond;
+}
+
+int64_t Zone::lookUpLocal(int64_t local) const {
+  const CivilDate date = toCivil(floorDivide(local, kDay));
+  const int64_t clock = floorModulo(local, kDay);
+  const auto found = rules_->zone.lookup(cctz::civil_second(date.year, date.month, date.day, clock / kHour,
+                                                            clock / kMinute % 60, clock / kSecond % 60));
+  const auto moment = found.kind == cctz::time_zone::civil_lookup::REPEATED ? found.post : found.pre;
+  return (floorDivide(local, kSecond) + kUnixEpochSeconds - moment.time_since_epoch().count()) * kSecond;
+}
+
+}  // namespace domino::kernel::time
