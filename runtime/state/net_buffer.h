@@ -41,6 +41,8 @@ class NetBuffer {
   uint64_t addedRecords() const;
   uint64_t addedBytes() const;
 
+  Database& database() const { return *database_; }
+
  private:
   class Contents;
   Database* database_;

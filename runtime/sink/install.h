@@ -1,0 +1,30 @@
+// The objects in the server through which a stream's table is written and its expressions are evaluated.
+//
+// Types, views and plain functions go in schema domino_queries, where the stream's owner needs USAGE.
+// Functions that run as the owner go in domino_private, where it must have none. All are named "<stream
+// id>$...". Each call here needs an open transaction, with search_path set to pg_catalog.
+#pragma once
+
+#include <cstdint>
+
+#include "ir/delta_plan.h"
+#include "runtime/postgres/connection.h"
+
+namespace domino::sink {
+
+using StreamId = int64_t;
+
+/// Makes what a Sink needs, for the table's present owner. The table has the plan's columns, and its primary
+/// key if one is declared. Call it again in the transaction that moves the stream to a new plan or owner.
+void installSink(pg::Connection& connection, StreamId stream, kernel::Oid table, const delta::Plan& plan);
+
+/// Makes what the plan's ServerFunctions need, to run as the table's owner. Those of earlier plans stay.
+void installServerFunctions(pg::Connection& connection, StreamId stream, kernel::Oid table,
+                            const delta::Plan& plan);
+/// Drops the server functions of all plans but this one.
+void dropOtherServerFunctions(pg::Connection& connection, StreamId stream, const delta::Plan& plan);
+
+/// Drops whatever is left of all this, which must precede DROP TABLE. The table keeps its indexes.
+void uninstall(pg::Connection& connection, StreamId stream);
+
+}  // namespace domino::sink

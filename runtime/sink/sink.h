@@ -1,0 +1,68 @@
+// Writes the netted changes of a stream's result into its table.
+//
+// The table is reached through views, so it may be renamed or moved at any time. The connection needs
+// search_path = pg_catalog and whatever the table's guard asks for, and no planner setting.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/sink/install.h"
+#include "runtime/state/net_buffer.h"
+
+namespace domino::sink {
+
+using Requests = std::vector<pg::Connection::Request>;
+
+enum class Mode {
+  Fast,     ///< In a unique sink, a retraction and an addition of one key are an UPDATE.
+  Careful,  ///< All deletes, then all inserts.
+};
+
+/// Whether a transaction that failed in Mode::Fast may succeed in Mode::Careful.
+bool needsCare(const pg::Error& error);
+
+/// Rows sent to the table.
+struct Written {
+  uint64_t deleted = 0;
+  uint64_t updated = 0;
+  uint64_t inserted = 0;
+};
+
+struct Layout;
+
+/// No call changes the buffer's contents, so that any can be retried. A retraction that finds no row is
+/// ignored.
+class Sink {
+ public:
+  /// Needs installSink(). Afterwards any connection to the database will do.
+  Sink(pg::Connection& connection, StreamId stream, const delta::Plan& plan);
+  Sink(Sink&&) noexcept;
+  Sink& operator=(Sink&&) noexcept;
+  ~Sink();
+
+  /// Runs `extra` and writes the changes, as one transaction: in one round trip if they are few.
+  /// Unless `durable`, the commit does not wait for the WAL's flush.
+  Written commit(pg::Connection& connection, state::NetBuffer& changes, Requests extra, bool durable,
+                 Mode mode = Mode::Fast) const;
+
+  /// If the changes are few, appends the request that writes them, for commitRequests(). If a transaction of
+  /// several streams fails, each should try alone.
+  std::optional<Written> gather(state::NetBuffer& changes, Requests& requests, Mode mode = Mode::Fast) const;
+
+  /// Writes any number of changes in the transaction that is open.
+  Written write(pg::Connection& connection, state::NetBuffer& changes, Mode mode = Mode::Fast) const;
+
+  /// Adds the table's rows with weight -1, so that a recomputed result nets to its difference.
+  void readPresent(pg::Connection& connection, state::NetBuffer& changes) const;
+
+ private:
+  std::unique_ptr<const Layout> layout_;
+};
+
+/// Runs the requests as one transaction, in one round trip.
+void commitRequests(pg::Connection& connection, Requests requests, bool durable);
+
+}  // namespace domino::sink
