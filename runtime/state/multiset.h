@@ -80,10 +80,11 @@ class Multiset {
     enum class State { Ended, OnPath, Parked };
 
     bool start(Cell* root, bool forward);
+    /// From the path's end down to the first or the last row beneath it.
     bool descend(bool forward);
+    /// Moves on if the path ends past its leaf's last row.
     bool settleForward();
     bool stepBack();
-    bool show();
     bool end();
     /// Trades the pointers into cells for copies of the key and the row.
     void park();

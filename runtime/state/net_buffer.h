@@ -28,7 +28,8 @@ class NetBuffer {
   /// keeps them, so it can be drained again, or added to afterwards.
   ///
   /// Without retractions, they come as they arrived. Otherwise equal records are one, none has weight zero,
-  /// and those of one key that is not empty are adjacent, and in one chunk unless they fill several.
+  /// and those of one key that is not empty are adjacent, in the bytewise order of their rows, and in one
+  /// chunk unless they exceed a chunk themselves.
   using Consumer = std::function<void(std::span<const kernel::Record>)>;
   void drain(const Consumer& consume);
   void clear();

@@ -51,7 +51,8 @@ class Store {
 
  private:
   Table& tableAt(TableId id);
-  void parkCursors();
+  /// Brings each table of at least `leastBytes` down to `percent` of its size.
+  void shrinkTables(size_t leastBytes, size_t percent);
 
   Database& database_;
   std::unique_ptr<KeySpace> space_;

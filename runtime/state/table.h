@@ -67,14 +67,13 @@ class Table {
     Table& table_;
     std::string prefix_;
     std::string from_;
-    bool ended_ = false;
     std::vector<Cell*> cells_;
   };
 
  private:
   friend class Store;
 
-  void load(std::vector<Cell*>& cells);
+  void load(std::span<Cell* const> cells);
   size_t dirtyBytes() const;
   void writeDirty(Writer& writer);
   /// Needs all cells to be clean.

@@ -1,0 +1,64 @@
+#include "runtime/state/database.h"
+
+#include <filesystem>
+
+#include "runtime/state/disk.h"
+#include "runtime/state/key_space.h"
+
+namespace domino::state {
+namespace {
+
+/// It sorts before the keys of all stores. The first byte of its value is the version.
+constexpr std::string_view kFormatKey = "format";
+constexpr uint8_t kFormatVersion = 1;
+
+std::string diskDirectory(const std::string& directory) {
+  return directory + "/rocksdb";
+}
+
+void checkFormat(Disk& disk, const std::string& directory) {
+  if (const auto format = disk.get(kFormatKey)) {
+    if (format->empty()) throw Corruption("the stored state is damaged: it has no format version");
+    const auto version = static_cast<uint8_t>(format->front());
+    if (version <= kFormatVersion) return;
+    throw std::runtime_error("the state in " + directory + " has format " + std::to_string(version) +
+                             ", which needs a newer version of Domino");
+  }
+  Disk::Batch batch;
+  batch.put(kFormatKey, std::string(1, kFormatVersion));
+  disk.write(batch);
+  disk.sync();
+}
+
+}  // namespace
+
+Database::Database(const std::string& directory, size_t memoryBudget)
+    : memory_(memoryBudget / 2), spillDirectory_(directory + "/spill") {
+  std::error_code error;
+  std::filesystem::create_directories(spillDirectory_, error);
+  if (error) throw IoError("cannot create " + spillDirectory_ + ": " + error.message());
+  disk_ = std::make_unique<Disk>(diskDirectory(directory), memoryBudget * 2 / 5);
+  checkFormat(*disk_, directory);
+}
+
+Database::~Database() = default;
+
+void Database::destroy(const std::string& directory) {
+  std::error_code error;
+  std::filesystem::remove_all(diskDirectory(directory), error);
+  if (error) throw IoError("cannot remove " + diskDirectory(directory) + ": " + error.message());
+}
+
+std::vector<std::string> Database::stores() {
+  return KeySpace::list(*disk_);
+}
+
+void Database::drop(std::string_view id) {
+  KeySpace::drop(*disk_, id);
+}
+
+void Database::sync() {
+  disk_->sync();
+}
+
+}  // namespace domino::state

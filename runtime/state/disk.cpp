@@ -1,0 +1,200 @@
+#include "runtime/state/disk.h"
+
+#include <rocksdb/cache.h>
+#include <rocksdb/convenience.h>
+#include <rocksdb/db.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+
+#include <algorithm>
+
+#include "runtime/state/database.h"
+
+namespace domino::state {
+namespace {
+
+constexpr size_t kMegabyte = 1 << 20;
+constexpr int kWriteBuffers = 3;
+/// The blocks of this many keys are pinned at once.
+constexpr size_t kKeysPerRead = 64;
+
+void check(const rocksdb::Status& status) {
+  if (status.ok()) return;
+  if (status.IsCorruption()) throw Corruption("the stored state is damaged: " + status.ToString());
+  throw IoError("cannot access the stored state: " + status.ToString());
+}
+
+rocksdb::BlockBasedTableOptions tableOptions(size_t cacheBytes) {
+  rocksdb::BlockBasedTableOptions table;
+  table.block_cache = rocksdb::NewLRUCache(cacheBytes, /*num_shard_bits=*/3, /*strict_capacity_limit=*/false,
+                                           /*high_pri_pool_ratio=*/0.7);
+  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.cache_index_and_filter_blocks = true;
+  // In partitions, filters that outgrow the cache cost a small read for a miss, and not a whole file's
+  // filter.
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.partition_filters = true;
+  table.checksum = rocksdb::kXXH3;
+  return table;
+}
+
+rocksdb::Options databaseOptions(size_t memory) {
+  rocksdb::Options options;
+  options.create_if_missing = true;
+  options.max_background_jobs = 2;
+  options.max_file_opening_threads = 1;
+  options.max_open_files = 256;
+  options.allow_fallocate = false;
+  options.track_and_verify_wals_in_manifest = true;
+
+  options.info_log_level = rocksdb::WARN_LEVEL;
+  options.keep_log_file_num = 2;
+  options.max_log_file_size = 4 * kMegabyte;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+
+  options.write_buffer_size = std::clamp(memory / 8, kMegabyte, 64 * kMegabyte);
+  options.max_write_buffer_number = kWriteBuffers;
+  options.memtable_whole_key_filtering = true;
+  options.memtable_prefix_bloom_size_ratio = 0.02;
+  options.level_compaction_dynamic_level_bytes = true;
+  const auto supported = rocksdb::GetSupportedCompressions();
+  if (std::count(supported.begin(), supported.end(), rocksdb::kLZ4Compression) > 0) {
+    options.compression = rocksdb::kLZ4Compression;
+  }
+
+  const size_t buffers = kWriteBuffers * options.write_buffer_size;
+  const size_t cacheBytes = std::max(memory, buffers + kMegabyte) - buffers;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tableOptions(cacheBytes)));
+  return options;
+}
+
+}  // namespace
+
+std::string pastPrefix(std::string_view prefix) {
+  std::string end(prefix.substr(0, prefix.find_last_not_of('\xff') + 1));
+  end.back() = static_cast<char>(static_cast<uint8_t>(end.back()) + 1);
+  return end;
+}
+
+Disk::Batch::Batch() : batch_(std::make_unique<rocksdb::WriteBatch>()) {}
+Disk::Batch::~Batch() = default;
+
+void Disk::Batch::put(std::string_view key, std::string_view value) {
+  check(batch_->Put(key, value));
+}
+
+void Disk::Batch::erase(std::string_view key) {
+  check(batch_->Delete(key));
+}
+
+void Disk::Batch::erasePrefix(std::string_view prefix) {
+  check(batch_->DeleteRange(prefix, pastPrefix(prefix)));
+}
+
+size_t Disk::Batch::bytes() const {
+  return batch_->GetDataSize();
+}
+
+Disk::Disk(const std::string& directory, size_t memory) {
+  rocksdb::DB* db = nullptr;
+  const rocksdb::Status status = rocksdb::DB::Open(databaseOptions(memory), directory, &db);
+  // Files that are missing, or left over without the file that names them, are damage too.
+  if (status.IsPathNotFound() || status.IsNotFound() || status.IsInvalidArgument()) {
+    check(rocksdb::Status::Corruption(status.ToString()));
+  }
+  check(status);
+  db_.reset(db);
+}
+
+Disk::~Disk() = default;
+
+void Disk::checkWrite(const rocksdb::Status& status) {
+  // After a failed write RocksDB refuses all others until it is told to try again.
+  if (status.IsIOError()) db_->Resume().PermitUncheckedError();
+  check(status);
+}
+
+void Disk::write(Batch& batch) {
+  if (batch.batch_->Count() == 0) return;
+  checkWrite(db_->Write({}, batch.batch_.get()));
+  batch.batch_->Clear();
+}
+
+void Disk::sync() {
+  checkWrite(db_->SyncWAL());
+}
+
+void Disk::discard(std::string_view prefix) {
+  if (!hasPrefix(prefix)) return;
+  const bool isLarge = approximateBytes(prefix) > 16 * kMegabyte;
+  Batch batch;
+  batch.erasePrefix(prefix);
+  write(batch);
+  if (!isLarge) return;
+
+  checkWrite(db_->Flush({}));
+  const std::string past = pastPrefix(prefix);
+  const rocksdb::Slice begin(prefix);
+  const rocksdb::Slice end(past);
+  check(db_->SuggestCompactRange(db_->DefaultColumnFamily(), &begin, &end));
+}
+
+std::optional<std::string> Disk::get(std::string_view key) {
+  std::string value;
+  const rocksdb::Status status = db_->Get({}, key, &value);
+  if (status.IsNotFound()) return std::nullopt;
+  check(status);
+  return value;
+}
+
+void Disk::getMany(std::span<const std::string_view> keys,
+                   const std::function<void(size_t, std::string_view)>& found) {
+  for (size_t first = 0; first < keys.size(); first += kKeysPerRead) {
+    const size_t count = std::min(kKeysPerRead, keys.size() - first);
+    const std::vector<rocksdb::Slice> slices(&keys[first], &keys[first] + count);
+    std::vector<rocksdb::PinnableSlice> values(count);
+    std::vector<rocksdb::Status> statuses(count);
+    db_->MultiGet({}, db_->DefaultColumnFamily(), count, slices.data(), values.data(), statuses.data());
+    for (size_t i = 0; i < count; ++i) {
+      if (statuses[i].IsNotFound()) continue;
+      check(statuses[i]);
+      found(first + i, values[i].ToStringView());
+    }
+  }
+}
+
+void Disk::scan(std::string_view prefix, std::string_view from,
+                const std::function<bool(std::string_view, std::string_view)>& visit) {
+  const std::string past = pastPrefix(prefix);
+  const rocksdb::Slice bound(past);
+  rocksdb::ReadOptions options;
+  options.iterate_upper_bound = &bound;
+  options.fill_cache = false;
+  const std::unique_ptr<rocksdb::Iterator> cursor(db_->NewIterator(options));
+  cursor->Seek(std::max(prefix, from));
+  while (cursor->Valid() && visit(cursor->key().ToStringView(), cursor->value().ToStringView()))
+    cursor->Next();
+  check(cursor->status());
+}
+
+bool Disk::hasPrefix(std::string_view prefix) {
+  bool found = false;
+  scan(prefix, {}, [&](std::string_view, std::string_view) {
+    found = true;
+    return false;
+  });
+  return found;
+}
+
+uint64_t Disk::approximateBytes(std::string_view prefix) {
+  const std::string past = pastPrefix(prefix);
+  const rocksdb::Range range(prefix, past);
+  rocksdb::SizeApproximationOptions options;
+  options.include_memtables = true;
+  uint64_t bytes = 0;
+  check(db_->GetApproximateSizes(options, db_->DefaultColumnFamily(), &range, 1, &bytes));
+  return bytes;
+}
+
+}  // namespace domino::state

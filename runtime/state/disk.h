@@ -1,0 +1,67 @@
+// Ordered keys and values on disk. This is all that the rest of the program sees of RocksDB.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace rocksdb {
+class DB;
+class Status;
+class WriteBatch;
+}  // namespace rocksdb
+
+namespace domino::state {
+
+/// A crash loses only the latest writes, and none before the last sync(). Calls throw Corruption or IoError.
+class Disk {
+ public:
+  /// Changes that are written atomically.
+  class Batch {
+   public:
+    Batch();
+    ~Batch();
+    void put(std::string_view key, std::string_view value);
+    void erase(std::string_view key);
+    void erasePrefix(std::string_view prefix);
+    size_t bytes() const;
+
+   private:
+    friend class Disk;
+    std::unique_ptr<rocksdb::WriteBatch> batch_;
+  };
+
+  /// `memory` covers the write buffers and the cache of data, index and filter blocks.
+  Disk(const std::string& directory, size_t memory);
+  ~Disk();
+
+  /// Leaves the batch empty.
+  void write(Batch& batch);
+  void sync();
+  /// Erases all keys with the prefix, and sees to it that their space comes back.
+  void discard(std::string_view prefix);
+
+  std::optional<std::string> get(std::string_view key);
+  /// Calls `found` with the position and the value of each key that is present.
+  void getMany(std::span<const std::string_view> keys,
+               const std::function<void(size_t, std::string_view)>& found);
+  /// Visits the keys with the prefix that are not before `from`, in order, while `visit` gives true.
+  void scan(std::string_view prefix, std::string_view from,
+            const std::function<bool(std::string_view key, std::string_view value)>& visit);
+  bool hasPrefix(std::string_view prefix);
+  uint64_t approximateBytes(std::string_view prefix);
+
+ private:
+  void checkWrite(const rocksdb::Status& status);
+
+  std::unique_ptr<rocksdb::DB> db_;
+};
+
+/// The least string after all that have the prefix, which must have a byte other than 0xff.
+std::string pastPrefix(std::string_view prefix);
+
+}  // namespace domino::state

@@ -1,0 +1,207 @@
+#include "runtime/state/key_space.h"
+
+#include <algorithm>
+
+#include "kernel/batch.h"
+#include "runtime/state/database.h"
+
+namespace domino::state {
+namespace {
+
+constexpr std::string_view kStores = "s";
+constexpr size_t kBatchBytes = 1 << 20;
+
+std::string storePrefix(std::string_view id) {
+  if (id.size() > UINT8_MAX) throw std::length_error("a store's id is longer than 255 bytes");
+  std::string prefix(kStores);
+  prefix.push_back(static_cast<char>(id.size()));
+  return prefix.append(id);
+}
+
+void appendBigEndian(std::string& key, uint32_t number) {
+  for (int shift = 24; shift >= 0; shift -= 8) key.push_back(static_cast<char>(number >> shift));
+}
+
+/// Reads the cells' keys under a prefix, and gives the cells whose keys are not there.
+std::vector<Cell*> readUnder(Disk& disk, const std::string& prefix, std::span<Cell* const> cells,
+                             const std::function<void(Cell&, std::string_view)>& found) {
+  std::string joined;
+  for (const Cell* cell : cells) joined.append(prefix).append(cell->key());
+  std::vector<std::string_view> keys;
+  keys.reserve(cells.size());
+  const char* next = joined.data();
+  for (const Cell* cell : cells) next += keys.emplace_back(next, prefix.size() + cell->keySize).size();
+
+  std::vector<Cell*> missing(cells.begin(), cells.end());
+  disk.getMany(keys, [&](size_t i, std::string_view value) {
+    missing[i] = nullptr;
+    if (!value.empty()) found(*cells[i], value);
+  });
+  std::erase(missing, nullptr);
+  return missing;
+}
+
+/// Appends a batch of the keys under `area`, without that prefix. Gives whether more may follow.
+bool listUnder(Disk& disk, const std::string& area, std::string_view prefix, std::string_view from,
+               std::vector<std::string>& keys) {
+  const size_t limit = keys.size() + kernel::kBatchRows;
+  size_t bytes = 0;
+  const auto hasRoom = [&] { return keys.size() < limit && bytes < kBatchBytes; };
+  disk.scan(area + std::string(prefix), area + std::string(from),
+            [&](std::string_view key, std::string_view value) {
+              keys.emplace_back(key.substr(area.size()));
+              bytes += key.size() + value.size();
+              return hasRoom();
+            });
+  return !hasRoom();
+}
+
+}  // namespace
+
+KeySpace::KeySpace(Disk& disk, std::string_view id) : disk_(disk), prefix_(storePrefix(id)) {
+  const auto checkpoint = disk_.get(prefixOf(Area::Checkpoint));
+  if (!checkpoint) {
+    disk_.discard(prefix_);
+    return;
+  }
+  if (checkpoint->empty()) throw Corruption("the stored state is damaged: a checkpoint is empty");
+  metadata_ = checkpoint->substr(1);
+  if (checkpoint->front() != 0) {
+    adoptPending();
+  } else {
+    disk_.discard(prefixOf(Area::Pending));
+  }
+}
+
+std::vector<std::string> KeySpace::list(Disk& disk) {
+  std::vector<std::string> ids;
+  for (std::string from;; from = pastPrefix(storePrefix(ids.back()))) {
+    const size_t known = ids.size();
+    disk.scan(kStores, from, [&](std::string_view key, std::string_view) {
+      ids.emplace_back(key.substr(kStores.size() + 1, static_cast<uint8_t>(key[kStores.size()])));
+      return false;
+    });
+    if (ids.size() == known) return ids;
+  }
+}
+
+void KeySpace::drop(Disk& disk, std::string_view id) {
+  disk.discard(storePrefix(id));
+}
+
+std::string KeySpace::prefixOf(Area area, TableId table) const {
+  std::string prefix = prefixOf(area);
+  appendBigEndian(prefix, table.operatorId);
+  appendBigEndian(prefix, table.index);
+  prefix.push_back(static_cast<char>(table.kind));
+  return prefix;
+}
+
+bool KeySpace::hasKeys(TableId table) {
+  return metadata_ && disk_.hasPrefix(prefixOf(Area::Main, table));
+}
+
+void KeySpace::read(TableId table, std::span<Cell* const> cells,
+                    const std::function<void(Cell&, std::string_view)>& found) {
+  std::vector<Cell*> notPending;
+  if (pendingTables_.contains(table)) {
+    notPending = readUnder(disk_, prefixOf(Area::Pending, table), cells, found);
+    cells = notPending;
+  }
+  readUnder(disk_, prefixOf(Area::Main, table), cells, found);
+}
+
+std::vector<std::string> KeySpace::keys(TableId table, std::string_view prefix, std::string_view from) {
+  std::vector<std::string> keys;
+  // Past the last key of an area that has more, the list would have holes.
+  std::optional<std::string> last;
+  for (const Area area : {Area::Main, Area::Pending}) {
+    const bool hasMore = listUnder(disk_, prefixOf(area, table), prefix, from, keys);
+    if (hasMore && (!last || keys.back() < *last)) last = keys.back();
+  }
+  std::sort(keys.begin(), keys.end());
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+  if (last) keys.erase(std::upper_bound(keys.begin(), keys.end(), *last), keys.end());
+  if (keys.size() > kernel::kBatchRows) keys.resize(kernel::kBatchRows);
+  return keys;
+}
+
+uint64_t KeySpace::approximateBytes() {
+  return disk_.approximateBytes(prefix_);
+}
+
+uint64_t KeySpace::approximateBytes(uint32_t operatorId) {
+  uint64_t bytes = 0;
+  for (const Area area : {Area::Main, Area::Pending}) {
+    std::string prefix = prefixOf(area);
+    appendBigEndian(prefix, operatorId);
+    bytes += disk_.approximateBytes(prefix);
+  }
+  return bytes;
+}
+
+uint64_t KeySpace::approximateBytes(TableId table) {
+  return disk_.approximateBytes(prefixOf(Area::Main, table)) +
+         disk_.approximateBytes(prefixOf(Area::Pending, table));
+}
+
+void KeySpace::putCheckpoint(Disk::Batch& batch, bool adopting) const {
+  batch.put(prefixOf(Area::Checkpoint), static_cast<char>(adopting) + *metadata_);
+}
+
+// The pending keys stay until the last write, so that this can start over after a crash.
+void KeySpace::adoptPending() {
+  const std::string pending = prefixOf(Area::Pending);
+  Disk::Batch batch;
+  std::string target;
+  disk_.scan(pending, {}, [&](std::string_view key, std::string_view value) {
+    target = key;
+    target[prefix_.size()] = static_cast<char>(Area::Main);
+    if (value.empty()) {
+      batch.erase(target);
+    } else {
+      batch.put(target, value);
+    }
+    if (batch.bytes() > kBatchBytes) disk_.write(batch);
+    return true;
+  });
+  batch.erasePrefix(pending);
+  putCheckpoint(batch, /*adopting=*/false);
+  disk_.write(batch);
+  pendingTables_.clear();
+}
+
+Writer::Writer(KeySpace& space, bool atomic)
+    : space_(space),
+      atomic_(atomic),
+      area_(atomic || !space.metadata_ ? KeySpace::Area::Main : KeySpace::Area::Pending) {}
+
+void Writer::select(TableId table) {
+  key_ = space_.prefixOf(area_, table);
+  prefixSize_ = key_.size();
+  if (area_ == KeySpace::Area::Pending) space_.pendingTables_.insert(table);
+}
+
+void Writer::put(const Cell& cell) {
+  key_.resize(prefixSize_);
+  key_.append(cell.key());
+  if (cell.size == 0 && area_ == KeySpace::Area::Main) {
+    batch_.erase(key_);
+  } else {
+    batch_.put(key_, cell.value());
+  }
+  if (!atomic_ && batch_.bytes() > kBatchBytes) flush();
+}
+
+void Writer::flush() {
+  space_.disk_.write(batch_);
+}
+
+void Writer::checkpoint(std::string_view metadata) {
+  space_.metadata_ = metadata;
+  space_.putCheckpoint(batch_, /*adopting=*/space_.hasPending());
+  flush();
+  if (space_.hasPending()) space_.adoptPending();
+}
+
+}  // namespace domino::state

@@ -1,0 +1,84 @@
+// One store's keys on disk, and how they step from one checkpoint to the next.
+//
+// A key is 's', the length of the store's id, the id, and then one of:
+//   'c'                 the checkpoint: a byte that is 1 while pending keys are being adopted, and the
+//   metadata 'm' table key       a value as of the checkpoint 'p' table key       a value written since,
+//   which is empty if the key was removed
+// A table is its operator and its index, as big-endian uint32, and the byte of its kind.
+// A store without a checkpoint is void after a crash, so it writes to 'm' at once.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/state/disk.h"
+#include "runtime/state/table.h"
+
+namespace domino::state {
+
+class KeySpace {
+ public:
+  /// Brings the keys to the last checkpoint.
+  KeySpace(Disk& disk, std::string_view id);
+
+  static std::vector<std::string> list(Disk& disk);
+  static void drop(Disk& disk, std::string_view id);
+
+  const std::optional<std::string>& metadata() const { return metadata_; }
+  bool hasPending() const { return !pendingTables_.empty(); }
+
+  /// Whether the table had keys at the checkpoint.
+  bool hasKeys(TableId table);
+  /// Calls `found` for each cell whose key has a value.
+  void read(TableId table, std::span<Cell* const> cells,
+            const std::function<void(Cell&, std::string_view)>& found);
+  /// The first batch of the table's keys that have the prefix and are not before `from`, in order. Some may
+  /// have been removed.
+  std::vector<std::string> keys(TableId table, std::string_view prefix, std::string_view from);
+
+  uint64_t approximateBytes();
+  uint64_t approximateBytes(uint32_t operatorId);
+  uint64_t approximateBytes(TableId table);
+
+ private:
+  friend class Writer;
+  enum class Area : char { Checkpoint = 'c', Main = 'm', Pending = 'p' };
+
+  std::string prefixOf(Area area) const { return prefix_ + static_cast<char>(area); }
+  std::string prefixOf(Area area, TableId table) const;
+  void putCheckpoint(Disk::Batch& batch, bool adopting) const;
+  void adoptPending();
+
+  Disk& disk_;
+  std::string prefix_;
+  std::optional<std::string> metadata_;
+  std::set<TableId> pendingTables_;
+};
+
+/// Writes cells to a key space. It ends with flush() or checkpoint().
+class Writer {
+ public:
+  /// With `atomic`, all is held in memory for checkpoint(), and nothing may be pending.
+  explicit Writer(KeySpace& space, bool atomic = false);
+
+  /// Says whose cells follow.
+  void select(TableId table);
+  void put(const Cell& cell);
+
+  void flush();
+  void checkpoint(std::string_view metadata);
+
+ private:
+  KeySpace& space_;
+  bool atomic_;
+  KeySpace::Area area_;
+  Disk::Batch batch_;
+  std::string key_;
+  size_t prefixSize_ = 0;
+};
+
+}  // namespace domino::state

@@ -1,0 +1,107 @@
+#include "runtime/state/store.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+
+#include "runtime/state/key_space.h"
+
+namespace domino::state {
+namespace {
+
+/// A cache this small is not worth shrinking.
+constexpr size_t kNegligibleBytes = 16 << 10;
+/// Changes up to this size are checkpointed in one write, instead of being written twice.
+constexpr size_t kAtomicBytes = 8 << 20;
+
+/// Each thread has a heap of its own, and streams move between threads: what one frees must not stay there.
+void returnFreedMemory(size_t freedBytes) {
+  if (freedBytes >= 8 << 20) malloc_trim(0);
+}
+
+}  // namespace
+
+Store::Store(Database& database, std::string_view id)
+    : database_(database),
+      space_(std::make_unique<KeySpace>(database.disk(), id)),
+      reservation_(database.memory()) {}
+
+Store::~Store() {
+  const size_t before = cachedBytes_;
+  multisets_.clear();
+  tables_.clear();
+  returnFreedMemory(before);
+}
+
+const std::optional<std::string>& Store::metadata() const {
+  return space_->metadata();
+}
+
+Table& Store::tableAt(TableId id) {
+  return tables_.try_emplace(id, *space_, id, cachedBytes_).first->second;
+}
+
+Table& Store::table(uint32_t operatorId, uint32_t index) {
+  return tableAt({operatorId, index, TableId::Kind::Plain});
+}
+
+Multiset& Store::multiset(uint32_t operatorId, uint32_t index, Multiset::Order order) {
+  const TableId id{operatorId, index, TableId::Kind::Roots};
+  Table& nodes = tableAt({operatorId, index, TableId::Kind::Nodes});
+  Multiset& set = multisets_.try_emplace(id, tableAt(id), nodes).first->second;
+  set.order_ = std::move(order);
+  return set;
+}
+
+bool Store::wantsRelief() {
+  reservation_.set(cachedBytes_);
+  return cachedBytes_ > kNegligibleBytes && reservation_.shouldShrink();
+}
+
+bool Store::relieve() {
+  if (!wantsRelief()) return false;
+  // Small tables stay whole, and so go on without asking the disk. Together they hold at most a quarter.
+  shrinkTables(cachedBytes_ / (4 * tables_.size()), /*percent=*/50);
+  return true;
+}
+
+void Store::release() {
+  shrinkTables(0, /*percent=*/0);
+}
+
+void Store::shrinkTables(size_t leastBytes, size_t percent) {
+  for (auto& [id, set] : multisets_) set.parkCursors();
+  const size_t before = cachedBytes_;
+  Writer writer(*space_);
+  for (auto& [id, table] : tables_) {
+    if (table.cachedBytes() < leastBytes) continue;
+    table.writeDirty(writer);
+    table.shrinkTo(table.cachedBytes() * percent / 100);
+  }
+  writer.flush();
+  reservation_.set(cachedBytes_);
+  returnFreedMemory(before - std::min(before, cachedBytes_));
+}
+
+void Store::checkpoint(std::string_view metadata) {
+  size_t dirtyBytes = 0;
+  for (const auto& [id, table] : tables_) dirtyBytes += table.dirtyBytes();
+  Writer writer(*space_, /*atomic=*/!space_->hasPending() && dirtyBytes <= kAtomicBytes);
+  for (auto& [id, table] : tables_) table.writeDirty(writer);
+  writer.checkpoint(metadata);
+  reservation_.set(cachedBytes_);
+}
+
+uint64_t Store::approximateBytes() const {
+  return std::max<uint64_t>(cachedBytes_, space_->approximateBytes());
+}
+
+uint64_t Store::approximateBytes(uint32_t operatorId) const {
+  uint64_t cached = 0;
+  for (const auto& [id, table] : tables_) {
+    if (id.operatorId == operatorId) cached += table.cachedBytes();
+  }
+  return std::max(cached, space_->approximateBytes(operatorId));
+}
+
+}  // namespace domino::state

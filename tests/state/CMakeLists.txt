@@ -1,0 +1,1 @@
+domino_test(state domino_state domino_test_support)
