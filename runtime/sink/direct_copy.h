@@ -1,0 +1,18 @@
+// Inserting by COPY, which is faster than any function but runs the table's triggers under our own role.
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "runtime/sink/layout.h"
+
+namespace domino::sink {
+
+using RowWriter = std::function<void(std::string_view row, int64_t copies)>;
+
+/// Inserts what `produce` writes, in the open transaction. Does nothing and gives false if a type has no
+/// binary format, or if the table's owner could gain from our privileges.
+bool copyDirectly(pg::Connection& connection, const Layout& layout,
+                  const std::function<void(const RowWriter&)>& produce);
+
+}  // namespace domino::sink

@@ -1,0 +1,224 @@
+// The SQL that writes a stream's table.
+//
+// PL/pgSQL keeps its plans, but finds objects by name. So its text names only objects of ours, and views and
+// functions with standard bodies stand for the table and for users' types, which may be renamed.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/sink/digest.h"
+#include "runtime/sink/layout.h"
+#include "runtime/sink/transport.h"
+
+namespace domino::sink {
+namespace {
+
+constexpr std::string_view kAsOwner =
+    "SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET row_security = off SET jit = off";
+/// A plan made while the table is empty serves until it is next analysed, however it grows.
+constexpr std::string_view kByIndex =
+    "SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off"
+    " SET work_mem = '32MB'";
+
+std::string listOf(const std::vector<size_t>& positions, const ColumnSql& column,
+                   std::string_view separator = ", ") {
+  std::vector<std::string> parts;
+  parts.reserve(positions.size());
+  for (const size_t position : positions) parts.push_back(column(position));
+  return join(parts, separator);
+}
+
+/// In the statements, `t` is the table and `r` a row that was sent.
+class Installer {
+ public:
+  Installer(pg::Connection& connection, kernel::Oid table, const Layout& layout)
+      : connection_(connection),
+        table_(table),
+        layout_(layout),
+        digest_(connection, layout),
+        all_(layout.types.size()) {
+    std::iota(all_.begin(), all_.end(), 0);
+  }
+
+  void install() {
+    if (connection_.query("SELECT to_regtype($1)", {layout_.rowType()}).isNull(0, 0)) {
+      connection_.execute(createCompositeSql(layout_.rowType(), layout_.types));
+    }
+    createViewsAndIndex();
+    createCasts();
+    createFunctions();
+  }
+
+ private:
+  std::string castFunction(size_t i) const {
+    return sharedName(layout_.stream, "cast" + std::to_string(i + 1));
+  }
+  static std::string stored(size_t i) { return "t." + fieldName(i); }
+  /// A CASE takes the domain off, as a cast would, and the planner then removes it.
+  std::string storedBase(size_t i) const {
+    const kernel::Type& type = layout_.types[i];
+    return type.oid == type.base ? stored(i) : "CASE WHEN true THEN " + stored(i) + " END";
+  }
+  std::string sentBase(size_t i) const {
+    return needsCast(layout_.types[i]) ? castFunction(i) + "(r." + fieldName(i) + ")" : "r." + fieldName(i);
+  }
+  /// As the field of an `image` would be.
+  std::string sentImage(size_t i) const {
+    return layout_.types[i].textual ? sentBase(i) + "::text" : "r." + fieldName(i);
+  }
+  ColumnSql by(std::string (Installer::*column)(size_t) const) const {
+    return [this, column](size_t i) { return (this->*column)(i); };
+  }
+
+  void createViewsAndIndex() {
+    const std::string name = connection_.query("SELECT $1::oid::regclass", {table_}).text(0, 0);
+    const pg::Result names = connection_.query(
+        "SELECT attname FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY "
+        "attnum",
+        {table_});
+    if (static_cast<size_t>(names.rows()) < all_.size()) {
+      throw std::runtime_error("table " + name + " does not have the columns of its query");
+    }
+    const ColumnSql column = [&](size_t i) {
+      return pg::quoteIdentifier(names.view(static_cast<int>(i), 0));
+    };
+
+    // The views check the caller's privileges on the table, so they give no one anything.
+    connection_.execute(fmt::format(
+        "CREATE OR REPLACE VIEW {0} WITH (security_invoker) AS SELECT {3} FROM {2};"
+        "CREATE OR REPLACE VIEW {1} WITH (security_invoker) AS"
+        "  SELECT tableoid AS part, ctid AS place, {4} AS digest, ROW({5})::{6} AS image FROM {2};"
+        "GRANT SELECT, INSERT, UPDATE, DELETE ON {0}, {1} TO PUBLIC",
+        layout_.tableView(), layout_.placesView(), name,
+        listOf(all_, [&](size_t i) { return column(i) + " AS " + fieldName(i); }), digest_.sql(column),
+        listOf(all_, column), layout_.rowType()));
+    digest_.index(connection_, table_, column);
+  }
+
+  void createCasts() {
+    for (const size_t i : all_) {
+      const kernel::Type& type = layout_.types[i];
+      if (!needsCast(type)) continue;
+      connection_.execute(
+          fmt::format("CREATE OR REPLACE FUNCTION {0}({1}) RETURNS {2} STABLE RETURN $1::{2}; GRANT EXECUTE "
+                      "ON FUNCTION {0} TO PUBLIC",
+                      castFunction(i), fieldType(type), type.baseName));
+    }
+  }
+
+  void createFunctions() {
+    const std::string remove = fmt::format(
+        "DELETE FROM {} t USING unnest($1, $2) r (part, place) WHERE t.place = r.place AND t.part = r.part",
+        layout_.placesView());
+    connection_.execute(fmt::format(
+        "CREATE OR REPLACE FUNCTION {write}({row}[], bigint[], {row}[], {row}[], boolean) RETURNS void"
+        "  LANGUAGE plpgsql {owner} {index} AS {writeBody};"
+        "CREATE OR REPLACE FUNCTION {remove}(oid[], tid[]) RETURNS void LANGUAGE sql {owner} {index} AS "
+        "{removeBody};"
+        "CREATE OR REPLACE FUNCTION {read}() RETURNS TABLE (part oid, place tid, image {row})"
+        "  LANGUAGE sql {owner} AS {readBody}",
+        fmt::arg("write", layout_.writeFunction()), fmt::arg("remove", layout_.removeFunction()),
+        fmt::arg("read", layout_.readFunction()), fmt::arg("row", layout_.rowType()),
+        fmt::arg("owner", kAsOwner), fmt::arg("index", kByIndex),
+        fmt::arg("writeBody", pg::quoteLiteral(writeBody())),
+        fmt::arg("removeBody", pg::quoteLiteral(remove)),
+        fmt::arg("readBody", pg::quoteLiteral("SELECT part, place, image FROM " + layout_.placesView()))));
+    giveToOwner(connection_, table_,
+                {layout_.writeFunction(), layout_.removeFunction(), layout_.readFunction()});
+  }
+
+  // Deferred triggers must fire before the function returns: at the commit they would run under our role.
+  std::string writeBody() const {
+    const std::string match = layout_.access == Layout::Access::PrimaryKey ? keyMatch() : digestMatch();
+    return fmt::format(R"(
+DECLARE
+  updated bigint;
+BEGIN
+  IF $1 IS NOT NULL THEN
+    {};
+  END IF;
+  IF $3 IS NOT NULL THEN
+    {};
+    GET DIAGNOSTICS updated = ROW_COUNT;
+    IF updated <> cardinality($3) THEN
+      RAISE SQLSTATE '{}' USING MESSAGE = 'a row to be updated is missing from the stream table';
+    END IF;
+  END IF;
+  IF $4 IS NOT NULL THEN
+    INSERT INTO {} SELECT {} FROM unnest($4) r;
+  END IF;
+  IF $5 THEN
+    SET CONSTRAINTS ALL IMMEDIATE;
+  END IF;
+END)",
+                       deleteSql(match), updateSql(match), kMissingRow, layout_.tableView(),
+                       listOf(all_, by(&Installer::sentBase)));
+  }
+
+  std::string deleteSql(const std::string& match) const {
+    if (layout_.access == Layout::Access::PrimaryKey) {
+      return fmt::format("DELETE FROM {} t USING unnest($1) r WHERE {}", layout_.tableView(), match);
+    }
+    return fmt::format(R"(DELETE FROM {0} t USING unnest($1, $2) r,
+      LATERAL (SELECT part, place FROM {0} p
+               WHERE p.digest = {1} AND record_image_eq(p.image, ROW({2})) LIMIT r.unnest) copies
+      WHERE t.place = copies.place AND t.part = copies.part)",
+                       layout_.placesView(), digest_.sql(by(&Installer::sentBase)),
+                       listOf(all_, by(&Installer::sentImage)));
+  }
+
+  std::string updateSql(const std::string& match) const {
+    std::vector<size_t> changing = all_;
+    for (const size_t position : layout_.locator) std::erase(changing, position);
+    if (changing.empty()) return "NULL";
+    return fmt::format("UPDATE {} t SET {} FROM unnest($3) r WHERE {}", layout_.tableView(),
+                       listOf(changing, [&](size_t i) { return fieldName(i) + " = " + sentBase(i); }), match);
+  }
+
+  // With a plain `=`, the planner could read a table that it takes to be tiny in full, in the index's order.
+  // Both matches avoid it, which leaves one index lookup for each row as the only plan.
+  std::string digestMatch() const {
+    return fmt::format("{} = ANY (ARRAY[{}]) AND record_image_eq(ROW({}), ROW({}))", digest_.sql(stored),
+                       digest_.sql(by(&Installer::sentBase)),
+                       listOf(layout_.locator, by(&Installer::storedBase)),
+                       listOf(layout_.locator, by(&Installer::sentBase)));
+  }
+
+  std::string keyMatch() const {
+    const auto equals = [&](size_t i) {
+      const kernel::Type& type = layout_.types[i];
+      if (type.element) return fmt::format("{} BETWEEN {} AND {}", storedBase(i), sentBase(i), sentBase(i));
+      return fmt::format("{} {} ANY (ARRAY[{}])", storedBase(i), keyOperator(i), sentBase(i));
+    };
+    return listOf(layout_.locator, equals, " AND ");
+  }
+
+  /// The equality of the primary key's index, which for an extension's type is not on the search path.
+  std::string keyOperator(size_t position) const {
+    const pg::Result found = connection_.query(R"(
+        SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname)
+        FROM pg_index, unnest(indkey, indclass) key (attnum, class), pg_opclass c, pg_amop, pg_operator o
+        WHERE indrelid = $1 AND indisprimary AND key.attnum = $2 AND c.oid = key.class AND amopfamily = opcfamily
+          AND amoplefttype = opcintype AND amoprighttype = opcintype AND amopstrategy = 3 AND o.oid = amopopr)",
+                                               {table_, position + 1});
+    if (found.rows() == 0)
+      throw std::runtime_error("the stream table does not have its declared primary key");
+    return found.text(0, 0);
+  }
+
+  pg::Connection& connection_;
+  kernel::Oid table_;
+  const Layout& layout_;
+  Digest digest_;
+  std::vector<size_t> all_;
+};
+
+}  // namespace
+
+void installSink(pg::Connection& connection, StreamId stream, kernel::Oid table, const delta::Plan& plan) {
+  const Layout layout(stream, plan);
+  Installer(connection, table, layout).install();
+}
+
+}  // namespace domino::sink

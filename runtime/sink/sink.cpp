@@ -1,0 +1,204 @@
+#include "runtime/sink/sink.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/sink/direct_copy.h"
+#include "runtime/sink/layout.h"
+#include "runtime/sink/table_scan.h"
+#include "runtime/sink/transport.h"
+
+namespace domino::sink {
+namespace {
+
+using kernel::Record;
+
+/// A step beyond either limit is not worth trying as one request.
+constexpr uint64_t kSmallStepRecords = 32 << 10;
+constexpr uint64_t kSmallStepBytes = 1 << 20;
+/// From here on, COPY makes up for its further round trips.
+constexpr uint64_t kCopyRows = 1000;
+
+/// In the order in which they are written, so that a key is free before it is taken.
+enum class Action { Delete, Update, Insert };
+
+/// Calls `visit(action, row, copies)` for each netted change.
+template <typename Visit>
+void forEachChange(state::NetBuffer& changes, const Layout& layout, Mode mode, Visit visit) {
+  const bool updates = mode == Mode::Fast && layout.unique && layout.access != Layout::Access::Scan &&
+                       changes.hasRetractions();
+  changes.drain([&](std::span<const Record> records) {
+    for (size_t first = 0, end = 1; first < records.size(); first = end++) {
+      while (updates && end < records.size() && records[end].key.view() == records[first].key.view()) ++end;
+      const auto group = records.subspan(first, end - first);
+      if (group.size() == 2 && std::abs(group[0].weight) == 1 && group[1].weight == -group[0].weight) {
+        visit(Action::Update, group[group[0].weight > 0 ? 0 : 1].row.view(), 1);
+        continue;
+      }
+      for (const Record& record : group) {
+        visit(record.weight < 0 ? Action::Delete : Action::Insert, record.row.view(),
+              std::abs(record.weight));
+      }
+    }
+  });
+}
+
+void count(Written& written, Action action, uint64_t rows) {
+  (action == Action::Delete   ? written.deleted
+   : action == Action::Update ? written.updated
+                              : written.inserted) += rows;
+}
+
+/// The arguments of one call of the write function.
+class Statement {
+ public:
+  explicit Statement(const Layout& layout) : layout_(layout) {}
+
+  /// Takes as many of the copies as fit, which is one at least, and gives their number.
+  int64_t add(Action action, std::string_view row, int64_t copies) {
+    if (action == Action::Delete) {
+      deleted_.addRow(layout_.types, row);
+      counts_.addInt64(copies);
+      return copies;
+    }
+    ArrayParameter& rows = action == Action::Update ? updated_ : inserted_;
+    int64_t added = 0;
+    do {
+      rows.addRow(layout_.types, row);
+    } while (++added < copies && !isFull());
+    return added;
+  }
+
+  bool empty() const { return bytes() == 0; }
+  bool isFull() const { return bytes() >= kStatementBytes; }
+
+  /// Leaves it empty.
+  pg::Connection::Request take(bool endsStep) {
+    pg::Connection::Request request{layout_.writeSql, {}};
+    for (ArrayParameter* array : {&deleted_, &counts_, &updated_, &inserted_}) {
+      request.parameters.push_back(array->take());
+    }
+    request.parameters.emplace_back(endsStep ? "t" : "f");
+    return request;
+  }
+  void send(pg::Connection& connection, bool endsStep) {
+    const pg::Connection::Request request = take(endsStep);
+    connection.prepared(request.sql, request.parameters);
+  }
+
+ private:
+  size_t bytes() const { return deleted_.bytes() + counts_.bytes() + updated_.bytes() + inserted_.bytes(); }
+
+  const Layout& layout_;
+  ArrayParameter deleted_;
+  ArrayParameter counts_{kernel::oid::Int8};
+  ArrayParameter updated_;
+  ArrayParameter inserted_;
+};
+
+pg::Connection::Request setDurability(bool durable) {
+  return {"SELECT set_config('synchronous_commit', $1, true)", {durable ? "on" : "off"}};
+}
+
+}  // namespace
+
+bool needsCare(const pg::Error& error) {
+  constexpr std::string_view kUniqueViolation = "23505";
+  constexpr std::string_view kExclusionViolation = "23P01";
+  return error.sqlState == kMissingRow || error.sqlState == kUniqueViolation ||
+         error.sqlState == kExclusionViolation;
+}
+
+Sink::Sink(pg::Connection& connection, StreamId stream, const delta::Plan& plan) {
+  auto layout = std::make_unique<Layout>(stream, plan);
+  // A prepared statement keeps the OIDs of its parameters' types, so a new type of the same name needs a new
+  // text.
+  const pg::Result type = connection.prepared("SELECT $1::regtype::oid", {layout->rowType()});
+  layout->writeSql =
+      fmt::format("SELECT {}($1, $2, $3, $4, $5) -- {}", layout->writeFunction(), type.view(0, 0));
+  layout_ = std::move(layout);
+}
+
+Sink::Sink(Sink&&) noexcept = default;
+Sink& Sink::operator=(Sink&&) noexcept = default;
+Sink::~Sink() = default;
+
+Written Sink::commit(pg::Connection& connection, state::NetBuffer& changes, Requests extra, bool durable,
+                     Mode mode) const {
+  if (const auto written = gather(changes, extra, mode)) {
+    commitRequests(connection, std::move(extra), durable);
+    return *written;
+  }
+  pg::Transaction transaction(connection);
+  extra.push_back(setDurability(durable));
+  connection.pipeline(extra);
+  const Written written = write(connection, changes, mode);
+  transaction.commit();
+  return written;
+}
+
+std::optional<Written> Sink::gather(state::NetBuffer& changes, Requests& requests, Mode mode) const {
+  if (changes.addedRecords() > kSmallStepRecords || changes.addedBytes() > kSmallStepBytes)
+    return std::nullopt;
+  if (layout_->access == Layout::Access::Scan && changes.hasRetractions()) return std::nullopt;
+  Statement statement(*layout_);
+  Written written;
+  const auto isSmall = [&] { return written.inserted < kCopyRows && !statement.isFull(); };
+  forEachChange(changes, *layout_, mode, [&](Action action, std::string_view row, int64_t copies) {
+    count(written, action, copies);
+    if (isSmall()) statement.add(action, row, copies);
+  });
+  if (!isSmall()) return std::nullopt;
+  if (!statement.empty()) requests.push_back(statement.take(/*endsStep=*/true));
+  return written;
+}
+
+Written Sink::write(pg::Connection& connection, state::NetBuffer& changes, Mode mode) const {
+  Statement statement(*layout_);
+  Written written;
+  // The function keeps the order of the actions within a statement, so one may hold the end of a pass and the
+  // start of the next.
+  const auto queue = [&](Action action, std::string_view row, int64_t copies) {
+    while (copies > 0) {
+      copies -= statement.add(action, row, copies);
+      if (statement.isFull()) statement.send(connection, /*endsStep=*/false);
+    }
+  };
+  const auto pass = [&](Action wanted, const RowWriter& take) {
+    forEachChange(changes, *layout_, mode, [&](Action action, std::string_view row, int64_t copies) {
+      if (action == wanted) take(row, copies);
+    });
+  };
+
+  const bool byScan = layout_->access == Layout::Access::Scan;
+  forEachChange(changes, *layout_, mode, [&](Action action, std::string_view row, int64_t copies) {
+    count(written, action, copies);
+    if (action == Action::Delete && !byScan) queue(action, row, copies);
+  });
+  if (byScan && written.deleted > 0) deleteByScan(connection, *layout_, changes);
+  if (written.updated > 0) {
+    pass(Action::Update, [&](std::string_view row, int64_t copies) { queue(Action::Update, row, copies); });
+  }
+  bool copied = false;
+  if (written.inserted >= kCopyRows) {
+    if (!statement.empty()) statement.send(connection, /*endsStep=*/false);
+    copied = copyDirectly(connection, *layout_, [&](const RowWriter& copy) { pass(Action::Insert, copy); });
+  }
+  if (written.inserted > 0 && !copied) {
+    pass(Action::Insert, [&](std::string_view row, int64_t copies) { queue(Action::Insert, row, copies); });
+  }
+  statement.send(connection, /*endsStep=*/true);
+  return written;
+}
+
+void Sink::readPresent(pg::Connection& connection, state::NetBuffer& changes) const {
+  retractTable(connection, *layout_, changes);
+}
+
+void commitRequests(pg::Connection& connection, Requests requests, bool durable) {
+  requests.push_back(setDurability(durable));
+  connection.pipeline(requests);
+}
+
+}  // namespace domino::sink
