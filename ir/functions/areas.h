@@ -6,9 +6,16 @@ namespace domino::ir::functions {
 class Table;
 
 void addNumberFunctions(Table& table);
+void addTextFunctions(Table& table);
+void addPrintingFunctions(Table& table);
+void addOrderingFunctions(Table& table);
+void addTimeFunctions(Table& table);
+void addJsonbFunctions(Table& table);
+void addArrayFunctions(Table& table);
 
 inline constexpr void (*kAreas[])(Table&) = {
-    addNumberFunctions,
+    addNumberFunctions, addTextFunctions,  addPrintingFunctions, addOrderingFunctions,
+    addTimeFunctions,   addJsonbFunctions, addArrayFunctions,
 };
 
 }  // namespace domino::ir::functions

@@ -60,4 +60,20 @@ class ArrayReader {
   const char* end_;
 };
 
+/// Writes an array of one dimension that begins at 1.
+class ArrayWriter {
+ public:
+  /// Appends the header to `wire`. Exactly `count` elements must follow.
+  ArrayWriter(std::string& wire, Oid elementType, int32_t count);
+
+  void append(Rep rep, Datum value);
+  void appendNull();
+
+ private:
+  void putInteger(size_t position, uint32_t value);
+
+  std::string& wire_;
+  size_t start_;
+};
+
 }  // namespace domino::kernel

@@ -42,7 +42,9 @@ constexpr Integer infinity(int sign) {
   return sign > 0 ? kInfinity<Integer> : kMinusInfinity<Integer>;
 }
 
-/// Servers before 17 take these two patterns for ordinary intervals.
+inline constexpr int kFirstVersionWithInfiniteIntervals = 170000;
+
+/// Earlier servers take these two patterns for ordinary intervals.
 constexpr int infinitySign(Interval value) {
   const int sign = infinitySign(value.months);
   return sign == infinitySign(value.days) && sign == infinitySign(value.micros) ? sign : 0;

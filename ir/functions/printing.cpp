@@ -1,0 +1,142 @@
+// Functions that print their arguments: casts to text, concat and to_jsonb.
+#include "ir/functions/areas.h"
+#include "ir/functions/entry.h"
+#include "kernel/container/json.h"
+#include "kernel/number/numeric.h"
+#include "kernel/text/printer.h"
+
+namespace domino::ir::functions {
+
+namespace {
+
+using namespace kernel::oid;
+using kernel::CallShape;
+using kernel::Family;
+using kernel::Settings;
+using kernel::text::Printer;
+using std::string_view;
+
+constexpr Oid AnyNonArray = 2776;
+
+struct Printers : kernel::Prepared {
+  std::vector<Printer> arguments;
+  mutable std::string text;  ///< Kept between rows for its capacity.
+};
+
+bool printsAll(const CallShape& shape, const Settings& settings) {
+  for (const Type& type : shape.arguments) {
+    if (!Printer::of(type, settings)) return false;
+  }
+  return true;
+}
+
+bool printsEnum(const CallShape& shape, const Settings&) {
+  return shape.arguments[0].family == Family::Enum &&
+         (shape.result.base == Text || shape.result.base == Varchar);
+}
+
+/// `||` casts to text. Users may define that cast for their types, and bool and char(n) have their own.
+bool castsByPrinting(const CallShape& shape, const Settings& settings) {
+  for (const Type& type : shape.arguments) {
+    const bool plain = type.family == Family::Scalar || type.family == Family::Text || type.base == Uuid;
+    if (!plain || type.base == Bool) return false;
+  }
+  return printsAll(shape, settings);
+}
+
+/// Users may define how their types become JSON.
+bool convertsToJson(const CallShape& shape, const Settings& settings) {
+  const Family family = shape.arguments[0].family;
+  return family != Family::Enum && family != Family::Citext && printsAll(shape, settings);
+}
+
+std::unique_ptr<const kernel::Prepared> preparePrinters(const CallShape& shape,
+                                                        kernel::Environment& environment) {
+  auto printers = std::make_unique<Printers>();
+  for (const Type& type : shape.arguments) {
+    printers->arguments.push_back(*Printer::of(type, environment.settings()));
+  }
+  return printers;
+}
+
+/// Joins the arguments from `first` on that are not NULL.
+kernel::Bytes join(Context& context, const Site& site, const Datum* arguments, const bool* nulls,
+                   size_t first, string_view separator) {
+  const auto& printers = static_cast<const Printers&>(*site.prepared);
+  printers.text.clear();
+  string_view before;
+  for (size_t i = first; i < printers.arguments.size(); ++i) {
+    if (nulls && nulls[i]) continue;
+    printers.text += std::exchange(before, separator);
+    printers.arguments[i].append(printers.text, arguments[i]);
+  }
+  return kernel::Bytes::of(context.arena.copy(printers.text));
+}
+
+Status print(Context& context, const Site& site, const Datum* arguments, const bool*, Datum& result) {
+  result.bytes = join(context, site, arguments, nullptr, 0, "");
+  return Status::Ok;
+}
+
+Status concat(Context& context, const Site& site, const Datum* arguments, const bool* nulls, Datum& result) {
+  result.bytes = join(context, site, arguments, nulls, 0, "");
+  return Status::Ok;
+}
+
+Status concatWith(Context& context, const Site& site, const Datum* arguments, const bool* nulls,
+                  Datum& result) {
+  if (nulls[0]) return Status::Null;
+  result.bytes = join(context, site, arguments, nulls, 1, arguments[0].bytes.view());
+  return Status::Ok;
+}
+
+/// JSON's timestamps have a T before the time, and minutes in every offset.
+void respellTimestamp(std::string& text, bool hasOffset) {
+  const size_t space = text.find(' ');
+  if (space == std::string::npos) return;
+  text[space] = 'T';
+  const size_t sign = text.find_last_of("+-");
+  if (hasOffset && text.find(':', sign) == std::string::npos) text.insert(sign + 3, ":00");
+}
+
+string_view toJsonb(Context& context, const Site& site, const Printers& printers, Datum value) {
+  const Oid type = site.shape.arguments[0].base;
+  if (type == Jsonb) return value.bytes.view();
+  if (type == Bool) return kernel::Json(value.boolean ? "true" : "false").toJsonb(context.arena).view();
+  std::string& text = printers.text;
+  text.clear();
+  printers.arguments[0].append(text, value);
+  if (type == Timestamp || type == Timestamptz) respellTimestamp(text, type == Timestamptz);
+  const string_view printed = context.arena.copy(text);
+  const bool isNumber =
+      type == Int2 || type == Int4 || type == Int8 || type == Float4 || type == Float8 || type == Numeric;
+  text.assign(1, kernel::Json::kFormatVersion);
+  if (isNumber && printed.find_first_of("NI") == string_view::npos) {
+    kernel::numeric::print(text, *kernel::numeric::parse(context.arena, printed));
+  } else {
+    kernel::appendJsonString(text, printed);
+  }
+  return context.arena.copy(text);
+}
+
+Entry printing(string_view name, Signature signature, kernel::Kernel kernel) {
+  return raw(name, signature, Text, kernel).infallible().accepts(printsAll).prepare(preparePrinters);
+}
+
+}  // namespace
+
+void addPrintingFunctions(Table& table) {
+  for (const Oid type : {Date, Time, Timestamp, Timestamptz, Interval, Uuid, Jsonb}) {
+    table.add({printing("io cast", {type}, print)});
+  }
+  table.add({
+      printing("io cast", {}, print).accepts(printsEnum),
+      printing("textanycat", {Text, AnyNonArray}, print).accepts(castsByPrinting),
+      printing("anytextcat", {AnyNonArray, Text}, print).accepts(castsByPrinting),
+      printing("concat", {Any}, concat).nonStrict(),
+      printing("concat_ws", {Text, Any}, concatWith).nonStrict(),
+      strict<&toJsonb>("to_jsonb", {AnyElement}, Jsonb).accepts(convertsToJson).prepare(preparePrinters),
+  });
+}
+
+}  // namespace domino::ir::functions
