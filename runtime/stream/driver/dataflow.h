@@ -70,6 +70,15 @@ class Dataflow {
             uint32_t end, bool present = false);
   /// Takes back every row that the Source's ledger has from a partition.
   void retractPartition(delta::OperatorId source, kernel::Oid partition);
+  /// That column of the Source, which only a keyless ledger's identity uses, was dropped upstream. From now
+  /// on it arrives as NULL, and the ledger's identities match as if it had always been NULL.
+  void forgetColumn(delta::OperatorId source, size_t position);
+  /// After a gap, gives a STREAMING ALL Source with a ledger some of its table's present rows. A row that the
+  /// ledger has with the same values keeps what it produced; any other is taken afresh. Each `round` is above
+  /// zero and differs from those before.
+  void reconcile(delta::OperatorId source, kernel::Oid partition, const kernel::Batch& batch, uint64_t round);
+  /// Retracts the rows that reconcile() was not given in this round.
+  void finishReconcile(delta::OperatorId source, uint64_t round);
   /// Gives the host all that the changes so far imply. Needed after a dimension's changes before the streamed
   /// rows that should see them, and after streamed rows before a dimension's changes that they should not
   /// see.
