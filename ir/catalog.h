@@ -5,12 +5,21 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
 #include "ir/expression.h"
 
 namespace domino::ir {
+
+/// Built-in types that only binding cares about.
+namespace type_oid {
+inline constexpr Oid Bit = 1560, Varbit = 1562, CString = 2275, Internal = 2281, RecordArray = 2287,
+                     AnyNonArray = 2776, AnyRange = 3831, AnyMultirange = 4537, AnyCompatible = 5077,
+                     AnyCompatibleArray = 5078, AnyCompatibleNonArray = 5079, AnyCompatibleRange = 5080,
+                     AnyCompatibleMultirange = 4538;
+}  // namespace type_oid
 
 /// Objects with a lower OID are built in.
 inline constexpr Oid kFirstUserOid = 16384;
@@ -118,6 +127,7 @@ struct FunctionInfo {
   std::vector<Oid> arguments;
   Oid variadic = 0;  ///< The element type of the last argument, if that is VARIADIC.
   size_t defaults = 0;
+  bool hasMutableDefault = false;
   std::vector<std::string> argumentNames;  ///< None, or one for each of `arguments`.
 };
 
@@ -172,6 +182,11 @@ class Catalog {
   /// server.
   virtual std::optional<Constant> evaluate(const std::string& sql, const Type& type) = 0;
 
+  /// The typmod that an extension's type makes of what is written after its name. Throws InvalidValue.
+  virtual int32_t readModifier(Oid type, const std::vector<std::string>& modifiers) = 0;
+  /// The reverse, with the parentheses.
+  virtual std::string writeModifier(Oid type, int32_t typmod) = 0;
+
   /// The full description of a type. A collation of 0 stands for the type's own.
   Type type(Oid type, int32_t typmod = -1, Oid collation = 0);
   Type type(const Attribute& column) { return type(column.type, column.typmod, column.collation); }
@@ -179,11 +194,20 @@ class Catalog {
   Oid baseType(Oid type);
   /// As PostgreSQL's messages name it.
   std::string displayName(Oid type);
+  /// Whether the type, or any that its values are made of, passes the test.
+  bool involves(Oid type, bool (*test)(const TypeInfo&));
 
  private:
-  Type describe(Oid type, int32_t typmod);
+  Type describe(Oid type, int32_t typmod, Oid collation);
+  std::string sqlName(Oid type, int32_t typmod);
+  kernel::Family familyOf(const TypeInfo& base);
 
-  std::map<std::pair<Oid, int32_t>, Type> described_;
+  std::map<std::tuple<Oid, int32_t, Oid>, Type> described_;
 };
+
+/// In double quotes, unless it is made of lower-case letters, digits and underscores.
+std::string quoteName(const std::string& name);
+/// As SQL that no search_path affects.
+std::string qualifiedName(const std::string& schema, const std::string& name);
 
 }  // namespace domino::ir

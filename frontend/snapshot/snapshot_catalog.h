@@ -1,17 +1,14 @@
 // A catalog without a server: PostgreSQL's built-in objects, and those that a script declares.
 #pragma once
 
-#include <memory>
-
-#include "ir/catalog.h"
+#include "ir/cached_catalog.h"
 
 namespace domino::frontend {
 
 /// Its search path is pg_catalog, then public, and its default collation is C.
-class SnapshotCatalog : public ir::Catalog {
+class SnapshotCatalog : public ir::CachedCatalog {
  public:
   SnapshotCatalog();
-  ~SnapshotCatalog() override;
 
   /// Each of these assigns the OID, takes an empty schema for public, and replaces an object of the same
   /// name. The table stays in its place, so that a later ALTER TABLE may change it through the reference.
@@ -26,24 +23,23 @@ class SnapshotCatalog : public ir::Catalog {
   ir::Oid addCollation(const std::string& schema, const std::string& name, ir::Collation collation);
   ir::Oid addFunction(ir::FunctionInfo function);
 
-  const ir::Table* findTable(const std::string& schema, const std::string& name) override;
   std::vector<std::string> tableNames(const std::string& schema) override;
   std::vector<std::string> functionNames(const std::string& schema) override;
-  ir::Oid findType(const std::string& schema, const std::string& name) override;
-  const ir::TypeInfo& typeInfo(ir::Oid type) override;
-  const ir::CastInfo* findCast(ir::Oid source, ir::Oid target) override;
-  std::vector<const ir::OperatorInfo*> operators(const std::string& schema, const std::string& name) override;
-  std::vector<const ir::FunctionInfo*> functions(const std::string& schema, const std::string& name) override;
-  const ir::FunctionInfo& function(ir::Oid function) override;
-  ir::Oid findCollation(const std::string& schema, const std::string& name) override;
-  const ir::Collation& collation(ir::Oid collation) override;
   std::optional<std::vector<ir::Constant>> readLiterals(const ir::Type& type,
                                                         const std::vector<std::string>& texts) override;
   std::optional<ir::Constant> evaluate(const std::string& sql, const ir::Type& type) override;
+  int32_t readModifier(ir::Oid type, const std::vector<std::string>& modifiers) override;
+  std::string writeModifier(ir::Oid type, int32_t typmod) override;
 
  private:
-  struct Objects;
-  std::unique_ptr<Objects> objects_;
+  void fetchByName(Object kind, const std::string& name) override;
+  void fetchByOid(Object, ir::Oid) override {}
+
+  ir::Oid addType(const std::string& schema, const std::string& name, ir::TypeInfo type);
+  std::optional<ir::Constant> readLiteral(const ir::Type& type, const std::string& text);
+
+  ir::Oid nextOid_ = ir::kFirstUserOid;
+  std::vector<std::string> modifiers_;  ///< Those of opaque types; a typmod is an index.
 };
 
 }  // namespace domino::frontend

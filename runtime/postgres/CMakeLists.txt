@@ -1,1 +1,2 @@
 domino_library(postgres COLD PUBLIC domino_ir PRIVATE PkgConfig::PQ)
+domino_embed(domino_postgres catalogQueries live_catalog.sql)

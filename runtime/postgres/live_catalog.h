@@ -1,0 +1,42 @@
+// The catalog of a running server.
+#pragma once
+
+#include "ir/cached_catalog.h"
+#include "kernel/environment.h"
+#include "runtime/postgres/connection.h"
+
+namespace domino::pg {
+
+/// Reads each object when it is first asked for, and never again: make one for each statement that is bound.
+/// The connection must stay inside one transaction, with the role, search_path and settings that apply.
+class LiveCatalog : public ir::CachedCatalog {
+ public:
+  explicit LiveCatalog(Connection& connection);
+
+  std::vector<std::string> tableNames(const std::string& schema) override;
+  std::vector<std::string> functionNames(const std::string& schema) override;
+  std::optional<std::vector<ir::Constant>> readLiterals(const ir::Type& type,
+                                                        const std::vector<std::string>& texts) override;
+  std::optional<ir::Constant> evaluate(const std::string& sql, const ir::Type& type) override;
+  int32_t readModifier(ir::Oid type, const std::vector<std::string>& modifiers) override;
+  std::string writeModifier(ir::Oid type, int32_t typmod) override;
+
+ private:
+  void fetchByName(Object kind, const std::string& name) override;
+  void fetchByOid(Object kind, ir::Oid oid) override;
+
+  void fetchTables(const std::string& name);
+  void fetch(std::vector<Connection::Request> requests);
+  std::vector<Result> inSystemPath(std::vector<Connection::Request> requests);
+  std::vector<std::string> names(const std::string& sql, const std::string& schema);
+  Result attempt(const std::string& sql, Format format);
+
+  Connection& connection_;
+  std::string searchPathSetting_;
+  bool knowsStreams_ = false;
+};
+
+/// The session's settings on which the values of expressions depend.
+kernel::Settings readSettings(Connection& connection);
+
+}  // namespace domino::pg
