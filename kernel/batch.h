@@ -46,14 +46,17 @@ class ColumnBuilder {
     return {reinterpret_cast<const uint8_t*>(valid_.data()), values_.data(), heap_.data()};
   }
   std::string_view valid() const { return valid_; }
-  std::string_view values() const { return {values_.data(), values_.size()}; }
+  std::string_view values() const { return {values_.data(), used_}; }
   std::string_view heap() const { return heap_; }
 
  private:
+  void push(const Datum& value, bool isValid);
+
   Rep rep_;
   uint32_t rows_ = 0;
   std::string valid_;
   std::vector<char> values_;
+  size_t used_ = 0;  ///< Of `values_`.
   std::string heap_;
 };
 

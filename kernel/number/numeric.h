@@ -49,6 +49,7 @@ Status multiply(Context& context, Numeric a, Numeric b, Numeric& result);
 Status divide(Context& context, Numeric a, Numeric b, Numeric& result);
 Status divideTruncating(Context& context, Numeric a, Numeric b, Numeric& result);
 Status modulo(Context& context, Numeric a, Numeric b, Numeric& result);
+Status sqrt(Context& context, Numeric value, Numeric& result);
 
 Numeric negate(Context& context, Numeric value);
 Numeric abs(Context& context, Numeric value);

@@ -1,0 +1,1 @@
+domino_test(kernel domino_kernel domino_test_support)
