@@ -1,1 +1,1 @@
-domino_library(decoder PUBLIC domino_postgres domino_tlog PRIVATE Threads::Threads)
+domino_library(decoder PUBLIC domino_postgres domino_tlog PRIVATE PkgConfig::PQ Threads::Threads)

@@ -28,8 +28,12 @@ struct Options {
   Oid eventsTable = 0;
   /// While end() is ahead of durable(), the log is synced and the slot confirmed this often.
   std::chrono::milliseconds syncInterval = std::chrono::milliseconds(500);
-  /// A run that starts this many bytes of WAL behind the server first catches up in bulk. 0 turns that off.
+  /// This many bytes of WAL behind the server, the decoder catches up in bulk. 0 turns that off.
   uint64_t bulkThreshold = uint64_t{32} << 20;
+  /// The most WAL that one bulk read covers. The server holds that read's changes in a temporary file.
+  uint64_t bulkChunk = uint64_t{512} << 20;
+  /// How often the server is asked, on a short connection, whether we have become a synchronous standby.
+  std::chrono::milliseconds watchInterval = std::chrono::seconds(30);
 };
 
 /// Called on the thread of Decoder::run(), in the WAL's order, after the log shows what is reported.

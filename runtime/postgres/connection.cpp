@@ -60,6 +60,8 @@ PGconn* connect(const std::string& conninfo, const ConnectOptions& options) {
   set("keepalives_idle", "15");
   set("keepalives_interval", "5");
   set("keepalives_count", "3");
+  // Keepalives rest while sent data is unanswered, and a replication client keeps sending its status.
+  if (options.replication) set("tcp_user_timeout", "60000");
   set("fallback_application_name", options.applicationName.c_str());
   set("dbname", conninfo.c_str());
   set("client_encoding", "UTF8");
@@ -94,17 +96,17 @@ bool suggestsStaleStatement(const Error& error) {
 
 }  // namespace
 
+Error errorOf(const pg_conn* connection, const pg_result* result) {
+  std::string state = field(result, PG_DIAG_SQLSTATE);
+  if (state.empty()) return {oneLine(PQerrorMessage(connection)), kConnectionFailure};
+  return {field(result, PG_DIAG_MESSAGE_PRIMARY), state, field(result, PG_DIAG_MESSAGE_DETAIL),
+          field(result, PG_DIAG_MESSAGE_HINT)};
+}
+
 struct Connection::State {
   PGconn* live() const {
     if (!connection) throw Error("the connection is closed", kConnectionFailure);
     return connection.get();
-  }
-
-  Error errorOf(const PGresult* result) const {
-    std::string state = field(result, PG_DIAG_SQLSTATE);
-    if (state.empty()) return {oneLine(PQerrorMessage(connection.get())), kConnectionFailure};
-    return {field(result, PG_DIAG_MESSAGE_PRIMARY), state, field(result, PG_DIAG_MESSAGE_DETAIL),
-            field(result, PG_DIAG_MESSAGE_HINT)};
   }
 
   /// For a failure that leaves the protocol in an unknown state.
@@ -117,7 +119,7 @@ struct Connection::State {
   Result check(PGresult* raw) const {
     Result result(raw);
     if (PQresultStatus(raw) == PGRES_FATAL_ERROR || PQresultStatus(raw) == PGRES_BAD_RESPONSE) {
-      throw errorOf(raw);
+      throw errorOf(connection.get(), raw);
     }
     return result;
   }
@@ -191,7 +193,7 @@ struct Connection::State {
     Result result(raw);
     ExecStatusType status = PQresultStatus(raw);
     if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT) abandon();
-    if (status == PGRES_FATAL_ERROR && !failure) failure = errorOf(raw);
+    if (status == PGRES_FATAL_ERROR && !failure) failure = errorOf(connection.get(), raw);
     if (raw) PQclear(PQgetResult(live()));
     if (failure) return std::nullopt;
     return result;
@@ -295,7 +297,7 @@ std::vector<Result> Connection::pipeline(const std::vector<Request>& requests) {
     PGresult* raw = PQgetResult(connection);
     Result owner(raw);
     if (raw && PQresultStatus(raw) == PGRES_PIPELINE_SYNC) break;
-    if (raw && !failure) failure = state_->errorOf(raw);
+    if (raw && !failure) failure = errorOf(connection, raw);
   }
   if (PQstatus(connection) != CONNECTION_OK || !PQexitPipelineMode(connection)) {
     if (!failure) state_->abandon();

@@ -142,6 +142,10 @@ class Transaction {
   bool open_ = true;
 };
 
+/// For users of Connection::handle(): the error of a failed result, or of the connection if there is no
+/// result.
+Error errorOf(const pg_conn* connection, const pg_result* result);
+
 /// Always quoted.
 std::string quoteIdentifier(std::string_view name);
 /// Valid whatever standard_conforming_strings is.

@@ -32,7 +32,8 @@ class RowsBuilder;
 class Log {
  public:
   /// Makes the directory if need be; a new log begins and ends at 0, until reset(). A torn tail is cut back
-  /// to the last whole tick. Throws std::runtime_error if a newer version of Domino wrote the files.
+  /// to the last whole tick. Throws std::runtime_error if a newer version of Domino wrote the files, or if
+  /// another Log has them open.
   explicit Log(const std::string& directory, const LogOptions& options = {});
   ~Log();
 
@@ -56,7 +57,7 @@ class Log {
   /// cheap to make and to keep, and holds no file open.
   class Reader {
    public:
-    Reader(const Log& log, Lsn position) : log_(&log), position_(position) {}
+    Reader(const Log& log, Lsn position);
 
     /// The first tick that ends after position(), or null if there is none yet. If the position lay inside
     /// that tick, the caller must skip its commits with an `lsn` below the position. Throws Gap.
@@ -65,9 +66,15 @@ class Log {
     Lsn position() const { return position_; }
 
    private:
+    void fetch();
+    void fetchFromFile(uint64_t limit, Lsn until);
+
     const Log* log_;
     Lsn position_;
-    /// Where the tick after `position_` starts, if the last one came from a file.
+    uint64_t resets_;
+    /// The next few ticks, the earliest last.
+    std::vector<std::shared_ptr<const Tick>> ahead_;
+    /// Where the last read of a file stopped.
     uint64_t segment_ = 0;
     uint64_t offset_ = 0;
   };
@@ -81,7 +88,8 @@ class Log {
   /// before the call; after a restart, as many as the files still hold.
   std::vector<Commit> recentCommits() const;
 
-  // The rest is for the writer. What it appends is invisible until commitTick().
+  // The rest is for the writer. What it appends is invisible until commitTick(). If one of these throws, all
+  // that was appended since the last tick is dropped.
 
   /// Durably drops everything, so that the log begins and ends at `position`. Earlier Readers are void.
   void reset(Lsn position);

@@ -1,0 +1,127 @@
+#include "runtime/decoder/assembler.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace domino::decoder {
+
+using pgoutput::ProtocolError;
+
+Assembler::Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters)
+    : eventsTable_(options.eventsTable),
+      log_(log),
+      listener_(listener),
+      counters_(counters),
+      batcher_(log),
+      ticker_(options.tickSize, options.tickInterval),
+      position_(log.end()) {}
+
+Assembler::~Assembler() {
+  log_.abandonTick();
+}
+
+void Assembler::consume(std::string_view message) {
+  messageSize_ = message.size();
+  counters_.bytes += messageSize_;
+  std::visit([this](const auto& parsed) { take(parsed); }, parser_.parse(message));
+}
+
+void Assembler::reach(Lsn position) {
+  if (!inTransaction()) position_ = std::max(position_, position);
+}
+
+std::optional<Clock::time_point> Assembler::dueWhenDry() const {
+  if (inTransaction() || position_ == log_.end()) return std::nullopt;
+  return commits_.empty() ? Clock::time_point() : ticker_.dueWhenDry();
+}
+
+void Assembler::publish() {
+  if (inTransaction() || position_ == log_.end()) return;
+  bytes_ = 0;
+  if (commits_.empty()) {
+    log_.advance(position_);
+    ticker_.passWithoutTick();
+    listener_.onAdvance(position_);
+  } else {
+    batcher_.closeAll();
+    std::shared_ptr<const tlog::Tick> tick = log_.commitTick(position_, firstCommitTime_, commits_);
+    commits_.clear();
+    ticker_.cut(Clock::now());
+    ++counters_.ticks;
+
+    std::vector<Oid> tables;
+    for (const tlog::Frame& frame : tick->frames) tables.push_back(frame.table);
+    std::sort(tables.begin(), tables.end());
+    tables.erase(std::unique(tables.begin(), tables.end()), tables.end());
+    listener_.onTick(position_, tables);
+  }
+  for (const Marker& marker : std::exchange(markers_, {}))
+    listener_.onMessage(marker.content, marker.commitEnd);
+}
+
+void Assembler::take(const pgoutput::Begin& begin) {
+  if (inTransaction()) throw ProtocolError("a transaction inside another");
+  begin_ = begin;
+  transaction_ = {begin.commit.lsn >= position_, markers_.size()};
+}
+
+void Assembler::take(const pgoutput::Commit& commit) {
+  Transaction transaction = current();
+  if (commit.end <= begin_.commit.lsn) throw ProtocolError("a commit that ends before it starts");
+  transaction_.reset();
+  if (!transaction.isNew) return;
+  position_ = commit.end;
+  ++counters_.transactions;
+  for (size_t i = transaction.firstMarker; i < markers_.size(); ++i) markers_[i].commitEnd = commit.end;
+  if (ticker_.isDueAtCommit(bytes_, Clock::now())) publish();
+}
+
+void Assembler::take(const pgoutput::Change& change) {
+  if (!current().isNew) return;
+  bytes_ += messageSize_;
+  if (change.relation != eventsTable_) {
+    batcher_.add(change, joinTick(), messageSize_);
+    ++counters_.rows;
+  } else if (change.kind == pgoutput::Change::Kind::Insert) {
+    takeEvent(change);
+  }
+}
+
+void Assembler::takeEvent(const pgoutput::Change& insert) {
+  if (insert.newRow.size() < 3) throw ProtocolError("an event with too few columns");
+  std::string_view relation = insert.newRow[0].bytes;
+  batcher_.closeAll();
+  log_.appendEvent(relation.empty() ? 0 : pgoutput::Cursor(relation).int32(), joinTick(),
+                   {std::string(insert.newRow[1].bytes), std::string(insert.newRow[2].bytes)});
+}
+
+void Assembler::take(const pgoutput::Truncate& truncate) {
+  if (!current().isNew) return;
+  bytes_ += messageSize_;
+  batcher_.closeAll();
+  for (Oid relation : truncate.relations) {
+    if (relation != eventsTable_) log_.appendTruncate(relation, joinTick());
+  }
+}
+
+void Assembler::take(const pgoutput::Emitted& emitted) {
+  if (!emitted.transactional || emitted.prefix != "domino" || !current().isNew) return;
+  bytes_ += messageSize_;
+  markers_.push_back({std::string(emitted.content), 0});
+}
+
+const Assembler::Transaction& Assembler::current() const {
+  if (!transaction_) throw ProtocolError("a change or commit outside a transaction");
+  return *transaction_;
+}
+
+tlog::Commit Assembler::joinTick() {
+  if (commits_.empty()) {
+    firstCommitTime_ =
+        static_cast<int64_t>(static_cast<uint64_t>(begin_.commitTime) + pgoutput::kEpochMicros);
+  }
+  if (commits_.empty() || commits_.back().lsn != begin_.commit.lsn) commits_.push_back(begin_.commit);
+  return begin_.commit;
+}
+
+}  // namespace domino::decoder

@@ -1,0 +1,82 @@
+// Gathers pgoutput's messages into transactions, and those into ticks.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/decoder/batcher.h"
+#include "runtime/decoder/decoder.h"
+#include "runtime/decoder/ticker.h"
+
+namespace domino::decoder {
+
+/// Serves one decoding session, from the log's end on: it drops the transactions that the log already has.
+/// What it has not published when it goes is abandoned.
+class Assembler {
+ public:
+  /// It adds to `counters` as it goes.
+  Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters);
+  Assembler(const Assembler&) = delete;
+  ~Assembler();
+
+  /// Takes one message, and publishes if a tick is due. Safe on any bytes; throws std::runtime_error.
+  void consume(std::string_view message);
+  /// The server has sent all that committed before `position`. Inside a transaction this is ignored.
+  void reach(Lsn position);
+
+  /// When publish() should be called if no more input comes; none if there is nothing that it could show.
+  std::optional<Clock::time_point> dueWhenDry() const;
+  /// Shows all up to position() in the log, and tells the listener. Inside a transaction it does nothing.
+  void publish();
+
+  Lsn position() const { return position_; }
+  bool inTransaction() const { return transaction_.has_value(); }
+  /// All zero before the first transaction.
+  const pgoutput::Begin& latestBegin() const { return begin_; }
+
+ private:
+  struct Transaction {
+    bool isNew;
+    size_t firstMarker;
+  };
+  struct Marker {
+    std::string content;
+    Lsn commitEnd;
+  };
+
+  void take(const pgoutput::Begin& begin);
+  void take(const pgoutput::Commit& commit);
+  void take(const pgoutput::Change& change);
+  void take(const pgoutput::Truncate& truncate);
+  void take(const pgoutput::Emitted& emitted);
+  void take(const pgoutput::Type& type) { batcher_.define(type); }
+  void take(const pgoutput::Relation& relation) { batcher_.define(relation); }
+  void take(const pgoutput::Origin&) {}
+  void takeEvent(const pgoutput::Change& insert);
+
+  const Transaction& current() const;
+  /// Counts the current transaction among those with a part in the tick.
+  tlog::Commit joinTick();
+
+  const Oid eventsTable_;
+  tlog::Log& log_;
+  Listener& listener_;
+  Counters& counters_;
+  pgoutput::Parser parser_;
+  Batcher batcher_;
+  Ticker ticker_;
+
+  Lsn position_;
+  pgoutput::Begin begin_{};
+  std::optional<Transaction> transaction_;
+  size_t messageSize_ = 0;
+
+  // What is not published yet.
+  std::vector<tlog::Commit> commits_;
+  int64_t firstCommitTime_ = 0;
+  uint64_t bytes_ = 0;
+  std::vector<Marker> markers_;
+};
+
+}  // namespace domino::decoder

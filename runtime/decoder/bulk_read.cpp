@@ -1,0 +1,73 @@
+#include "runtime/decoder/bulk_read.h"
+
+#include "runtime/decoder/assembler.h"
+#include "runtime/decoder/slot.h"
+#include "runtime/postgres/lsn.h"
+
+namespace domino::decoder {
+
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The signature, flags and extension length that precede the first row of a binary COPY.
+constexpr size_t kCopyHeaderSize = 19;
+constexpr uint16_t kCopyTrailer = 0xFFFF;
+
+/// Runs a statement to its end and gives true, or cancels it when a stop is requested.
+bool runStatement(Session& session, pg::Connection& connection, const std::string& sql,
+                  const std::function<void(std::string_view)>& consume) {
+  CopyChannel channel(connection, sql);
+  while (!channel.isDone()) {
+    if (session.waiter.isStopped()) {
+      connection.cancel();
+      return false;
+    }
+    if (channel.receive(consume) == 0 && !channel.isDone()) session.waiter.wait(1s, channel.socket());
+    session.report();
+  }
+  return true;
+}
+
+}  // namespace
+
+void readInBulk(Session& session, pg::Connection& connection, Lsn until,
+                const std::function<void()>& onSlotFree) {
+  Assembler assembler(session.options, session.log, session.listener, session.counters);
+  bool isFirst = true;
+  bool finished =
+      runStatement(session, connection, bulkReadSql(session.options, until), [&](std::string_view row) {
+        pgoutput::Cursor cursor(row);
+        if (isFirst) {
+          isFirst = false;
+          cursor.bytes(kCopyHeaderSize);
+          onSlotFree();
+        }
+        if (cursor.int16() == kCopyTrailer) return;
+        std::string_view message = cursor.bytes(cursor.int32());
+        session.counters.bulkBytes += message.size();
+        assembler.consume(message);
+      });
+  if (!finished) return;
+  if (assembler.inTransaction()) throw pgoutput::ProtocolError("half a transaction");
+  assembler.reach(until);
+  assembler.publish();
+  session.report();
+}
+
+void advanceSlot(Session& session, pg::Connection& connection) {
+  session.log.sync();
+  Clock::time_point patience = Clock::now() + 200ms;
+  while (session.confirmable() < session.log.end() && Clock::now() < patience &&
+         !session.waiter.isStopped()) {
+    session.waiter.wait(5ms);
+  }
+  Lsn position = session.confirmable();
+  if (position <= readSlotStatus(connection, session.options.slot).confirmed) return;
+  runStatement(session, connection,
+               "SELECT pg_catalog.pg_replication_slot_advance(" + pg::quoteLiteral(session.options.slot) +
+                   ", '" + pg::formatLsn(position) + "')",
+               {});
+}
+
+}  // namespace domino::decoder

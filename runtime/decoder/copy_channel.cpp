@@ -1,0 +1,91 @@
+#include "runtime/decoder/copy_channel.h"
+
+#include <libpq-fe.h>
+#include <poll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <system_error>
+
+namespace domino::decoder {
+
+Waiter::Event::Event() : descriptor(eventfd(0, EFD_CLOEXEC)) {
+  if (descriptor < 0) throw std::system_error(errno, std::generic_category(), "eventfd");
+}
+
+Waiter::Event::~Event() {
+  close(descriptor);
+}
+
+Waiter::Waiter(const std::stop_token& stop)
+    : stop_(stop), callback_(stop, [this] { eventfd_write(event_.descriptor, 1); }) {}
+
+void Waiter::wait(std::chrono::nanoseconds timeout, int descriptor) const {
+  constexpr int64_t kSecond = 1'000'000'000;
+  int64_t nanoseconds = std::max<int64_t>(timeout.count(), 0);
+  timespec time{nanoseconds / kSecond, nanoseconds % kSecond};
+  pollfd descriptors[] = {{event_.descriptor, POLLIN, 0}, {descriptor, POLLIN, 0}};
+  ppoll(descriptors, 2, &time, nullptr);
+}
+
+CopyChannel::CopyChannel(pg::Connection& connection, const std::string& sql)
+    : connection_(connection.handle()) {
+  if (!PQsendQuery(connection_, sql.c_str())) failConnection();
+}
+
+size_t CopyChannel::receive(const std::function<void(std::string_view)>& consume) {
+  if (!PQconsumeInput(connection_)) failConnection();
+  if (phase_ == Phase::Starting) takeResults();
+  size_t count = 0;
+  while (phase_ == Phase::Copying) {
+    char* data = nullptr;
+    int size = PQgetCopyData(connection_, &data, 1);
+    if (size == 0) break;
+    if (size < -1) failConnection();
+    if (size == -1) {
+      phase_ = Phase::Ending;
+      break;
+    }
+    std::unique_ptr<char, decltype(&PQfreemem)> owner(data, PQfreemem);
+    consume({data, static_cast<size_t>(size)});
+    ++count;
+  }
+  if (phase_ == Phase::Ending) takeResults();
+  return count;
+}
+
+void CopyChannel::takeResults() {
+  while (!PQisBusy(connection_)) {
+    PGresult* raw = PQgetResult(connection_);
+    pg::Result owner(raw);
+    ExecStatusType status = PQresultStatus(raw);
+    // A replication stream that the server has ended is left open for our side alone.
+    if (!raw || status == PGRES_COPY_IN) {
+      phase_ = Phase::Done;
+      return;
+    }
+    if (status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH) {
+      phase_ = Phase::Copying;
+      return;
+    }
+    if (status == PGRES_FATAL_ERROR) throw pg::errorOf(connection_, raw);
+  }
+}
+
+void CopyChannel::send(std::string_view message) {
+  if (PQputCopyData(connection_, message.data(), static_cast<int>(message.size())) < 0 ||
+      PQflush(connection_) < 0) {
+    failConnection();
+  }
+}
+
+int CopyChannel::socket() const {
+  return PQsocket(connection_);
+}
+
+void CopyChannel::failConnection() const {
+  throw pg::errorOf(connection_, nullptr);
+}
+
+}  // namespace domino::decoder

@@ -1,0 +1,61 @@
+// The receiving end of a COPY, which never blocks past a request to stop.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "runtime/postgres/connection.h"
+
+namespace domino::decoder {
+
+/// Waits that end early once a stop is requested.
+class Waiter {
+ public:
+  explicit Waiter(const std::stop_token& stop);
+  Waiter(const Waiter&) = delete;
+
+  bool isStopped() const { return stop_.stop_requested(); }
+  /// Also ends when `descriptor`, if there is one, is readable.
+  void wait(std::chrono::nanoseconds timeout, int descriptor = -1) const;
+
+ private:
+  struct Event {
+    Event();
+    ~Event();
+    int descriptor;
+  };
+
+  std::stop_token stop_;
+  Event event_;
+  std::stop_callback<std::function<void()>> callback_;
+};
+
+/// Every call throws pg::Error if the statement or the connection fails.
+class CopyChannel {
+ public:
+  /// Sends a statement that copies out, or START_REPLICATION, and waits for nothing.
+  CopyChannel(pg::Connection& connection, const std::string& sql);
+
+  /// Reads the socket once, gives each whole message to `consume`, and returns their number.
+  size_t receive(const std::function<void(std::string_view)>& consume);
+  /// Only once it has begun, and until it is done.
+  void send(std::string_view message);
+
+  bool hasBegun() const { return phase_ != Phase::Starting; }
+  bool isDone() const { return phase_ == Phase::Done; }
+  int socket() const;
+
+ private:
+  enum class Phase { Starting, Copying, Ending, Done };
+
+  void takeResults();
+  [[noreturn]] void failConnection() const;
+
+  pg_conn* connection_;
+  Phase phase_ = Phase::Starting;
+};
+
+}  // namespace domino::decoder
