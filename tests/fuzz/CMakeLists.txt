@@ -1,0 +1,11 @@
+# libFuzzer targets, which scripts/fuzz builds and runs.
+if(NOT DOMINO_FUZZ)
+  return()
+endif()
+
+# Makes the program <name>_fuzzer from <name>_fuzzer.cpp. Its seeds, if it has any, are in seeds/<name>/.
+function(domino_fuzzer name)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  target_link_libraries(${name}_fuzzer PRIVATE ${ARGN})
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+endfunction()
