@@ -1,5 +1,4 @@
 // Reads the literals whose meaning is the same on every server and under every setting.
-#include <algorithm>
 #include <charconv>
 #include <cstring>
 
@@ -71,9 +70,8 @@ Wire parseArray(const Type& element, std::string_view text) {
   if (!text.starts_with('{') || !text.ends_with('}')) return std::nullopt;
   text = input::trimSpaces(text.substr(1, text.size() - 2));
   if (text.find_first_of("{}\"\\") != std::string_view::npos) return std::nullopt;
-  const auto length = static_cast<int32_t>(text.empty() ? 0 : std::count(text.begin(), text.end(), ',') + 1);
   std::string array;
-  ArrayWriter writer(array, element.oid, length);
+  ArrayWriter writer(array, element.oid);
   for (size_t start = 0; !text.empty() && start <= text.size();) {
     const size_t end = std::min(text.find(',', start), text.size());
     const std::string_view item = input::trimSpaces(text.substr(start, end - start));

@@ -58,7 +58,7 @@ Status construct(Context& context, const Site& site, const Datum* arguments, con
   const auto& layout = static_cast<const Layout&>(*site.prepared);
   const auto count = static_cast<int32_t>(site.shape.arguments.size());
   layout.wire.clear();
-  kernel::ArrayWriter writer(layout.wire, site.shape.result.element->oid, count);
+  kernel::ArrayWriter writer(layout.wire, site.shape.result.element->oid);
   for (int32_t i = 0; i < count; ++i) {
     if (nulls[i]) {
       writer.appendNull();

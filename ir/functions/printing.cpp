@@ -1,4 +1,5 @@
 // Functions that print their arguments: casts to text, concat and to_jsonb.
+#include "ir/catalog.h"
 #include "ir/functions/areas.h"
 #include "ir/functions/entry.h"
 #include "kernel/container/json.h"
@@ -15,8 +16,7 @@ using kernel::Family;
 using kernel::Settings;
 using kernel::text::Printer;
 using std::string_view;
-
-constexpr Oid AnyNonArray = 2776;
+using type_oid::AnyNonArray;
 
 struct Printers : kernel::Prepared {
   std::vector<Printer> arguments;

@@ -6,31 +6,47 @@ namespace domino::kernel {
 
 namespace {
 
-constexpr size_t kWord = sizeof(uint32_t);
+constexpr size_t kWord = sizeof(int32_t);
+constexpr size_t kNullFlagOffset = kWord;
+constexpr size_t kLengthOffset = 3 * kWord;
 
 }  // namespace
 
-ArrayWriter::ArrayWriter(std::string& wire, Oid elementType, int32_t count)
-    : wire_(wire), start_(wire.size()) {
-  const uint32_t header[] = {count > 0, 0, elementType, static_cast<uint32_t>(count), 1};
-  for (size_t i = 0; i < (count > 0 ? 5 : 3); ++i) putInteger(wire_.size(), header[i]);
+ArrayWriter::ArrayWriter(std::string& wire, Oid elementType) : wire_(wire), start_(wire.size()) {
+  for (const uint32_t word : {0U, 0U, elementType}) appendBigEndian(wire_, word);
 }
 
 void ArrayWriter::append(Rep rep, Datum value) {
+  countItem({});
   const size_t position = wire_.size();
   wire_.append(kWord, '\0');
   appendWire(wire_, rep, value);
-  putInteger(position, static_cast<uint32_t>(wire_.size() - position - kWord));
+  storeBigEndian(&wire_[position], static_cast<int32_t>(wire_.size() - position - kWord));
 }
 
 void ArrayWriter::appendNull() {
-  putInteger(start_ + kWord, 1);
-  putInteger(wire_.size(), UINT32_MAX);
+  countItem({});
+  appendElement(std::nullopt);
 }
 
-void ArrayWriter::putInteger(size_t position, uint32_t value) {
-  const uint32_t bigEndian = __builtin_bswap32(value);
-  wire_.replace(position, kWord, reinterpret_cast<const char*>(&bigEndian), kWord);
+void ArrayWriter::appendArray(ArrayReader array) {
+  countItem(array.shape());
+  while (!array.atEnd()) appendElement(array.next());
+}
+
+void ArrayWriter::appendElement(ArrayReader::Element element) {
+  appendBigEndian(wire_, element ? static_cast<int32_t>(element->size()) : -1);
+  wire_.append(element.value_or(""));
+  if (!element) storeBigEndian<int32_t>(&wire_[start_ + kNullFlagOffset], 1);
+}
+
+void ArrayWriter::countItem(std::string_view innerShape) {
+  if (length_++ == 0) {
+    storeBigEndian(&wire_[start_], static_cast<int32_t>(1 + innerShape.size() / (2 * kWord)));
+    for (const int32_t word : {0, 1}) appendBigEndian(wire_, word);
+    wire_.append(innerShape);
+  }
+  storeBigEndian(&wire_[start_ + kLengthOffset], length_);
 }
 
 }  // namespace domino::kernel

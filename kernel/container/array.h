@@ -3,11 +3,11 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
 
+#include "kernel/endian.h"
 #include "kernel/type.h"
 
 namespace domino::kernel {
@@ -17,6 +17,8 @@ class ArrayReader {
  public:
   /// An element in the binary transfer format; absent for NULL.
   using Element = std::optional<std::string_view>;
+
+  static constexpr int kMaxDimensions = 6;
 
   explicit ArrayReader(Bytes array)
       : start_(array.data), next_(start_ + kHeaderSize + shape().size()), end_(start_ + array.size) {}
@@ -49,31 +51,31 @@ class ArrayReader {
   static constexpr size_t kHeaderSize = 12;
   static constexpr size_t kDimensionSize = 8;
 
-  static int32_t readInteger(const char* bytes) {
-    uint32_t value;
-    std::memcpy(&value, bytes, sizeof value);
-    return static_cast<int32_t>(__builtin_bswap32(value));
-  }
+  static int32_t readInteger(const char* bytes) { return loadBigEndian<int32_t>(bytes); }
 
   const char* start_;
   const char* next_;
   const char* end_;
 };
 
-/// Writes an array of one dimension that begins at 1.
+/// Writes an array whose first dimension begins at 1. It is whole after each item.
 class ArrayWriter {
  public:
-  /// Appends the header to `wire`. Exactly `count` elements must follow.
-  ArrayWriter(std::string& wire, Oid elementType, int32_t count);
+  /// Appends an empty array to `wire`.
+  ArrayWriter(std::string& wire, Oid elementType);
 
   void append(Rep rep, Datum value);
   void appendNull();
+  /// Then all items must be arrays of this one's shape, and not empty.
+  void appendArray(ArrayReader array);
 
  private:
-  void putInteger(size_t position, uint32_t value);
+  void countItem(std::string_view innerShape);
+  void appendElement(ArrayReader::Element element);
 
   std::string& wire_;
   size_t start_;
+  int32_t length_ = 0;
 };
 
 }  // namespace domino::kernel
