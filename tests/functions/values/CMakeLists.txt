@@ -1,0 +1,1 @@
+domino_library(test_values COLD)
