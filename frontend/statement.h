@@ -13,8 +13,15 @@
 namespace domino::frontend {
 
 namespace ast {
+struct Expr;
 struct Select;
-}
+}  // namespace ast
+
+/// A statement past these limits is refused, so later passes may recurse over its tree. Each operator, join
+/// or set operation of a chain is a level, but not each AND or OR. A subquery is kLevelsOfSubquery.
+inline constexpr size_t kLongestStatement = 1 << 20;
+inline constexpr size_t kDeepestNesting = 500;
+inline constexpr size_t kLevelsOfSubquery = 5;
 
 /// Identifiers are folded, unquoted and cut to 63 bytes, as the server has them.
 struct Identifier {
@@ -78,5 +85,8 @@ using StreamStatement = std::variant<CreateStream, DropStream, AlterStream, Refr
 
 /// Exactly one statement, with or without its semicolon. Any thread may call it. Throws Refusal.
 StreamStatement parseStreamStatement(std::string_view sql);
+
+/// One expression, such as a generated column's. Throws Refusal.
+std::shared_ptr<const ast::Expr> parseExpression(std::string_view sql);
 
 }  // namespace domino::frontend
