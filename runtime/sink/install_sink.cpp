@@ -42,9 +42,7 @@ class Installer {
   }
 
   void install() {
-    if (connection_.query("SELECT to_regtype($1)", {layout_.rowType()}).isNull(0, 0)) {
-      connection_.execute(createCompositeSql(layout_.rowType(), layout_.types));
-    }
+    if (connection_.query("SELECT to_regtype($1)", {layout_.rowType()}).isNull(0, 0)) createRowType();
     createViewsAndIndex();
     createCasts();
     createFunctions();
@@ -71,6 +69,20 @@ class Installer {
     return [this, column](size_t i) { return (this->*column)(i); };
   }
 
+  std::string insertFunction() const { return sharedName(layout_.stream, "insert"); }
+
+  // A comparison can use an index only under the column's collation, which prevails over the default one
+  // alone.
+  void createRowType() {
+    connection_.execute(createCompositeSql(layout_.rowType(), layout_.types));
+    for (const size_t i : layout_.locator) {
+      const kernel::Type& type = layout_.types[i];
+      if ((type.element ? type.element->base : type.base) != kernel::oid::Name) continue;
+      connection_.execute(fmt::format(R"(ALTER TYPE {} ALTER ATTRIBUTE {} TYPE {} COLLATE "default")",
+                                      layout_.rowType(), fieldName(i), fieldType(type)));
+    }
+  }
+
   void createViewsAndIndex() {
     const std::string name = connection_.query("SELECT $1::oid::regclass", {table_}).text(0, 0);
     const pg::Result names = connection_.query(
@@ -94,6 +106,13 @@ class Installer {
         listOf(all_, [&](size_t i) { return column(i) + " AS " + fieldName(i); }), digest_.sql(column),
         listOf(all_, column), layout_.rowType()));
     digest_.index(connection_, table_, column);
+    if (!all_.empty()) return;
+    // The server inserts through no view that lacks columns.
+    connection_.query(
+        fmt::format("CREATE OR REPLACE FUNCTION {}(integer) RETURNS void"
+                    " BEGIN ATOMIC INSERT INTO {} SELECT FROM generate_series(1, $1); END",
+                    insertFunction(), name));
+    connection_.query("GRANT EXECUTE ON FUNCTION " + insertFunction() + " TO PUBLIC");
   }
 
   void createCasts() {
@@ -146,13 +165,18 @@ BEGIN
     END IF;
   END IF;
   IF $4 IS NOT NULL THEN
-    INSERT INTO {} SELECT {} FROM unnest($4) r;
+    {};
   END IF;
   IF $5 THEN
     SET CONSTRAINTS ALL IMMEDIATE;
   END IF;
 END)",
-                       deleteSql(match), updateSql(match), kMissingRow, layout_.tableView(),
+                       deleteSql(match), updateSql(match), kMissingRow, insertSql());
+  }
+
+  std::string insertSql() const {
+    if (all_.empty()) return "PERFORM " + insertFunction() + "(cardinality($4))";
+    return fmt::format("INSERT INTO {} SELECT {} FROM unnest($4) r", layout_.tableView(),
                        listOf(all_, by(&Installer::sentBase)));
   }
 

@@ -58,6 +58,9 @@ rocksdb::Options databaseOptions(size_t memory) {
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.02;
   options.level_compaction_dynamic_level_bytes = true;
+  // Each compaction of level 0 rewrites all of the next level, which should therefore be no larger.
+  options.max_bytes_for_level_base = options.write_buffer_size * options.level0_file_num_compaction_trigger;
+  options.target_file_size_base = std::max(options.write_buffer_size, 16 * kMegabyte);
   const auto supported = rocksdb::GetSupportedCompressions();
   if (std::count(supported.begin(), supported.end(), rocksdb::kLZ4Compression) > 0) {
     options.compression = rocksdb::kLZ4Compression;

@@ -1,0 +1,1 @@
+domino_test(sink domino_sink domino_test_support)
