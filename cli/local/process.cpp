@@ -1,4 +1,4 @@
-#include "tests/support/process.h"
+#include "cli/local/process.h"
 
 #include <fcntl.h>
 #include <grp.h>
@@ -8,9 +8,9 @@
 
 #include <system_error>
 
-#include "tests/support/temporary_folder.h"
+#include "cli/local/temporary_folder.h"
 
-namespace domino::testing {
+namespace domino::local {
 
 namespace {
 
@@ -38,6 +38,8 @@ std::vector<std::string> environmentWith(const std::vector<std::string>& additio
 
 /// Runs between fork and exec, where nothing may allocate.
 bool prepareChild(const ProcessOptions& options, pid_t parent) {
+  sigset_t none;
+  if (sigemptyset(&none) != 0 || sigprocmask(SIG_SETMASK, &none, nullptr) != 0 || setsid() < 0) return false;
   if (dup2(open(options.input.c_str(), O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0) return false;
   if (!options.output.empty()) {
     int output = open(options.output.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
@@ -109,4 +111,4 @@ void giveToUnprivileged(const std::string& path) {
   }
 }
 
-}  // namespace domino::testing
+}  // namespace domino::local

@@ -1,14 +1,14 @@
-#include "tests/support/temporary_folder.h"
+#include "cli/local/temporary_folder.h"
 
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <system_error>
 
-namespace domino::testing {
+namespace domino::local {
 
 TemporaryFolder::TemporaryFolder() {
-  std::string name = std::filesystem::temp_directory_path() / "domino-test-XXXXXX";
+  std::string name = std::filesystem::temp_directory_path() / "domino-XXXXXX";
   if (!mkdtemp(name.data())) throw std::system_error(errno, std::generic_category(), name);
   path_ = name;
 }
@@ -29,4 +29,4 @@ void writeFile(const std::filesystem::path& path, std::string_view content) {
   if (!(file << content << std::flush)) throw std::runtime_error("cannot write " + path.string());
 }
 
-}  // namespace domino::testing
+}  // namespace domino::local

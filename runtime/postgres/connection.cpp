@@ -35,6 +35,14 @@ std::string field(const PGresult* result, int code) {
   return value ? value : "";
 }
 
+Error reportIn(const PGresult* result) {
+  Error error(field(result, PG_DIAG_MESSAGE_PRIMARY), field(result, PG_DIAG_SQLSTATE),
+              field(result, PG_DIAG_MESSAGE_DETAIL), field(result, PG_DIAG_MESSAGE_HINT));
+  error.context = field(result, PG_DIAG_CONTEXT);
+  error.position = std::atoi(field(result, PG_DIAG_STATEMENT_POSITION).c_str());
+  return error;
+}
+
 /// libpq and the server quote what they cannot understand, and that may be a password.
 void requireWellFormed(const std::string& conninfo) {
   bool isDatabaseName = conninfo.find('=') == std::string::npos && conninfo.find("://") == std::string::npos;
@@ -97,10 +105,9 @@ bool suggestsStaleStatement(const Error& error) {
 }  // namespace
 
 Error errorOf(const pg_conn* connection, const pg_result* result) {
-  std::string state = field(result, PG_DIAG_SQLSTATE);
-  if (state.empty()) return {oneLine(PQerrorMessage(connection)), kConnectionFailure};
-  return {field(result, PG_DIAG_MESSAGE_PRIMARY), state, field(result, PG_DIAG_MESSAGE_DETAIL),
-          field(result, PG_DIAG_MESSAGE_HINT)};
+  Error error = reportIn(result);
+  if (error.sqlState.empty()) return {oneLine(PQerrorMessage(connection)), kConnectionFailure};
+  return error;
 }
 
 struct Connection::State {
@@ -163,6 +170,13 @@ struct Connection::State {
     return finishCopy();
   }
 
+  void sendCopy(std::string_view data) {
+    for (size_t at = 0; at < data.size(); at += kCopyChunk) {
+      int size = static_cast<int>(std::min(kCopyChunk, data.size() - at));
+      if (PQputCopyData(live(), data.data() + at, size) < 0) abandon();
+    }
+  }
+
   Result finishCopy() {
     PGresult* outcome = PQgetResult(live());
     while (PGresult* rest = PQgetResult(live())) {
@@ -215,8 +229,7 @@ Connection::Connection(const std::string& conninfo, const ConnectOptions& option
   state_->canceller.reset(PQgetCancel(handle()));
   auto receive = [](void* state, const PGresult* notice) {
     const auto& handler = static_cast<State*>(state)->noticeHandler;
-    if (handler)
-      handler(field(notice, PG_DIAG_SEVERITY_NONLOCALIZED), field(notice, PG_DIAG_MESSAGE_PRIMARY));
+    if (handler) handler(field(notice, PG_DIAG_SEVERITY_NONLOCALIZED), reportIn(notice).full());
   };
   PQsetNoticeReceiver(handle(), receive, state_.get());
 }
@@ -315,12 +328,7 @@ void Connection::copyOut(const std::string& sql, const std::function<void(std::s
 void Connection::copyIn(const std::string& sql, const std::function<void(const CopyWriter&)>& produce) {
   state_->startCopy(sql, PGRES_COPY_IN);
   try {
-    produce([&](std::string_view data) {
-      for (size_t at = 0; at < data.size(); at += kCopyChunk) {
-        int size = static_cast<int>(std::min(kCopyChunk, data.size() - at));
-        if (PQputCopyData(state_->live(), data.data() + at, size) < 0) state_->abandon();
-      }
-    });
+    produce([&](std::string_view data) { state_->sendCopy(data); });
   } catch (...) {
     if (isOpen() && PQputCopyEnd(handle(), "the client gave up") > 0) {
       while (PGresult* refusal = PQgetResult(handle())) PQclear(refusal);
@@ -331,6 +339,17 @@ void Connection::copyIn(const std::string& sql, const std::function<void(const C
   }
   if (PQputCopyEnd(state_->live(), nullptr) < 0) state_->abandon();
   state_->finishCopy();
+}
+
+Result Connection::execute(const std::string& sql, std::string_view copyInput, const CopyWriter& copyOutput) {
+  PGresult* raw = PQexec(state_->live(), sql.c_str());
+  ExecStatusType status = PQresultStatus(raw);
+  if (status != PGRES_COPY_IN && status != PGRES_COPY_OUT) return state_->complete(raw);
+  PQclear(raw);
+  if (status == PGRES_COPY_OUT) return state_->receiveCopy(copyOutput);
+  state_->sendCopy(copyInput);
+  if (PQputCopyEnd(state_->live(), nullptr) < 0) state_->abandon();
+  return state_->finishCopy();
 }
 
 bool Connection::waitForNotification(int milliseconds, int wakeDescriptor) {

@@ -32,6 +32,8 @@ struct Error : std::runtime_error {
   std::string sqlState;  ///< 08006 if the connection failed.
   std::string detail;
   std::string hint;
+  std::string context;  ///< The functions or the COPY line that the server was in.
+  int position = 0;     ///< In the statement, in characters from 1; 0 if the error has no place.
 };
 
 /// A statement's parameter. It is text unless made by binary(), and NULL if made from std::nullopt.
@@ -109,10 +111,12 @@ class Connection {
   /// Runs COPY ... FROM STDIN with what `produce` writes.
   using CopyWriter = std::function<void(std::string_view)>;
   void copyIn(const std::string& sql, const std::function<void(const CopyWriter&)>& produce);
+  /// As execute(), for a user's statement, which may turn out to be a COPY in either direction.
+  Result execute(const std::string& sql, std::string_view copyInput, const CopyWriter& copyOutput);
 
   /// Waits for a NOTIFY, or for `wakeDescriptor` to be readable. Gives whether a NOTIFY came.
   bool waitForNotification(int milliseconds, int wakeDescriptor = -1);
-  /// Without a handler, notices are dropped.
+  /// Without a handler, notices are dropped. The message is as Error::full() gives it.
   void onNotice(std::function<void(std::string_view severity, std::string_view message)> handler);
   /// Asks the server to cancel the running statement. Any thread may call it.
   void cancel() noexcept;

@@ -1,0 +1,1 @@
+domino_library(local COLD PUBLIC domino_postgres)

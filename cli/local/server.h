@@ -1,0 +1,45 @@
+// A private PostgreSQL server in a temporary folder.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/local/process.h"
+#include "cli/local/temporary_folder.h"
+#include "runtime/postgres/connection.h"
+
+namespace domino::local {
+
+/// The path of one of the server's programs: in PG_BINDIR, else of the newest version that Debian installed,
+/// else in PATH.
+std::string serverProgram(const std::string& name);
+
+/// Listens on a Unix socket alone, and trusts whoever can reach that; the superuser is `postgres`. The locale
+/// is C.UTF-8, the time zone UTC, and wal_level logical. The server ends with this object, or with the thread
+/// that started it.
+class Server {
+ public:
+  enum class Shutdown { Fast, Immediate };
+
+  /// Makes the server and starts it. Each setting is `name=value`, without quotes.
+  explicit Server(std::vector<std::string> settings = {});
+
+  /// Returns when it accepts connections.
+  void start();
+  void stop(Shutdown mode = Shutdown::Fast);
+  bool isRunning() const { return process_ != nullptr; }
+
+  std::string conninfo(const std::string& database = "postgres", const std::string& user = "postgres") const;
+  pg::Connection connect(const std::string& database = "postgres") const;
+
+  std::filesystem::path dataDirectory() const { return folder_.path() / "data"; }
+  std::string log() const;
+
+ private:
+  TemporaryFolder folder_;
+  std::vector<std::string> settings_;
+  std::unique_ptr<Process> process_;
+};
+
+}  // namespace domino::local
