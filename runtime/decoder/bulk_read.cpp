@@ -65,8 +65,8 @@ void advanceSlot(Session& session, pg::Connection& connection) {
   Lsn position = session.confirmable();
   if (position <= readSlotStatus(connection, session.options.slot).confirmed) return;
   runStatement(session, connection,
-               "SELECT pg_catalog.pg_replication_slot_advance(" + pg::quoteLiteral(session.options.slot) +
-                   ", '" + pg::formatLsn(position) + "')",
+               "SELECT pg_replication_slot_advance(" + pg::quoteLiteral(session.options.slot) + ", '" +
+                   pg::formatLsn(position) + "')",
                {});
 }
 

@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* kApplicationName = "domino decoder";
 /// How long the server may take to notice that the slot's last reader has gone.
 constexpr Clock::duration kSlotPatience = 3s;
 
@@ -22,13 +21,14 @@ class Attempt {
  public:
   /// `server` is the one that the run's earlier connections reached, or empty.
   Attempt(Session& session, std::string& server)
-      : session_(session),
-        options_(session.options),
-        server_(server),
-        connection_(options_.conninfo, {.applicationName = kApplicationName, .replication = true}) {}
+      : session_(session), options_(session.options), server_(server), connection_(connect(options_, true)) {}
 
   void run() {
     SlotStatus status = awaitFreeSlot(connection_);
+    if (status.isSynchronousStandby) {
+      pg::Connection ordinary = connect(options_);
+      advanceSlot(session_, ordinary);
+    }
     if (session_.mayReadInBulk && planBulkRead(options_, status, session_.log.end())) {
       try {
         catchUp();
@@ -59,15 +59,13 @@ class Attempt {
                                   options_.slot, pg::formatLsn(status.confirmed), pg::formatLsn(end)),
                       "55000");
     }
-    session_.counters.serverEnd = status.walEnd;
+    session_.note(status);
     session_.report();
     return status;
   }
 
   void catchUp() {
-    pg::Connection bulk(options_.conninfo, {.applicationName = kApplicationName});
-    // The second setting frees the slot soon if we are killed while the server decodes.
-    bulk.execute("SET statement_timeout = 0; SET client_connection_check_interval = 500");
+    pg::Connection bulk = connect(options_);
     while (!session_.waiter.isStopped()) {
       SlotStatus status = awaitFreeSlot(bulk);
       std::optional<Lsn> until = planBulkRead(options_, status, session_.log.end());

@@ -32,7 +32,7 @@ struct Options {
   uint64_t bulkThreshold = uint64_t{32} << 20;
   /// The most WAL that one bulk read covers. The server holds that read's changes in a temporary file.
   uint64_t bulkChunk = uint64_t{512} << 20;
-  /// How often the server is asked, on a short connection, whether we have become a synchronous standby.
+  /// How often the server is asked, on a short connection, about its WAL and its synchronous standbys.
   std::chrono::milliseconds watchInterval = std::chrono::seconds(30);
 };
 
@@ -48,8 +48,9 @@ class Listener {
   /// A transactional message with the prefix "domino". Any role can send one, so it is only a hint.
   /// It is not logged: one that a run has passed is not heard again.
   virtual void onMessage(std::string_view content, Lsn commitEnd) = 0;
-  /// The server has begun to count this connection as a synchronous standby, so that the application's
-  /// commits wait for it; or it has ceased to.
+  /// synchronous_standby_names has begun to match the decoder, as `*` does, or has ceased to. Meanwhile the
+  /// decoder keeps commits from waiting for it, at the cost of reconnecting each watchInterval to advance the
+  /// slot.
   virtual void onSynchronousStandby(bool isOne) = 0;
   /// The slot is confirmed no further than this, nor than what is durable. It is asked often.
   /// Holding it back delays no shutdown of the server.

@@ -3,10 +3,12 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "runtime/decoder/copy_channel.h"
 #include "runtime/decoder/decoder.h"
 #include "runtime/decoder/periodic.h"
+#include "runtime/decoder/slot.h"
 
 namespace domino::decoder {
 
@@ -19,6 +21,13 @@ struct Session {
     counters.serverEnd = std::max(counters.serverEnd, log.end());
     showCounters();
     syncer.rethrowFailure();
+  }
+
+  void note(const SlotStatus& status) {
+    counters.serverEnd = status.walEnd;
+    if (std::exchange(isSynchronousStandby, status.isSynchronousStandby) != status.isSynchronousStandby) {
+      listener.onSynchronousStandby(isSynchronousStandby);
+    }
   }
 
   const Options& options;

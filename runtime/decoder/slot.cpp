@@ -27,15 +27,24 @@ std::string quoteOption(std::string_view text) {
 
 }  // namespace
 
+pg::Connection connect(const Options& options, bool replication) {
+  pg::Connection connection(options.conninfo,
+                            {.applicationName = "domino decoder", .replication = replication});
+  // The last setting frees the slot soon if we are killed while the server decodes in bulk.
+  connection.execute(
+      "SET search_path = pg_catalog, pg_temp; SET statement_timeout = 0; SET idle_session_timeout = 0; "
+      "SET client_connection_check_interval = 500");
+  return connection;
+}
+
 SlotStatus readSlotStatus(pg::Connection& connection, const std::string& slot) {
-  // A role without pg_read_all_stats sees no sync_state, and can only tell that the wildcard would match us.
   pg::Result result = connection.execute(fmt::format(
-      R"(SELECT extract(epoch FROM pg_catalog.pg_postmaster_start_time()), pg_catalog.pg_current_wal_flush_lsn(),
-                coalesce(s.restart_lsn, '0/0'), coalesce(s.confirmed_flush_lsn, '0/0'), s.active,
-                r.pid IS NOT NULL AND coalesce(r.sync_state IN ('sync', 'quorum'),
-                                               pg_catalog.current_setting('synchronous_standby_names') LIKE '%*%')
-         FROM pg_catalog.pg_replication_slots s LEFT JOIN pg_catalog.pg_stat_replication r ON r.pid = s.active_pid
-         WHERE s.slot_name = {})",
+      R"sql(SELECT extract(epoch FROM pg_postmaster_start_time()), pg_current_wal_flush_lsn(),
+              coalesce(restart_lsn, '0/0'), coalesce(confirmed_flush_lsn, '0/0'), active,
+              EXISTS (SELECT FROM regexp_matches(lower(current_setting('synchronous_standby_names')),
+                                                 '"([^"]*)"|([^[:space:],()]+)', 'g') name
+                      WHERE coalesce(name[1], name[2]) IN ('*', lower(current_setting('application_name'))))
+            FROM pg_replication_slots WHERE slot_name = {})sql",
       pg::quoteLiteral(slot)));
   if (result.rows() == 0)
     throw pg::Error(fmt::format("replication slot \"{}\" does not exist", slot), "42704");
@@ -66,7 +75,7 @@ std::string startReplicationSql(const Options& options, Lsn position) {
 
 std::string bulkReadSql(const Options& options, Lsn until) {
   return fmt::format(
-      "COPY (SELECT data FROM pg_catalog.pg_logical_slot_peek_binary_changes({}, '{}', NULL, "
+      "COPY (SELECT data FROM pg_logical_slot_peek_binary_changes({}, '{}', NULL, "
       "'proto_version', '1', "
       "'binary', 'true', 'messages', 'true', 'publication_names', {})) TO STDOUT (FORMAT binary)",
       pg::quoteLiteral(options.slot), pg::formatLsn(until), pg::quoteLiteral(publicationList(options)));

@@ -16,8 +16,11 @@ struct SlotStatus {
   Lsn restart = 0;  ///< Every reading of the slot starts here in the WAL.
   Lsn confirmed = 0;
   bool isActive = false;
-  bool isSynchronousStandby = false;
+  bool isSynchronousStandby = false;  ///< synchronous_standby_names matches our connections.
 };
+
+/// The statements below are for these connections.
+pg::Connection connect(const Options& options, bool replication = false);
 
 /// Works on a replication connection too. Throws pg::Error if there is no such slot.
 SlotStatus readSlotStatus(pg::Connection& connection, const std::string& slot);

@@ -86,8 +86,11 @@ void Streamer::sendStatus(Lsn flushed, Clock::time_point now) {
   auto sinceUnixEpoch = std::chrono::system_clock::now().time_since_epoch() / 1us;
   std::string message = "r";
   appendInt64(message, assembler_.position());
-  appendInt64(message, flushed);
-  appendInt64(message, flushed);
+  // The application's commits wait for a synchronous standby. One that names no flushed position is never
+  // chosen.
+  Lsn named = session_.isSynchronousStandby ? 0 : flushed;
+  appendInt64(message, named);
+  appendInt64(message, named);
   appendInt64(message, sinceUnixEpoch - pgoutput::kEpochMicros);
   message += '\0';  // No reply is wanted.
   channel_.send(message);
@@ -96,7 +99,7 @@ void Streamer::sendStatus(Lsn flushed, Clock::time_point now) {
 }
 
 void Streamer::lookAtServer() try {
-  pg::Connection connection(session_.options.conninfo, {.applicationName = "domino decoder"});
+  pg::Connection connection = connect(session_.options);
   SlotStatus status = readSlotStatus(connection, session_.options.slot);
   std::lock_guard lock(seenMutex_);
   seen_ = std::move(status);
@@ -118,10 +121,12 @@ bool Streamer::heedServer(Clock::time_point now) {
   std::optional<SlotStatus> status = std::exchange(seen_, std::nullopt);
   lock.unlock();
   if (!status) return false;
-  session_.counters.serverEnd = std::max(session_.counters.serverEnd, status->walEnd);
-  if (std::exchange(session_.isSynchronousStandby, status->isSynchronousStandby) !=
-      status->isSynchronousStandby) {
-    session_.listener.onSynchronousStandby(status->isSynchronousStandby);
+  session_.note(*status);
+  if (status->isSynchronousStandby) {
+    if (channel_.hasBegun()) sendStatus(confirmed_, now);
+    bool isDue =
+        now - started_ >= session_.options.watchInterval && session_.confirmable() > status->confirmed;
+    if (isDue && !assembler_.inTransaction()) return true;
   }
   // Leaving throws away the open transaction, so it must be a small part of the backlog.
   Lsn reached = std::max(latest.commit.lsn, assembler_.position());

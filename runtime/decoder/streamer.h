@@ -15,7 +15,8 @@ class Streamer {
   /// `channel` has been sent START_REPLICATION, at the log's end or before it.
   Streamer(Session& session, CopyChannel& channel);
 
-  /// Returns when a stop is requested, or when it is so far behind that a bulk read would be quicker.
+  /// Returns when a stop is requested, when it is so far behind that a bulk read would be quicker, or when
+  /// the slot must be let go to be advanced.
   void run();
 
  private:
@@ -24,7 +25,7 @@ class Streamer {
   void sendStatus(Lsn flushed, Clock::time_point now);
   /// Runs on the thread of `watch_`.
   void lookAtServer();
-  /// Acts on what lookAtServer() saw, and gives whether to change to a bulk read.
+  /// Acts on what lookAtServer() saw, and gives whether to end the stream.
   bool heedServer(Clock::time_point now);
   void pause(size_t received, Clock::time_point now);
 
@@ -41,7 +42,8 @@ class Streamer {
 
   int64_t serverTime_ = 0;  ///< When it sent the latest change, in microseconds since 2000.
   bool hasLooked_ = false;
-  Clock::time_point lastLook_ = Clock::now();
+  const Clock::time_point started_ = Clock::now();
+  Clock::time_point lastLook_ = started_;
   std::mutex seenMutex_;
   std::optional<SlotStatus> seen_;
   Periodic watch_;

@@ -1,0 +1,1 @@
+domino_test(decoder domino_decoder domino_test_support)

@@ -1,0 +1,1 @@
+domino_test(postgres domino_postgres domino_test_support)

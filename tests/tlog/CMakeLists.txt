@@ -1,0 +1,1 @@
+domino_test(tlog domino_tlog domino_test_support)
