@@ -52,7 +52,8 @@ bool matches(const Function& function, const Expression& expression) {
   // The kernels apply neither a modifier nor a domain's constraints.
   const Type& result = expression.type;
   return result.typmod < 0 && printsAs(result.oid, function.result) &&
-         printsAs(call.arguments.front()->type.base, function.signature.front());
+         (function.signature.empty() ||
+          printsAs(call.arguments.front()->type.base, function.signature.front()));
 }
 
 }  // namespace

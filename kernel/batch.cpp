@@ -2,8 +2,10 @@
 
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 #include "kernel/endian.h"
+#include "kernel/number/numeric.h"
 #include "kernel/wire.h"
 
 namespace domino::kernel {
@@ -34,35 +36,41 @@ ColumnBuilder::ColumnBuilder(Rep rep) : rep_(rep), values_(sizeof(Datum)) {
   clear();
 }
 
-void ColumnBuilder::append(std::string_view wire) {
-  Datum value{.bytes = {}};
-  if (rep_ == Rep::Bytes) {
-    appendToHeap(heap_, wire);
-    value.int32 = static_cast<int32_t>(heap_.size());
-  } else {
-    value = fromWire(rep_, wire);
-    if (rep_ == Rep::Numeric && value.numeric.size != 0) {
-      appendToHeap(heap_, {value.numeric.wide, value.numeric.size});
-      value.numeric.coefficient = static_cast<int64_t>(heap_.size() - value.numeric.size);
-    }
-  }
-  push(value, true);
-}
-
-void ColumnBuilder::appendNull() {
-  Datum value{.bytes = {}};
-  if (rep_ == Rep::Bytes) value.int32 = static_cast<int32_t>(heap_.size());
-  push(value, false);
-}
-
-void ColumnBuilder::push(const Datum& value, bool isValid) {
-  // Writing a whole Datum, whatever the width, needs neither a branch nor a call.
-  if (used_ + sizeof value > values_.size()) values_.resize(2 * values_.size());
-  store(values_.data() + used_, value);
-  used_ += widthOf(rep_);
+char* ColumnBuilder::addRow(bool isValid) {
+  if (used_ + sizeof(Datum) > values_.size()) values_.resize(2 * values_.size());
   if (rows_ % 8 == 0) valid_.push_back('\0');
   valid_.back() = static_cast<char>(valid_.back() | isValid << rows_ % 8);
   ++rows_;
+  return values_.data() + std::exchange(used_, used_ + widthOf(rep_));
+}
+
+void ColumnBuilder::append(std::string_view wire) {
+  // The common Reps go straight to their place: copying a Datum that was just written in part stalls.
+  const bool isWhole = wire.size() == widthOf(rep_);
+  if (rep_ == Rep::Bytes) {
+    appendToHeap(heap_, wire);
+    store(addRow(true), static_cast<Offset>(heap_.size()));
+  } else if (isWhole && wire.size() == sizeof(int32_t)) {
+    store(addRow(true), loadBigEndian<int32_t>(wire.data()));
+  } else if (isWhole && wire.size() == sizeof(int64_t)) {
+    store(addRow(true), loadBigEndian<int64_t>(wire.data()));
+  } else if (rep_ == Rep::Numeric) {
+    Numeric value = numeric::fromWire(wire);
+    if (value.size != 0) {
+      appendToHeap(heap_, {value.wide, value.size});
+      value.coefficient = static_cast<int64_t>(heap_.size() - value.size);
+    }
+    store(addRow(true), value);
+  } else {
+    const Datum value = fromWire(rep_, wire);
+    store(addRow(true), value);
+  }
+}
+
+void ColumnBuilder::appendNull() {
+  char* const place = addRow(false);
+  std::memset(place, 0, sizeof(Datum));
+  if (rep_ == Rep::Bytes) store(place, static_cast<Offset>(heap_.size()));
 }
 
 void ColumnBuilder::clear() {

@@ -50,7 +50,8 @@ class ColumnBuilder {
   std::string_view heap() const { return heap_; }
 
  private:
-  void push(const Datum& value, bool isValid);
+  /// Gives the place of its value, where there is room for a whole Datum.
+  char* addRow(bool isValid);
 
   Rep rep_;
   uint32_t rows_ = 0;

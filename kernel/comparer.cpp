@@ -1,10 +1,8 @@
 #include "kernel/comparer.h"
 
-#include <cmath>
-#include <limits>
-
 #include "kernel/container/array.h"
 #include "kernel/container/json.h"
+#include "kernel/number/floats.h"
 #include "kernel/number/numeric.h"
 #include "kernel/resources.h"
 #include "kernel/row.h"
@@ -32,17 +30,6 @@ int threeWay(Value a, Value b) {
   return (a > b) - (a < b);
 }
 
-/// NaN equals itself, and is above all else.
-int compareFloats(double a, double b) {
-  return std::isnan(a) || std::isnan(b) ? threeWay(std::isnan(a), std::isnan(b)) : threeWay(a, b);
-}
-
-template <typename Float>
-Float floatKey(Float value) {
-  if (std::isnan(value)) return std::numeric_limits<Float>::quiet_NaN();
-  return value == 0 ? 0 : value;
-}
-
 int compareScalars(Rep rep, Datum a, Datum b) {
   switch (rep) {
     case Rep::Bool:
@@ -54,9 +41,9 @@ int compareScalars(Rep rep, Datum a, Datum b) {
     case Rep::Int64:
       return threeWay(a.int64, b.int64);
     case Rep::Float32:
-      return compareFloats(a.float32, b.float32);
+      return floats::compare(a.float32, b.float32);
     case Rep::Float64:
-      return compareFloats(a.float64, b.float64);
+      return floats::compare(a.float64, b.float64);
     case Rep::Interval:
       return threeWay(time::span(a.interval), time::span(b.interval));
     case Rep::Numeric:
@@ -68,8 +55,8 @@ int compareScalars(Rep rep, Datum a, Datum b) {
 }
 
 Datum scalarKey(Arena& arena, Rep rep, Datum value) {
-  if (rep == Rep::Float32) value.float32 = floatKey(value.float32);
-  if (rep == Rep::Float64) value.float64 = floatKey(value.float64);
+  if (rep == Rep::Float32) value.float32 = floats::normalize(value.float32);
+  if (rep == Rep::Float64) value.float64 = floats::normalize(value.float64);
   if (rep == Rep::Numeric) value.numeric = numeric::normalize(arena, value.numeric);
   if (rep == Rep::Interval) {
     const __int128 span = time::span(value.interval);
@@ -135,17 +122,14 @@ struct Comparer::Rules {
     return family == Family::Citext ? caseMapper->lower(arena, value.bytes.view()) : value.bytes.view();
   }
 
-  Datum read(Arena& arena, std::string_view wire) const {
-    return fromWire(element->rules_->rep, wire, arena);
-  }
+  Datum read(std::string_view wire) const { return fromWire(element->rules_->rep, wire); }
 
   int compareArrays(Context& context, ArrayReader a, ArrayReader b) const {
     while (!a.atEnd() && !b.atEnd()) {
       const ArrayReader::Element left = a.next();
       const ArrayReader::Element right = b.next();
       const int order =
-          left && right ? element->compare(context, read(context.arena, *left), read(context.arena, *right))
-                        : threeWay(!left, !right);
+          left && right ? element->compare(context, read(*left), read(*right)) : threeWay(!left, !right);
       if (order != 0) return order;
     }
     return compareShapes(a, b);
@@ -158,7 +142,7 @@ struct Comparer::Rules {
       const ArrayReader::Element right = b.next();
       if (left == right) continue;
       if (!left || !right) return false;
-      if (!element->equal(context, read(context.arena, *left), read(context.arena, *right))) return false;
+      if (!element->equal(context, read(*left), read(*right))) return false;
     }
     return true;
   }
@@ -167,7 +151,7 @@ struct Comparer::Rules {
     scratch.assign(1, static_cast<char>(array.dimensions())).append(array.shape());
     while (!array.atEnd()) {
       if (const ArrayReader::Element wire = array.next()) {
-        appendValue(scratch, element->rules_->rep, element->key(context, read(context.arena, *wire)));
+        appendValue(scratch, element->rules_->rep, element->key(context, read(*wire)));
       } else {
         appendNull(scratch);
       }

@@ -1,11 +1,10 @@
 // Prints values for people.
 #include "kernel/container/array.h"
 #include "kernel/endian.h"
-#include "kernel/number/float_text.h"
 #include "kernel/number/input.h"
-#include "kernel/number/numeric.h"
+#include "kernel/text/printer.h"
 #include "kernel/text/utf8.h"
-#include "kernel/time/format.h"
+#include "kernel/time/calendar.h"
 #include "kernel/wire.h"
 
 namespace domino::kernel {
@@ -20,13 +19,6 @@ void appendHex(std::string& text, std::string_view bytes) {
   constexpr char kDigits[] = "0123456789abcdef";
   for (const char byte : bytes.substr(0, kLongestDescription))
     text += {kDigits[byte >> 4 & 15], kDigits[byte & 15]};
-}
-
-void appendUuid(std::string& text, std::string_view bytes) {
-  for (size_t i = 0; i < bytes.size(); i += 2) {
-    if (i >= 4 && i <= 10) text += '-';
-    appendHex(text, bytes.substr(i, 2));
-  }
 }
 
 void appendElement(std::string& text, const Type& type, ArrayReader::Element wire) {
@@ -81,8 +73,6 @@ void appendBytes(std::string& text, const Type& type, std::string_view bytes) {
     text += bytes.substr(0, kLongestDescription + text::kLongestCharacter);
   } else if (type.base == oid::Jsonb && !bytes.empty()) {
     text += bytes.substr(1, kLongestDescription + text::kLongestCharacter);
-  } else if (type.base == oid::Uuid) {
-    appendUuid(text, bytes);
   } else if (type.base == oid::ObjectId && bytes.size() == sizeof(Oid)) {
     text += std::to_string(loadBigEndian<Oid>(bytes.data()));
   } else if (type.family == Family::Array && type.element) {
@@ -93,34 +83,9 @@ void appendBytes(std::string& text, const Type& type, std::string_view bytes) {
 }
 
 void append(std::string& text, const Type& type, Datum value) {
-  switch (type.base) {
-    case oid::Bool:
-      return text.push_back(value.boolean ? 't' : 'f');
-    case oid::Int2:
-      return numeric::print(text, numeric::fromInteger(value.int16));
-    case oid::Int4:
-      return numeric::print(text, numeric::fromInteger(value.int32));
-    case oid::Int8:
-      return numeric::print(text, numeric::fromInteger(value.int64));
-    case oid::Float4:
-      return floats::print(text, value.float32);
-    case oid::Float8:
-      return floats::print(text, value.float64);
-    case oid::Numeric:
-      return numeric::print(text, value.numeric);
-    case oid::Date:
-      return time::appendDate(text, value.int32);
-    case oid::Time:
-      return time::appendTime(text, value.int64);
-    case oid::Timestamp:
-      return time::appendTimestamp(text, value.int64);
-    case oid::Timestamptz:
-      return time::appendTimestamptz(text, value.int64);
-    case oid::Interval:
-      return time::appendInterval(text, value.interval);
-    default:
-      return appendBytes(text, type, value.bytes.view());
-  }
+  if (type.rep() == Rep::Bytes && type.base != oid::Uuid) return appendBytes(text, type, value.bytes.view());
+  const Settings settings{.serverVersion = time::kFirstVersionWithInfiniteIntervals};
+  text::Printer::of(builtinType(type.base), settings)->append(text, value);
 }
 
 /// Whether the bytes are the one encoding of a character other than zero.

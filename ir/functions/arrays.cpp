@@ -70,7 +70,7 @@ Status construct(Context& context, const Site& site, const Datum* arguments, con
   return Status::Ok;
 }
 
-Status subscript(Context& context, const Site& site, const Datum* arguments, const bool*, Datum& result) {
+Status subscript(Context&, const Site& site, const Datum* arguments, const bool*, Datum& result) {
   ArrayReader array(arguments[0].bytes);
   if (array.dimensions() != std::ssize(site.shape.arguments) - 1) return Status::Null;
   int64_t before = 0;
@@ -82,7 +82,7 @@ Status subscript(Context& context, const Site& site, const Datum* arguments, con
   for (; before > 0; --before) array.next();
   const ArrayReader::Element element = array.next();
   if (!element) return Status::Null;
-  result = kernel::fromWire(static_cast<const Layout&>(*site.prepared).element, *element, context.arena);
+  result = kernel::fromWire(static_cast<const Layout&>(*site.prepared).element, *element);
   return Status::Ok;
 }
 

@@ -11,8 +11,7 @@ namespace domino::ir::functions {
 /// The argument's type must be integer.
 inline std::optional<int32_t> constantInteger(const kernel::CallShape& shape, size_t argument) {
   if (!shape.constants[argument]) return std::nullopt;
-  kernel::Arena arena;
-  return kernel::fromWire(kernel::Rep::Int32, *shape.constants[argument], arena).int32;
+  return kernel::fromWire(kernel::Rep::Int32, *shape.constants[argument]).int32;
 }
 
 }  // namespace domino::ir::functions

@@ -1,7 +1,7 @@
 // The lines for boolean, the integers, the floats and numeric.
 #include "ir/functions/areas.h"
+#include "ir/functions/constants.h"
 #include "ir/functions/entry.h"
-#include "kernel/endian.h"
 #include "kernel/number/float_text.h"
 #include "kernel/number/floats.h"
 #include "kernel/number/input.h"
@@ -160,9 +160,8 @@ bool roundsAlike(const kernel::CallShape& shape, const kernel::Settings& setting
   constexpr int32_t kOldLimit = 2000;
   const int version = settings.serverVersion;
   if (version >= (version < 160000 ? 150008 : 160004)) return true;
-  if (!shape.constants[1]) return false;
-  const auto digits = kernel::loadBigEndian<int32_t>(shape.constants[1]->data());
-  return digits >= -kOldLimit && digits <= kOldLimit;
+  const std::optional<int32_t> digits = constantInteger(shape, 1);
+  return digits && *digits >= -kOldLimit && *digits <= kOldLimit;
 }
 
 void addNumeric(Table& table) {

@@ -63,8 +63,7 @@ bool hasPrecision(const CallShape& shape, const Settings&) {
 
 bool hasStride(const CallShape& shape, const Settings&) {
   if (!shape.constants[0]) return false;
-  kernel::Arena arena;
-  const Step stride = kernel::fromWire(kernel::Rep::Interval, *shape.constants[0], arena).interval;
+  const Step stride = kernel::fromWire(kernel::Rep::Interval, *shape.constants[0]).interval;
   return stride.months == 0 && stride.days >= 0 && stride.micros >= 0 && time::span(stride) > 0 &&
          time::span(stride) <= time::kInfinity<int64_t>;
 }

@@ -37,7 +37,7 @@ bool Elements::read(Arena& arena, Datum& value) const {
     return true;
   }
   const ArrayReader::Element wire = json_ ? json_->value().toText(arena) : element_;
-  if (wire) value = fromWire(rep_, *wire, arena);
+  if (wire) value = fromWire(rep_, *wire);
   return wire.has_value();
 }
 

@@ -38,6 +38,12 @@ bool moveDate(const Zone& zone, int64_t& moment, auto newDate) {
   return isValidTimestamp(moment);
 }
 
+/// The local date and time of day, even where their sum would overflow.
+std::pair<CivilDate, int64_t> splitLocal(const Zone& zone, int64_t moment) {
+  const int64_t time = floorModulo(moment, kDay) + zone.offsetAt(moment);
+  return {toCivil(floorDivide(moment, kDay) + floorDivide(time, kDay)), floorModulo(time, kDay)};
+}
+
 int threeWay(int64_t a, int64_t b) {
   return (a > b) - (a < b);
 }
@@ -122,15 +128,14 @@ Status subtractTimestamps(Context& context, const Clock& clock, int64_t a, int64
 }
 
 Status age(Context& context, const Clock& clock, int64_t a, int64_t b, Interval& result) {
-  if (infinitySign(a) != 0 || infinitySign(b) != 0) {
-    if (!clock.hasInfiniteIntervals()) return timestampOutOfRange(context);
+  if (clock.hasInfiniteIntervals() && (infinitySign(a) != 0 || infinitySign(b) != 0)) {
     return addInfinities(context, infinitySign(a), -infinitySign(b), result);
   }
-  const int64_t earlier = clock.zone.toLocal(std::min(a, b));
-  const int64_t later = clock.zone.toLocal(std::max(a, b));
-  const CivilDate from = toCivil(floorDivide(earlier, kDay));
-  const CivilDate to = toCivil(floorDivide(later, kDay));
-  const int64_t micros = floorModulo(later, kDay) - floorModulo(earlier, kDay);
+  // Earlier servers take infinity for the last moment that 64 bits hold.
+  if (infinitySign(std::min(a, b)) < 0) return timestampOutOfRange(context);
+  const auto [from, fromClock] = splitLocal(clock.zone, std::min(a, b));
+  const auto [to, toClock] = splitLocal(clock.zone, std::max(a, b));
+  const int64_t micros = toClock - fromClock;
   int days = to.day - from.day - (micros < 0);
   auto months = static_cast<int32_t>((to.year - from.year) * 12 + to.month - from.month);
   for (; days < 0; --months) days += daysInMonth(from.year, from.month);

@@ -41,8 +41,8 @@ class ComparerTest : public ::testing::Test {
     const Comparer comparer(environment_, type);
     for (int row = 0; row < pairs.rows(); ++row) {
       SCOPED_TRACE(sqlType + ": " + pairs.text(row, 4));
-      const Datum a = fromWire(type.rep(), pairs.view(row, 0), context_.arena);
-      const Datum b = fromWire(type.rep(), pairs.view(row, 1), context_.arena);
+      const Datum a = fromWire(type.rep(), pairs.view(row, 0));
+      const Datum b = fromWire(type.rep(), pairs.view(row, 1));
       const bool equal = pairs.view(row, 2) == "\1";
       const int order = comparer.compare(context_, a, b);
       ASSERT_EQ(comparer.equal(context_, a, b), equal);

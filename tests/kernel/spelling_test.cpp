@@ -27,7 +27,7 @@ class SpellingTest : public ::testing::Test {
   }
 
   int64_t micros(const pg::Result& result, int row, int column) {
-    return fromWire(Rep::Int64, result.view(row, column), context_.arena).int64;
+    return fromWire(Rep::Int64, result.view(row, column)).int64;
   }
 
   testing::Database database_;

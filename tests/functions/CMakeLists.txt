@@ -1,0 +1,1 @@
+domino_test(functions domino_ir domino_test_support domino_test_values)
