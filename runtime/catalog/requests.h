@@ -1,0 +1,58 @@
+// The stream statements that clients have submitted.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/postgres/connection.h"
+
+namespace domino::catalog {
+
+struct Request {
+  int64_t id;
+  std::string role;
+  std::string statement;
+  int session;
+  std::string transaction;
+  /// It has had its effect, and only lacks its outcome.
+  bool applied;
+};
+
+/// Those that are pending, or that a service began and did not finish, in order.
+std::vector<Request> openRequests(pg::Connection& connection);
+/// False if the caller has withdrawn it.
+bool beginRequest(pg::Connection& connection, int64_t id);
+/// For the transaction that carries out the statement.
+void markApplied(pg::Connection& connection, int64_t id);
+void addNotice(pg::Connection& connection, int64_t id, const std::string& notice);
+void finishRequest(pg::Connection& connection, int64_t id, const std::optional<std::string>& output);
+void failRequest(pg::Connection& connection, int64_t id, const pg::Error& error);
+/// Keeps the outcomes of the last week.
+void forgetOldRequests(pg::Connection& connection);
+
+/// Gives the open transaction a request's role, search_path and settings, until it is destroyed. The settings
+/// other than search_path stay until the transaction ends. It confines nothing: run no user's code under it.
+class AsCaller {
+ public:
+  AsCaller(pg::Connection& connection, const Request& request);
+  AsCaller(const AsCaller&) = delete;
+  ~AsCaller();
+
+  /// The schemas that the caller's search_path comes to, as a value for search_path.
+  const std::string& schemas() const { return schemas_; }
+  /// Where the caller's new objects go; empty if nowhere.
+  const std::string& firstSchema() const { return firstSchema_; }
+
+ private:
+  pg::Connection& connection_;
+  std::string schemas_;
+  std::string firstSchema_;
+};
+
+/// Runs DDL with exactly a role's privileges, in the open transaction. Whatever code it calls cannot leave
+/// the role.
+void executeAs(pg::Connection& connection, const std::string& role, const std::string& searchPath,
+               const std::string& sql);
+
+}  // namespace domino::catalog

@@ -1,0 +1,113 @@
+#include "runtime/catalog/slots.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <thread>
+
+namespace domino::catalog {
+
+namespace {
+
+constexpr int kFirstFailoverVersion = 170000;
+
+/// A reader that was killed may linger on the server, and may yet confirm.
+void endReader(pg::Connection& connection, const std::string& slot) {
+  constexpr int kAttempts = 500;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    const pg::Result readers = connection.query(
+        "SELECT pg_catalog.pg_terminate_backend(active_pid) FROM pg_catalog.pg_replication_slots"
+        " WHERE slot_name = $1 AND active_pid IS NOT NULL",
+        {slot});
+    if (readers.rows() == 0) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+  throw pg::Error(fmt::format("replication slot {} is still in use", slot), "55P03");
+}
+
+}  // namespace
+
+std::string slotName(pg::Connection& connection, int64_t feed) {
+  const pg::Result database = connection.execute(
+      "SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()");
+  return fmt::format("domino_{}{}", database.view(0, 0), feed == kSharedFeed ? "" : fmt::format("_{}", feed));
+}
+
+std::vector<std::string> ourSlots(pg::Connection& connection) {
+  const pg::Result rows = connection.execute(
+      "SELECT slot_name FROM pg_catalog.pg_replication_slots"
+      " WHERE database = pg_catalog.current_database() AND slot_name ~ '^domino_[0-9]+(_[0-9]+)?$'");
+  std::vector<std::string> slots;
+  for (int row = 0; row < rows.rows(); ++row) slots.push_back(rows.text(row, 0));
+  return slots;
+}
+
+std::optional<pg::Lsn> claimSlot(pg::Connection& connection, const std::string& slot) {
+  endReader(connection, slot);
+  const pg::Result found = connection.query(
+      "SELECT confirmed_flush_lsn FROM pg_catalog.pg_replication_slots s WHERE slot_name = $1"
+      " AND wal_status <> 'lost' AND confirmed_flush_lsn IS NOT NULL"
+      " AND pg_catalog.to_jsonb(s) ->> 'invalidation_reason' IS NULL",
+      {slot});
+  if (found.rows() == 0) return std::nullopt;
+  return pg::parseLsn(found.view(0, 0));
+}
+
+void requireFreeSlot(pg::Connection& connection, const std::string& slot) {
+  const pg::Result room = connection.query(
+      "SELECT count(*) FILTER (WHERE slot_name <> $1) < "
+      "pg_catalog.current_setting('max_replication_slots')::integer"
+      " FROM pg_catalog.pg_replication_slots",
+      {slot});
+  if (!room.boolean(0, 0)) {
+    throw pg::Error("all replication slots are in use", "55000", "",
+                    "Drop one, or raise max_replication_slots and restart the server.");
+  }
+}
+
+pg::Lsn createSlot(pg::Connection& connection, const std::string& slot) {
+  requireFreeSlot(connection, slot);
+  pg::Transaction transaction(connection, "BEGIN; SET LOCAL lock_timeout = 0");
+  const pg::Result created = connection.query(
+      fmt::format("SELECT lsn FROM pg_catalog.pg_create_logical_replication_slot($1, 'pgoutput'{})",
+                  connection.serverVersion() >= kFirstFailoverVersion ? ", failover => true" : ""),
+      {slot});
+  transaction.commit();
+  return pg::parseLsn(created.view(0, 0));
+}
+
+pg::Lsn copySlot(pg::Connection& connection, const std::string& from, const std::string& slot) {
+  requireFreeSlot(connection, slot);
+  return pg::parseLsn(
+      connection.query("SELECT lsn FROM pg_catalog.pg_copy_logical_replication_slot($1, $2)", {from, slot})
+          .view(0, 0));
+}
+
+void dropSlot(pg::Connection& connection, const std::string& slot) {
+  endReader(connection, slot);
+  connection.query(
+      "SELECT pg_catalog.pg_drop_replication_slot(slot_name) FROM pg_catalog.pg_replication_slots"
+      " WHERE slot_name = $1",
+      {slot});
+}
+
+bool tryServiceLock(pg::Connection& connection) {
+  // The key that domino._service() looks for.
+  if (!connection.execute("SELECT pg_catalog.pg_try_advisory_lock(1685024105, 1)").boolean(0, 0))
+    return false;
+  const std::string endOthers =
+      "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+      " WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1685024105, 2, 2) AND usename = "
+      "session_user"
+      " AND datname = current_database()";
+  while (connection.execute(endOthers).rows() > 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  return true;
+}
+
+int joinService(pg::Connection& connection) {
+  return static_cast<int>(
+      connection.execute("SELECT pg_advisory_lock_shared(1685024105, 2); SELECT domino._service()")
+          .integer(0, 0));
+}
+
+}  // namespace domino::catalog

@@ -1,0 +1,38 @@
+// Domino's replication slots: one shared by a database's streams, and one for each version 1 stream.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/postgres/connection.h"
+#include "runtime/postgres/lsn.h"
+
+namespace domino::catalog {
+
+/// A feed is named by its version 1 stream's id, or by this.
+inline constexpr int64_t kSharedFeed = 0;
+
+std::string slotName(pg::Connection& connection, int64_t feed);
+/// The slots in this database that are named as ours.
+std::vector<std::string> ourSlots(pg::Connection& connection);
+
+/// Where the slot is confirmed, or nothing if it is missing or invalid. It first ends any connection that
+/// reads the slot, so the caller must be the database's one service.
+std::optional<pg::Lsn> claimSlot(pg::Connection& connection, const std::string& slot);
+
+/// Throws pg::Error, with a hint, unless the slot exists or the server has room for it.
+void requireFreeSlot(pg::Connection& connection, const std::string& slot);
+/// Gives where it starts. It waits for every open transaction that has written.
+pg::Lsn createSlot(pg::Connection& connection, const std::string& slot);
+/// As createSlot(), without the wait.
+pg::Lsn copySlot(pg::Connection& connection, const std::string& from, const std::string& slot);
+void dropSlot(pg::Connection& connection, const std::string& slot);
+
+/// Takes the lock that the database's one service holds, for as long as the connection lives.
+/// It then ends the connections that an earlier service has left, so that none of them commits later.
+bool tryServiceLock(pg::Connection& connection);
+/// Marks a connection as one of the service's. Gives the process that holds the service's lock, or 0.
+int joinService(pg::Connection& connection);
+
+}  // namespace domino::catalog

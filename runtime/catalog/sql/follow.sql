@@ -1,0 +1,175 @@
+-- Following DDL. Each function compares PostgreSQL's catalog with what the streams were last told, and tells
+-- them the difference by events in the WAL.
+--
+-- With `in_time`, it runs in an event trigger, inside the DDL's transaction, and refuses what would break a
+-- stream. Without, the service or domino.sync has found the change afterwards, and the stream can only fail.
+
+CREATE OR REPLACE FUNCTION domino_private.sever(ids bigint[], reason text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  UPDATE domino_private.streams SET state = 'failed', severed = true, last_error = reason
+  WHERE id = ANY (ids) AND NOT severed;
+END $$;
+
+CREATE OR REPLACE FUNCTION domino_private.object(ids bigint[], reason text, in_time boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  names text := (SELECT string_agg(relation::text, ', ' ORDER BY id) FROM domino_private.streams
+                 WHERE id = ANY (ids) AND NOT severed);
+BEGIN
+  IF names IS NULL THEN RETURN; END IF;
+  IF in_time THEN
+    RAISE dependent_objects_still_exist USING MESSAGE = format('this change would break stream %s: %s', names, reason),
+      HINT = 'Drop the stream first, with DROP STREAM.';
+  END IF;
+  PERFORM domino_private.sever(ids, reason);
+END $$;
+
+-- Puts an attached partition's rows into the WAL, for the streams that cannot be rebuilt from their tables.
+CREATE OR REPLACE FUNCTION domino_private.emit_rows(root regclass, leaf regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET client_encoding = 'UTF8' SET row_security = off AS $$
+DECLARE
+  columns text := (
+    SELECT string_agg(format(CASE WHEN t.typsend::oid = 0 THEN '%I::text' ELSE '%I' END, attname), ',' ORDER BY attnum)
+    FROM pg_attribute JOIN pg_type t ON t.oid = atttypid
+    WHERE attrelid = root AND attnum > 0 AND attgenerated = '');
+  one bytea;
+  batch bytea[] := '{}';
+  size bigint := 0;
+BEGIN
+  FOR one IN EXECUTE format('SELECT record_send(ROW(%s)) FROM ONLY %s', columns, leaf) LOOP
+    batch := array_append(batch, one);
+    size := size + length(one);
+    IF cardinality(batch) = 1000 OR size > 1000000 THEN
+      PERFORM domino_private.emit(root, 'rows', oidsend(leaf) || string_agg(r, '')) FROM unnest(batch) r;
+      batch := '{}';
+      size := 0;
+    END IF;
+  END LOOP;
+  IF size > 0 THEN
+    PERFORM domino_private.emit(root, 'rows', oidsend(leaf) || string_agg(r, '')) FROM unnest(batch) r;
+  END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION domino_private.follow_attach(root regclass, leaf regclass, in_time boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  with_history bigint[] := ARRAY(
+    SELECT id FROM domino_private.sources s JOIN domino_private.streams ON id = stream
+    WHERE s.relation = root AND has_history AND NOT severed);
+BEGIN
+  EXECUTE format('LOCK TABLE ONLY %s IN SHARE MODE', leaf);
+  INSERT INTO domino_private.leaves VALUES (root, leaf) ON CONFLICT DO NOTHING;
+  IF NOT FOUND THEN RETURN; END IF;
+  PERFORM domino_private.align_identity(leaf);
+  IF pg_relation_size(leaf) = 0 THEN
+    PERFORM domino_private.emit(root, 'attach', oidsend(leaf));
+  ELSIF with_history = '{}' THEN
+    PERFORM domino_private.emit(root, 'attach unread', oidsend(leaf));
+  ELSIF current_setting('transaction_isolation') <> 'read committed' THEN
+    PERFORM domino_private.object(with_history, format(
+      'the rows of partition %s can be read only if it is attached under READ COMMITTED', leaf), in_time);
+  ELSE
+    PERFORM domino_private.emit(root, 'attach', oidsend(leaf));
+    PERFORM domino_private.emit_rows(root, leaf);
+  END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION domino_private.follow_table(root regclass, in_time boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  known domino_private.tables;
+  readers bigint[] := ARRAY(SELECT stream FROM domino_private.sources WHERE relation = root);
+  retracting bigint[] := ARRAY(SELECT stream FROM domino_private.sources WHERE relation = root AND retracts);
+  reason text;
+  present_columns text := domino_private.columns_of(root);
+  present_key text := domino_private.key_of(root);
+  one regclass;
+BEGIN
+  SELECT * INTO known FROM domino_private.tables WHERE relation = root;
+  IF NOT FOUND THEN RETURN; END IF;
+  IF NOT EXISTS (SELECT FROM pg_class WHERE oid = root) THEN
+    PERFORM domino_private.sever(readers, 'a table that it reads was dropped');
+    DELETE FROM domino_private.sources WHERE relation = root;
+    DELETE FROM domino_private.identities i WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = i.leaf);
+    DELETE FROM domino_private.tables WHERE relation = root;
+    RETURN;
+  END IF;
+
+  reason := CASE WHEN domino_private.is_published(root, known.retracts) THEN domino_private.objection_to(root, false)
+                 ELSE format('%s must stay in publication %s', root, domino_private.publication_for(known.retracts)) END;
+  IF reason IS NOT NULL THEN
+    PERFORM domino_private.object(readers, reason, in_time);
+    RETURN;
+  END IF;
+  reason := CASE WHEN known.retracts THEN domino_private.objection_to(root, true) END;
+  IF reason IS NOT NULL THEN
+    PERFORM domino_private.object(retracting, reason, in_time);
+    -- No stream needs the identity that is in the way, but the service has not yet taken it back.
+    IF in_time THEN PERFORM domino_private.align(root); END IF;
+    RETURN;
+  END IF;
+  PERFORM domino_private.object(
+    ARRAY(SELECT stream FROM domino_private.sources WHERE relation = root AND identity_key <> coalesce(present_key, '')),
+    format('it knows the rows of %s by their primary key', root), in_time);
+
+  IF present_columns <> known.columns THEN
+    UPDATE domino_private.tables SET columns = present_columns WHERE relation = root;
+    PERFORM domino_private.emit(root, CASE WHEN in_time THEN 'columns' ELSE 'columns late' END,
+                                convert_to(present_columns, 'UTF8'));
+  END IF;
+  FOR one IN DELETE FROM domino_private.leaves
+             WHERE relation = root AND leaf NOT IN (SELECT domino_private.leaves_of(root)) RETURNING leaf LOOP
+    PERFORM domino_private.emit(root, 'detach', oidsend(one));
+    PERFORM domino_private.align_identity(one);
+  END LOOP;
+  FOR one IN SELECT leaf FROM domino_private.leaves JOIN pg_class ON oid = leaf
+             WHERE relation = root AND known.retracts AND relreplident <> 'f' LOOP
+    IF in_time THEN
+      PERFORM domino_private.object(retracting, format('%s must keep REPLICA IDENTITY FULL', one), true);
+    END IF;
+    PERFORM domino_private.align_identity(one);
+  END LOOP;
+  FOR one IN SELECT domino_private.leaves_of(root) EXCEPT SELECT leaf FROM domino_private.leaves WHERE relation = root LOOP
+    PERFORM domino_private.follow_attach(root, one, in_time);
+  END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION domino_private.follow_meanings(in_time boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  stream domino_private.streams;
+  present jsonb;
+  changed text;
+BEGIN
+  FOR stream IN SELECT * FROM domino_private.streams WHERE NOT severed AND (meaning <> '{}' OR types <> '{}') LOOP
+    present := domino_private.meaning_of(stream);
+    CONTINUE WHEN present = stream.meaning;
+    SELECT split_part(key, ' ', 1) INTO changed FROM jsonb_each(stream.meaning) WHERE value <> present -> key;
+    IF changed IS NOT NULL AND stream.has_history THEN
+      PERFORM domino_private.object(ARRAY[stream.id], format('it has history, which cannot be computed again with %s',
+        CASE changed WHEN 'function' THEN 'a replaced function' WHEN 'label' THEN 'a renamed enum label'
+                     WHEN 'fields' THEN 'a changed composite type' ELSE 'another generation expression' END), in_time);
+    END IF;
+    UPDATE domino_private.streams SET meaning = present, revision = revision + (changed IS NOT NULL)::integer
+    WHERE id = stream.id;
+    IF changed IS NOT NULL THEN PERFORM domino_private.emit(stream.query, 'revised', ''); END IF;
+  END LOOP;
+END $$;
+
+CREATE OR REPLACE FUNCTION domino_private.follow_queries() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  UPDATE domino_private.streams SET query = NULL, state = 'failed', severed = true,
+    last_error = 'something that its query uses was dropped with CASCADE; its rows are kept'
+  WHERE query IS NOT NULL AND NOT EXISTS (SELECT FROM pg_class WHERE oid = query);
+END $$;
+
+CREATE OR REPLACE FUNCTION domino_private.follow_all() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
+BEGIN
+  PERFORM domino_private.follow_queries();
+  PERFORM domino_private.follow_table(relation, false) FROM domino_private.tables;
+  PERFORM domino_private.follow_meanings(false);
+  PERFORM domino_private.follow_stream_table(s, false) FROM domino_private.streams s;
+END $$;

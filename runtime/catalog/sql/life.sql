@@ -1,0 +1,59 @@
+-- The beginning and the end of a stream's objects.
+
+-- Moves a stream's view to our schema, names it after the stream, and takes it from its creator.
+CREATE OR REPLACE FUNCTION domino_private.adopt_query(view regclass, stream_name name, stream bigint) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  spare name := format('%s (stream %s)', left(stream_name, 8), stream);
+BEGIN
+  IF (SELECT relname <> spare FROM pg_class WHERE oid = view) THEN
+    EXECUTE format('ALTER VIEW %s RENAME TO %I', view, spare);
+  END IF;
+  EXECUTE format('ALTER VIEW %s SET SCHEMA domino_queries', view);
+  EXECUTE format('ALTER VIEW %s OWNER TO CURRENT_USER', view);
+  -- It checks its reader's privileges, so this gives no one anything.
+  EXECUTE format('GRANT SELECT ON %s TO domino_admin', view);
+  -- Names like "1$row" are the sink's.
+  IF stream_name !~ '^[0-9]+\$' THEN
+    BEGIN
+      EXECUTE format('ALTER VIEW %s RENAME TO %I', view, stream_name);
+    EXCEPTION WHEN duplicate_table OR duplicate_object OR unique_violation THEN
+      NULL;  -- A stream of another schema has the name.
+    END;
+  END IF;
+END $$;
+
+-- Makes a stream's table, with its partitions, an ordinary one.
+CREATE OR REPLACE FUNCTION domino_private.release_table(root regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  part regclass;
+BEGIN
+  FOR part IN SELECT domino_private.tree_of(root) LOOP
+    PERFORM domino_private.unguard(part);
+    CONTINUE WHEN domino_private.key_of(part) IS NOT NULL;
+    INSERT INTO domino_private.identities VALUES (part, 'd') ON CONFLICT DO NOTHING;
+    PERFORM domino_private.align_identity(part);
+  END LOOP;
+END $$;
+
+-- The sink's objects must be gone.
+CREATE OR REPLACE FUNCTION domino_private.drop_stream(target bigint, keep_table boolean, with_dependents boolean)
+RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  stream domino_private.streams;
+  behaviour text := CASE WHEN with_dependents THEN 'CASCADE' ELSE 'RESTRICT' END;
+BEGIN
+  DELETE FROM domino_private.streams WHERE id = target RETURNING * INTO stream;
+  IF EXISTS (SELECT FROM pg_class WHERE oid = stream.query) THEN
+    EXECUTE format('DROP VIEW %s CASCADE', stream.query);
+  END IF;
+  IF keep_table THEN
+    PERFORM domino_private.release_table(stream.relation);
+  ELSIF EXISTS (SELECT FROM pg_class WHERE oid = stream.relation) THEN
+    EXECUTE format('DROP TABLE %s %s', stream.relation, behaviour);
+  END IF;
+  PERFORM domino_private.follow_queries();
+  DELETE FROM domino_private.reports WHERE id = target;
+  DELETE FROM domino_private.barriers b WHERE b.stream = target;
+END $$;

@@ -1,0 +1,42 @@
+-- What the sink's transaction writes beside the rows.
+
+-- Moves a stream's position, if it is still where the caller left it. That fences a second service, and settles
+-- a commit whose outcome was unknown. NULL layouts are unchanged ones.
+CREATE OR REPLACE FUNCTION domino_private.advance(
+  target bigint, old_generation bigint, old_lsn pg_lsn, new_generation bigint, new_lsn pg_lsn,
+  new_epoch bigint, new_system_id text, new_timeline integer, new_layouts text, plan_revision integer) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE domino_private.progress
+  SET generation = new_generation, lsn = new_lsn, epoch = new_epoch, system_id = new_system_id,
+      timeline = new_timeline, layouts = coalesce(new_layouts, layouts)
+  WHERE stream = target AND generation = old_generation AND lsn = old_lsn
+    AND EXISTS (SELECT FROM domino_private.streams WHERE id = target AND revision = plan_revision AND NOT severed
+                  AND owner = (SELECT relowner FROM pg_class WHERE oid = relation));
+  IF NOT FOUND THEN
+    RAISE SQLSTATE 'DM001' USING MESSAGE = 'the stream was changed by someone else';
+  END IF;
+END $$;
+
+CREATE OR REPLACE FUNCTION domino_private.add_errors(
+  target bigint, identities bytea[], sqlstates text[], messages text[], inputs text[], weights bigint[]) RETURNS void
+LANGUAGE plpgsql AS $$
+DECLARE
+  digests bytea[] := ARRAY(SELECT sha256(identity) FROM unnest(identities) identity);
+BEGIN
+  INSERT INTO domino_private.errors AS e
+  SELECT target, digest, min(sqlstate), min(message), min(input), sum(weight)
+  FROM unnest(digests, sqlstates, messages, inputs, weights) u(digest, sqlstate, message, input, weight) GROUP BY digest
+  ON CONFLICT (stream, digest) DO UPDATE SET copies = e.copies + excluded.copies;
+  DELETE FROM domino_private.errors WHERE stream = target AND digest = ANY (digests) AND copies <= 0;
+END $$;
+
+-- Of several states of one group, the last counts.
+CREATE OR REPLACE FUNCTION domino_private.put_groups(target bigint, aggregates bigint[], keys bytea[], states bytea[])
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  INSERT INTO domino_private.groups
+  SELECT DISTINCT ON (aggregate, key) target, aggregate, sha256(key), key, state
+  FROM unnest(aggregates, keys, states) WITH ORDINALITY u(aggregate, key, state, place) ORDER BY aggregate, key, place DESC
+  ON CONFLICT (stream, aggregate, digest) DO UPDATE SET state = excluded.state;
+END $$;

@@ -1,0 +1,118 @@
+-- Stream statements from any client. A procedure that commits can have no SET clause, so the procedures here
+-- qualify every name. Functions whose names begin with an underscore serve them, and are no interface.
+
+-- The service holds this advisory lock for as long as it is connected.
+CREATE OR REPLACE FUNCTION domino._service() RETURNS integer
+LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+  SELECT pid FROM pg_locks
+  WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1685024105, 1, 2) AND granted
+    AND mode = 'ExclusiveLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+$$;
+
+-- Sleeps between two looks at something that the service should do, longer as the wait goes on. `seen` is when
+-- the service was last there; one that is starting or reconnecting gets some seconds. Returns false without it.
+CREATE OR REPLACE FUNCTION domino._pause(started timestamptz, INOUT seen timestamptz, OUT alive boolean)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM pg_sleep(least(greatest(extract(epoch FROM clock_timestamp() - started) / 10, 0.001), 0.05));
+  IF clock_timestamp() - seen > '200 ms' AND domino._service() IS NOT NULL THEN seen := clock_timestamp(); END IF;
+  alive := clock_timestamp() - seen < '8 s';
+END $$;
+
+CREATE OR REPLACE FUNCTION domino._no_service(detail text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RAISE object_not_in_prerequisite_state USING
+    MESSAGE = format('the Domino service is not running for database "%s"', current_database()), DETAIL = detail,
+    HINT = 'Start it with: domino serve --db CONNINFO --data-dir DIR';
+END $$;
+
+-- The settings that a statement takes from its caller, besides search_path.
+CREATE OR REPLACE FUNCTION domino._callers_settings() RETURNS text[] LANGUAGE sql IMMUTABLE
+RETURN ARRAY['domino.dialect', 'domino.default_version', 'TimeZone', 'DateStyle', 'IntervalStyle',
+             'extra_float_digits', 'bytea_output', 'lc_monetary', 'lc_numeric', 'lc_time', 'xmlbinary',
+             'default_text_search_config', 'timezone_abbreviations', 'default_tablespace',
+             'default_table_access_method'];
+
+CREATE OR REPLACE FUNCTION domino._submit(sql text, path text) RETURNS bigint
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  request bigint;
+BEGIN
+  IF NOT pg_has_role('domino_admin', 'USAGE') THEN
+    RAISE insufficient_privilege USING MESSAGE = 'permission denied to run stream statements',
+      HINT = 'Only superusers and members of domino_admin may.';
+  END IF;
+  INSERT INTO domino.requests (statement, settings)
+  SELECT sql, jsonb_object_agg(name, current_setting(name, true)) || jsonb_strip_nulls(jsonb_build_object(
+    'search_path', path, 'temporary_schema', nullif(pg_my_temp_schema(), 0)::regnamespace))
+  FROM unnest(domino._callers_settings()) name
+  WHERE current_setting(name, true) <> ''
+  RETURNING id INTO request;
+  PERFORM pg_notify('domino', '');
+  RETURN request;
+END $$;
+
+CREATE OR REPLACE FUNCTION domino.submit(sql text) RETURNS bigint
+LANGUAGE sql RETURN domino._submit(sql, current_setting('search_path'));
+
+-- Takes back a request that no service has begun. Returns whether it did.
+CREATE OR REPLACE FUNCTION domino._withdraw(request bigint) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  UPDATE domino.requests SET state = 'failed', finished = now(), sqlstate = '55000',
+    message = 'the Domino service was not running'
+  WHERE id = request AND state = 'pending';
+  RETURN FOUND;
+END $$;
+
+-- Returns whether the request is done, after passing on its notices; raises its error.
+CREATE OR REPLACE FUNCTION domino._outcome(request bigint) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  r domino.requests;
+  notice text;
+BEGIN
+  SELECT * INTO r FROM domino.requests WHERE id = request;
+  IF NOT FOUND THEN RAISE undefined_object USING MESSAGE = format('request %s does not exist', request); END IF;
+  IF r.state = 'failed' THEN
+    CASE
+      WHEN r.detail <> '' AND r.hint <> '' THEN
+        RAISE USING ERRCODE = r.sqlstate, MESSAGE = r.message, DETAIL = r.detail, HINT = r.hint;
+      WHEN r.detail <> '' THEN RAISE USING ERRCODE = r.sqlstate, MESSAGE = r.message, DETAIL = r.detail;
+      WHEN r.hint <> '' THEN RAISE USING ERRCODE = r.sqlstate, MESSAGE = r.message, HINT = r.hint;
+      ELSE RAISE USING ERRCODE = r.sqlstate, MESSAGE = r.message;
+    END CASE;
+  END IF;
+  IF r.state <> 'done' THEN RETURN false; END IF;
+  FOREACH notice IN ARRAY r.notices LOOP RAISE NOTICE '%', notice; END LOOP;
+  IF r.output IS NOT NULL THEN RAISE INFO E'\n%', r.output; END IF;
+  RETURN true;
+END $$;
+
+CREATE OR REPLACE PROCEDURE domino.wait(id bigint) LANGUAGE plpgsql AS $$
+DECLARE
+  started pg_catalog.timestamptz := pg_catalog.clock_timestamp();
+  seen pg_catalog.timestamptz := started;
+  alive pg_catalog.bool;
+BEGIN
+  LOOP
+    COMMIT;
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    EXIT WHEN domino._outcome(id);
+    SELECT * INTO seen, alive FROM domino._pause(started, seen);
+    CONTINUE WHEN alive;
+    IF domino._withdraw(id) THEN
+      COMMIT;
+      PERFORM domino._no_service('The statement was not run.');
+    END IF;
+    PERFORM domino._no_service('The statement has begun, and goes on when the service is back.');
+  END LOOP;
+END $$;
+
+CREATE OR REPLACE PROCEDURE domino.execute(sql text) LANGUAGE plpgsql AS $$
+DECLARE
+  request pg_catalog.int8 := domino.submit(sql);
+BEGIN
+  CALL domino.wait(request);
+END $$;

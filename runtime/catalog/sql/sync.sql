@@ -1,0 +1,114 @@
+-- domino.sync. A marker is a logical message; the service reports a barrier once the streams have passed it.
+-- A stream on a stream gets its changes through the WAL, so each level takes a marker of its own.
+
+-- The streams to wait for in turn, where 0 stands for all; raises if the named one cannot advance.
+CREATE OR REPLACE FUNCTION domino._sync_rounds(stream text, target regclass) RETURNS bigint[]
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+DECLARE
+  rounds bigint[];
+  stopped record;
+BEGIN
+  IF stream IS NULL THEN
+    WITH RECURSIVE edge AS (
+      SELECT s.stream AS reader, t.id AS source FROM domino_private.sources s JOIN domino_private.streams t USING (relation)
+      UNION
+      SELECT s.stream, t.id FROM domino_private.sources s JOIN pg_class c ON c.oid = s.relation AND c.relispartition,
+        domino_private.lineage_of(ARRAY[c.oid]) l JOIN domino_private.streams t ON t.relation = l),
+    chain(id, depth) AS (
+      SELECT reader, 2 FROM edge UNION SELECT reader, depth + 1 FROM chain JOIN edge ON source = id WHERE depth < 1000)
+    SELECT array_fill(0, ARRAY[coalesce(max(depth), 1)]) INTO rounds FROM chain;
+    RETURN rounds;
+  END IF;
+
+  WITH RECURSIVE chain(id, depth) AS (
+    SELECT id, 0 FROM domino_private.streams WHERE relation = target
+    UNION
+    SELECT t.id, depth + 1 FROM chain JOIN domino_private.sources s ON s.stream = chain.id,
+      domino_private.lineage_of(ARRAY[s.relation::oid]) l JOIN domino_private.streams t ON t.relation = l
+    WHERE depth < 1000)
+  SELECT array_agg(id ORDER BY depth DESC) INTO rounds FROM (SELECT id, max(depth) AS depth FROM chain GROUP BY id) c;
+  IF rounds IS NULL THEN RAISE undefined_object USING MESSAGE = format('stream "%s" does not exist', stream); END IF;
+
+  SELECT relation, state INTO stopped FROM domino_private.streams
+  WHERE id = ANY (rounds) AND state IN ('paused', 'failed') ORDER BY relation <> target;
+  IF FOUND THEN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = CASE WHEN stopped.relation = target THEN format('stream %s is %s', target, stopped.state)
+                     ELSE format('stream %s reads stream %s, which is %s', target, stopped.relation, stopped.state) END,
+      HINT = 'See domino.streams, and go on with ALTER STREAM ... RESUME.';
+  END IF;
+  RETURN rounds;
+END $$;
+
+-- Its commit is flushed, and with it every earlier one: only flushed WAL is decoded.
+-- Returns NULL if it must be tried again.
+CREATE OR REPLACE FUNCTION domino._mark(stream bigint) RETURNS pg_lsn
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM set_config('synchronous_commit', 'local', true);
+  IF NOT domino_private.has_event_triggers() THEN
+    BEGIN
+      PERFORM domino_private.follow_all();
+    EXCEPTION WHEN lock_not_available THEN
+      RETURN NULL;
+    END;
+  END IF;
+  RETURN pg_logical_emit_message(true, 'domino', 'sync ' || stream);
+END $$;
+
+CREATE OR REPLACE FUNCTION domino._has_passed(target bigint, marker pg_lsn) RETURNS boolean
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  writer integer := (SELECT service FROM domino_private.barriers WHERE stream = target AND lsn >= marker);
+BEGIN
+  RETURN writer IS NOT NULL AND writer IS NOT DISTINCT FROM domino._service();
+END $$;
+
+CREATE OR REPLACE FUNCTION domino._has_open_requests(before timestamptz) RETURNS boolean
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN EXISTS (SELECT FROM domino.requests WHERE state IN ('pending', 'running') AND submitted < before);
+
+CREATE OR REPLACE PROCEDURE domino.sync(stream text DEFAULT NULL, timeout interval DEFAULT '60s')
+LANGUAGE plpgsql AS $$
+DECLARE
+  started pg_catalog.timestamptz := pg_catalog.clock_timestamp();
+  seen pg_catalog.timestamptz := started;
+  alive pg_catalog.bool;
+  rounds pg_catalog.int8[];
+  marker pg_catalog.pg_lsn;
+  marked pg_catalog.timestamptz;
+BEGIN
+  LOOP
+    COMMIT;
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    -- A statement that was submitted before may yet create the stream.
+    IF rounds IS NULL AND (pg_catalog.to_regclass(stream) IS NOT NULL OR NOT domino._has_open_requests(started)) THEN
+      rounds := domino._sync_rounds(stream, pg_catalog.to_regclass(stream));
+    END IF;
+
+    IF rounds IS NOT NULL AND marker IS NULL THEN
+      marker := domino._mark(rounds[1]);
+      marked := pg_catalog.clock_timestamp();
+      CONTINUE WHEN marker IS NOT NULL;
+    ELSIF marker IS NOT NULL AND domino._has_passed(rounds[1], marker) THEN
+      -- A stream that failed meanwhile passes the barrier too, and naming it is an error.
+      IF stream IS NOT NULL THEN PERFORM domino._sync_rounds(stream, pg_catalog.to_regclass(stream)); END IF;
+      rounds := rounds[2:];
+      marker := NULL;
+      EXIT WHEN pg_catalog.cardinality(rounds) = 0;
+      CONTINUE;
+    ELSIF marker IS NOT NULL AND pg_catalog.clock_timestamp() - marked > '300 ms' THEN
+      -- A service that restarts forgets the markers that it has read.
+      PERFORM domino._mark(rounds[1]);
+      marked := pg_catalog.clock_timestamp();
+      COMMIT;
+    END IF;
+
+    SELECT * INTO seen, alive FROM domino._pause(started, seen);
+    IF NOT alive OR pg_catalog.clock_timestamp() - started > timeout THEN
+      IF domino._service() IS NULL THEN PERFORM domino._no_service('No stream advances without it.'); END IF;
+      RAISE SQLSTATE '55000' USING MESSAGE = pg_catalog.format('domino.sync timed out after %s', timeout),
+        HINT = 'domino.streams shows which stream lags, and what it is waiting for. Pass a longer timeout to wait on.';
+    END IF;
+  END LOOP;
+END $$;

@@ -1,0 +1,158 @@
+-- The catalog's tables, format 1. Every table has a key, so that an application's FOR ALL TABLES publication
+-- cannot make our own updates fail. Relations are named by regclass, which survives a dump and an upgrade.
+
+CREATE SCHEMA domino_private;  -- Nobody but the service has USAGE on it.
+CREATE SCHEMA domino_queries;  -- What a stream's owner must be able to name, and each stream's query as a view.
+
+CREATE TABLE domino_private.installation (
+  format integer NOT NULL,
+  singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton),
+  id uuid NOT NULL DEFAULT pg_catalog.gen_random_uuid()
+);
+
+-- One row for each replication slot: the shared one (0), and one for each version 1 stream.
+CREATE TABLE domino_private.feeds (
+  stream bigint PRIMARY KEY,
+  -- Names one unbroken run of the slot. It changes before the slot is made anew.
+  epoch bigint NOT NULL,
+  -- The server, database and catalog that the plans' OIDs belong to.
+  origin text NOT NULL
+);
+
+CREATE TABLE domino_private.streams (
+  id bigserial PRIMARY KEY,
+  relation regclass NOT NULL UNIQUE,
+  shape text NOT NULL,  -- The table's columns.
+  owner regrole NOT NULL,  -- Whom the sink's functions run as.
+  query regclass,       -- The view; NULL once CASCADE has dropped it.
+  definition text NOT NULL,
+  dialect text NOT NULL,
+  version integer NOT NULL,
+  on_error text NOT NULL,
+  plan text NOT NULL,
+  has_history boolean NOT NULL,
+  aggregates boolean NOT NULL,
+  functions oid[] NOT NULL,  -- Those it uses that are not built in.
+  types oid[] NOT NULL,
+  meaning jsonb NOT NULL DEFAULT '{}',  -- See domino_private.meaning_of.
+  -- The plan is out of date while these differ.
+  revision integer NOT NULL DEFAULT 0,
+  planned_revision integer NOT NULL DEFAULT 0,
+  state text NOT NULL CHECK (state IN ('running', 'paused', 'failed')),
+  building boolean NOT NULL,
+  last_error text,
+  -- Its tables are no longer followed, so only a rebuild can start it again.
+  severed boolean NOT NULL DEFAULT false,
+  -- False promises that the slot was never confirmed past a change that this insert-only stream still needs.
+  behind boolean NOT NULL DEFAULT true,
+  request bigint  -- The CREATE STREAM that is still waiting for it.
+);
+
+CREATE TABLE domino_private.sources (
+  stream bigint REFERENCES domino_private.streams ON DELETE CASCADE,
+  relation regclass,
+  modes text NOT NULL,  -- One letter for each mention in the query.
+  retracts boolean NOT NULL,
+  -- The ledger knows rows by the primary key, which had these columns; or, if by_values, by all their values.
+  identity_key text,
+  by_values boolean NOT NULL,
+  PRIMARY KEY (stream, relation)
+);
+CREATE INDEX ON domino_private.sources (relation);
+
+-- How far each stream table has come. It changes in the same transaction as the table.
+CREATE TABLE domino_private.progress (
+  stream bigint PRIMARY KEY REFERENCES domino_private.streams ON DELETE CASCADE,
+  generation bigint NOT NULL DEFAULT 0,  -- Names the state that belongs to the table; 0 before the first build.
+  epoch bigint NOT NULL DEFAULT 0,
+  system_id text NOT NULL DEFAULT '',
+  timeline integer NOT NULL DEFAULT 0,
+  lsn pg_lsn NOT NULL DEFAULT '0/0',
+  layouts text NOT NULL DEFAULT ''  -- Its sources' columns and partitions at that position.
+) WITH (fillfactor = 30);
+
+CREATE TABLE domino_private.errors (
+  stream bigint REFERENCES domino_private.streams ON DELETE CASCADE,
+  digest bytea,
+  sqlstate text NOT NULL,
+  message text NOT NULL,
+  input text NOT NULL,
+  copies bigint NOT NULL,
+  PRIMARY KEY (stream, digest)
+);
+
+-- A copy of the groups of insert-only aggregates, which no table could give again.
+CREATE TABLE domino_private.groups (
+  stream bigint REFERENCES domino_private.streams ON DELETE CASCADE,
+  aggregate integer,
+  digest bytea,
+  key bytea NOT NULL,
+  state bytea NOT NULL,
+  PRIMARY KEY (stream, aggregate, digest)
+) WITH (fillfactor = 70);
+
+-- The tables that are published for streams, as their readers were last told.
+CREATE TABLE domino_private.tables (
+  relation regclass PRIMARY KEY,
+  retracts boolean NOT NULL,
+  columns text NOT NULL
+);
+
+CREATE TABLE domino_private.leaves (
+  relation regclass REFERENCES domino_private.tables ON DELETE CASCADE,
+  leaf regclass,
+  PRIMARY KEY (relation, leaf)
+);
+CREATE INDEX ON domino_private.leaves (leaf);
+
+-- What REPLICA IDENTITY FULL replaced.
+CREATE TABLE domino_private.identities (
+  leaf regclass PRIMARY KEY,
+  previous "char" NOT NULL,
+  previous_index name
+);
+
+-- Always empty: a row is inserted to stand at its place in the WAL, and deleted at once. Unlike a logical
+-- message, which any role may emit, it cannot be forged.
+CREATE TABLE domino_private.events (
+  relation oid NOT NULL,
+  kind text NOT NULL,
+  payload bytea NOT NULL,
+  id bigserial PRIMARY KEY
+);
+
+-- What the service reports. A row counts only while the service that wrote it is connected.
+CREATE UNLOGGED TABLE domino_private.barriers (
+  stream bigint PRIMARY KEY,  -- 0 for all.
+  service integer NOT NULL,
+  lsn pg_lsn NOT NULL
+);
+
+CREATE UNLOGGED TABLE domino_private.reports (
+  kind text,
+  id bigint,
+  service integer NOT NULL,
+  figures jsonb NOT NULL,
+  PRIMARY KEY (kind, id)
+) WITH (fillfactor = 50);
+
+CREATE TABLE domino.requests (
+  id bigserial PRIMARY KEY,
+  role name NOT NULL DEFAULT current_user,
+  statement text NOT NULL,
+  settings jsonb NOT NULL,
+  session integer NOT NULL DEFAULT pg_catalog.pg_backend_pid(),
+  transaction xid8 NOT NULL DEFAULT pg_catalog.pg_current_xact_id(),
+  submitted timestamptz NOT NULL DEFAULT pg_catalog.clock_timestamp(),
+  state text NOT NULL DEFAULT 'pending' CHECK (state IN ('pending', 'running', 'done', 'failed')),
+  finished timestamptz,  -- Set with the statement's effect, so that it is never run twice.
+  sqlstate text,
+  message text,
+  detail text,
+  hint text,
+  notices text[] NOT NULL DEFAULT '{}',
+  output text
+);
+CREATE INDEX ON domino.requests (id) WHERE state IN ('pending', 'running');
+
+INSERT INTO domino_private.installation (format) VALUES (1);

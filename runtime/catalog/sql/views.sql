@@ -1,0 +1,80 @@
+-- What users watch. The service's figures are NULL while it is not running.
+--
+-- The service reports a position only while it is behind, and writes only when a figure changes: every write
+-- moves the WAL, so an idle service that reported its position would never be idle.
+
+CREATE OR REPLACE VIEW domino_private.live_reports AS
+  SELECT kind, id, figures FROM domino_private.reports WHERE service = (SELECT domino._service());
+
+CREATE OR REPLACE VIEW domino.streams AS
+  SELECT s.relation::text AS name, CASE WHEN s.building THEN 'backfilling' ELSE s.state END AS state,
+    s.version, s.has_history,
+    CASE WHEN r.behind_at IS NOT NULL THEN greatest(pg_catalog.pg_current_wal_lsn() - r.behind_at, 0)::bigint
+         WHEN r.caught_up THEN 0 END AS lag_bytes,
+    CASE WHEN r.behind_at IS NOT NULL
+         THEN greatest(pg_catalog.clock_timestamp() - pg_catalog.to_timestamp(r.behind_since), interval '0')
+         WHEN r.caught_up THEN interval '0' END AS lag,
+    s.last_error, s.definition, r.waiting_for, s.dialect, s.on_error,
+    p.lsn AS position, r.rows_in, r.rows_out, r.steps,
+    r.step_seconds / nullif(r.steps, 0) * interval '1 second' AS time_per_step,
+    r.state_bytes, r.backfill_rows, r.backfill_total
+  FROM domino_private.streams s JOIN pg_catalog.pg_class c ON c.oid = s.relation
+    JOIN domino_private.progress p ON p.stream = s.id
+    LEFT JOIN domino_private.live_reports l ON (l.kind, l.id) = ('stream', s.id)
+    LEFT JOIN LATERAL pg_catalog.jsonb_to_record(l.figures) r(
+      caught_up boolean, behind_at pg_lsn, behind_since float8, waiting_for text, rows_in bigint, rows_out bigint,
+      steps bigint, step_seconds float8, state_bytes bigint, backfill_rows bigint, backfill_total bigint) ON true;
+
+CREATE OR REPLACE VIEW domino.stream_sources AS
+  SELECT t.relation::text AS name, s.relation::text AS source,
+    ARRAY(SELECT CASE letter WHEN 'A' THEN 'all' WHEN 'I' THEN 'insert' WHEN 'U' THEN 'update' WHEN 'D' THEN 'delete'
+                 ELSE 'dimension' END FROM pg_catalog.string_to_table(s.modes, NULL) letter) AS modes
+  FROM domino_private.sources s JOIN domino_private.streams t ON t.id = s.stream;
+
+CREATE OR REPLACE VIEW domino.stream_errors AS
+  SELECT s.relation::text AS name, e.sqlstate, e.message, e.input AS row, e.copies
+  FROM domino_private.errors e JOIN domino_private.streams s ON s.id = e.stream;
+
+-- One row for each slot. `stream` names the version 1 stream that has it to itself.
+CREATE OR REPLACE VIEW domino_private.slots AS
+  SELECT 'domino_' || d.oid || CASE WHEN f.stream = 0 THEN '' ELSE '_' || f.stream END AS slot,
+    s.relation::text AS stream, l.figures
+  FROM (SELECT stream FROM domino_private.feeds UNION SELECT 0) f
+    JOIN pg_catalog.pg_database d ON d.datname = pg_catalog.current_database()
+    LEFT JOIN domino_private.streams s ON s.id = f.stream
+    LEFT JOIN domino_private.live_reports l ON (l.kind, l.id) = ('feed', f.stream);
+
+CREATE OR REPLACE VIEW domino.decoder AS
+  SELECT f.slot, f.stream, coalesce(p.active, false) AS running, p.confirmed_flush_lsn AS confirmed,
+    (pg_catalog.pg_current_wal_lsn() - p.confirmed_flush_lsn)::bigint AS lag_bytes,
+    (pg_catalog.pg_current_wal_lsn() - p.restart_lsn)::bigint AS wal_retained_bytes,
+    coalesce(p.wal_status, 'missing') AS wal_status, r.transactions, r.rows, r.bytes
+  FROM domino_private.slots f LEFT JOIN pg_catalog.pg_replication_slots p ON p.slot_name = f.slot
+    LEFT JOIN LATERAL pg_catalog.jsonb_to_record(f.figures) r(transactions bigint, rows bigint, bytes bigint) ON true;
+
+CREATE OR REPLACE VIEW domino.ticker AS
+  SELECT f.slot, f.stream, r.ticks, r.rows / nullif(r.ticks, 0) AS rows_per_tick, r.tick_size,
+    r.tick_seconds * interval '1 second' AS tick_interval
+  FROM domino_private.slots f LEFT JOIN LATERAL pg_catalog.jsonb_to_record(f.figures) r(
+    ticks bigint, rows bigint, tick_size bigint, tick_seconds float8) ON true;
+
+CREATE OR REPLACE VIEW domino.tlog AS
+  SELECT f.slot, f.stream, r.first_position, r.last_position, r.log_bytes AS bytes, r.keep_size, r.directory
+  FROM domino_private.slots f LEFT JOIN LATERAL pg_catalog.jsonb_to_record(f.figures) r(
+    first_position pg_lsn, last_position pg_lsn, log_bytes bigint, keep_size bigint, directory text) ON true;
+
+-- Always one row. The workers and the memory serve all of the service's databases.
+CREATE OR REPLACE VIEW domino.workers AS
+  SELECT domino._service() IS NOT NULL AS running, pg_catalog.to_timestamp(r.connected) AS connected_since,
+    r.workers, r.steps, r.step_seconds * interval '1 second' AS busy_time, r.cache_bytes, r.memory_bytes
+  FROM (SELECT) one LEFT JOIN domino_private.live_reports l ON l.kind = 'workers'
+    LEFT JOIN LATERAL pg_catalog.jsonb_to_record(l.figures) r(
+      connected float8, workers integer, steps bigint, step_seconds float8, cache_bytes bigint, memory_bytes bigint) ON true;
+
+CREATE OR REPLACE VIEW domino.mx_stream AS
+  SELECT relation::oid AS streamrelid, version FROM domino_private.streams JOIN pg_catalog.pg_class ON oid = relation;
+
+CREATE OR REPLACE FUNCTION domino.is_aggregate_stream(target oid) RETURNS boolean
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN EXISTS (SELECT FROM domino_private.lineage_of(ARRAY[target]) l JOIN domino_private.streams ON relation = l
+               WHERE aggregates);
