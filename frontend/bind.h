@@ -21,7 +21,7 @@ struct BindOptions {
   Dialect dialect = Dialect::Standard;  ///< Unless the statement has a `dialect` option.
   kernel::Settings settings;
   /// For a query that the server printed, which has no STREAMING: the modes of each table's mentions, in the
-  /// order of the text. The last serves for any further mention.
+  /// order of the text. Where a table's modes are all alike, their number does not matter.
   std::optional<std::map<ir::Oid, std::vector<ir::Mode>>> modes;
 };
 

@@ -1,3 +1,4 @@
+// From a bound query to its delta plan.
 #pragma once
 
 #include <stdexcept>
@@ -14,10 +15,10 @@ struct Unsupported : std::runtime_error {
   std::string hint;
 };
 
-/// Removes subqueries, orders joins, pushes filters down and prunes columns. Throws Unsupported.
+/// Removes subqueries, pushes filters down and orders joins. Throws Unsupported.
 Query optimize(Query query);
 
-/// Takes an optimized query, and gives a verified plan. Throws Unsupported.
+/// Takes an optimized query, and gives a verified plan that computes no column in vain. Throws Unsupported.
 delta::Plan lower(const Query& query);
 
 }  // namespace domino::ir

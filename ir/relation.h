@@ -79,6 +79,7 @@ struct Aggregate {
   RelationPtr input;
   std::vector<ColumnId> keys;
   std::vector<AggregateCall> calls;
+  bool byIdentity = false;  ///< Keys match if they are spelled alike. Only rewrites set it.
 };
 
 struct SetOperation {
@@ -102,6 +103,7 @@ struct TopN {
   int64_t offset = 0;
   std::optional<int64_t> limit;
   bool withTies = false;
+  bool byIdentity = false;
 };
 
 struct Frame {
@@ -132,6 +134,7 @@ struct Window {
   std::vector<ColumnId> partition;
   std::vector<SortKey> order;
   std::vector<WindowCall> calls;
+  bool byIdentity = false;
 };
 
 /// One row for each element of an array, or of a jsonb array. It is the right side of a lateral join.
@@ -143,8 +146,38 @@ struct Unnest {
   std::optional<ColumnId> ordinality;
 };
 
+/// The kinds of table that a relation reads.
+struct Reads {
+  bool streams = false;
+  bool dimensions = false;
+  bool someChanges = false;  ///< One whose mode is not All.
+
+  void add(const Reads& more) {
+    streams |= more.streams;
+    dimensions |= more.dimensions;
+    someChanges |= more.someChanges;
+  }
+};
+
+/// Made by rewrites: an optimized relation that stands in several places, and is computed once. Traversals
+/// take it for a leaf.
+struct Shared {
+  RelationPtr body;
+  std::vector<ColumnId> columns;  ///< The body's.
+  Reads reads;
+  double estimatedRows;
+};
+
+/// Made by rewrites: adds a bigint that tells each arrival of a row from every other.
+struct Stamp {
+  RelationPtr input;
+  ColumnId stamp;
+};
+
 struct Relation {
-  std::variant<Scan, Values, Filter, Project, Join, Aggregate, SetOperation, TopN, Window, Unnest> node;
+  std::variant<Scan, Values, Filter, Project, Join, Aggregate, SetOperation, TopN, Window, Unnest, Shared,
+               Stamp>
+      node;
 };
 
 /// A bound stream definition. No column id is defined in two places.

@@ -243,6 +243,11 @@ std::vector<ColumnId> outputColumns(const Relation& relation) {
                           columns = outputColumns(*window.input);
                           for (const WindowCall& call : window.calls) columns.push_back(call.call.result);
                         },
+                        [&](const Shared& shared) { columns = shared.columns; },
+                        [&](const Stamp& stamp) {
+                          columns = outputColumns(*stamp.input);
+                          columns.push_back(stamp.stamp);
+                        },
                         [&](const Unnest& unnest) {
                           columns.push_back(unnest.element);
                           if (unnest.ordinality) columns.push_back(*unnest.ordinality);

@@ -41,12 +41,13 @@ void finishRequest(pg::Connection& connection, int64_t id, const std::optional<s
       {id, output});
 }
 
-void failRequest(pg::Connection& connection, int64_t id, const pg::Error& error) {
+void failRequest(pg::Connection& connection, int64_t id, const pg::Error& error,
+                 const std::optional<std::string>& faults) {
   connection.prepared(
       "UPDATE domino.requests SET state = 'failed', finished = clock_timestamp(), sqlstate = $2, message = "
       "$3,"
-      " detail = nullif($4, ''), hint = nullif($5, '') WHERE id = $1",
-      {id, error.sqlState, error.what(), error.detail, error.hint});
+      " detail = nullif($4, ''), hint = nullif($5, ''), faults = $6 WHERE id = $1",
+      {id, error.sqlState, error.what(), error.detail, error.hint, faults});
 }
 
 void forgetOldRequests(pg::Connection& connection) {

@@ -27,7 +27,9 @@ bool beginRequest(pg::Connection& connection, int64_t id);
 void markApplied(pg::Connection& connection, int64_t id);
 void addNotice(pg::Connection& connection, int64_t id, const std::string& notice);
 void finishRequest(pg::Connection& connection, int64_t id, const std::optional<std::string>& output);
-void failRequest(pg::Connection& connection, int64_t id, const pg::Error& error);
+/// `faults` is JSON.
+void failRequest(pg::Connection& connection, int64_t id, const pg::Error& error,
+                 const std::optional<std::string>& faults);
 /// Keeps the outcomes of the last week.
 void forgetOldRequests(pg::Connection& connection);
 

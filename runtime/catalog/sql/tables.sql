@@ -150,6 +150,7 @@ CREATE TABLE domino.requests (
   message text,
   detail text,
   hint text,
+  faults jsonb,  -- Of a refused definition: [{rule, message, hint, begin, end}], with offsets in bytes.
   notices text[] NOT NULL DEFAULT '{}',
   output text
 );

@@ -1,1 +1,1 @@
-domino_library(driver PUBLIC domino_codegen domino_state)
+domino_library(driver RECURSE PUBLIC domino_codegen domino_state PRIVATE PkgConfig::XXHASH)

@@ -86,7 +86,7 @@ class Dataflow {
   /// Whether the result depends on a flush after each transaction: it has a Take whose input is no Source.
   bool flushesEachTransaction() const;
 
-  /// Puts back what Host::groupChanged was given. It has no output.
+  /// Replaces a group's state with what Host::groupChanged was given. The next flush gives the difference.
   void restoreGroup(delta::OperatorId aggregate, std::string_view key, std::string_view state);
 
   /// Rows that an operator has given since this dataflow was made, where they are counted.

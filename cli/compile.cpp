@@ -1,0 +1,116 @@
+#include "cli/compile.h"
+
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/shell/shell.h"
+#include "cli/table.h"
+#include "codegen/compiler.h"
+#include "frontend/script.h"
+#include "frontend/snapshot/declarations.h"
+#include "ir/lower.h"
+#include "ir/print.h"
+#include "runtime/postgres/live_catalog.h"
+
+namespace domino::cli {
+namespace {
+
+using frontend::Dialect;
+
+/// Follows one script, statement by statement.
+class Compilation {
+ public:
+  explicit Compilation(const CompileOptions& options) : options_(options) {
+    setDialect("");
+    if (options.db) {
+      connection_.emplace(*options.db, pg::ConnectOptions{.applicationName = "domino compile"});
+      transaction_.emplace(*connection_, "BEGIN READ ONLY");
+      binding_.settings = pg::readSettings(*connection_);
+      catalog_ = std::make_unique<pg::LiveCatalog>(*connection_);
+    } else {
+      auto snapshot = std::make_unique<frontend::SnapshotCatalog>();
+      declarations_.emplace(*snapshot);
+      catalog_ = std::move(snapshot);
+    }
+  }
+
+  /// Throws frontend::Refusal.
+  void take(const frontend::ScriptItem& item) {
+    if (item.kind == frontend::ScriptItem::Kind::Sql) {
+      if (const auto dialect = frontend::settingOf(item.text, "domino.dialect")) setDialect(*dialect);
+      if (declarations_) declarations_->apply(item.text);
+    } else if (item.kind == frontend::ScriptItem::Kind::Stream) {
+      const frontend::StreamStatement statement = frontend::parseStreamStatement(item.text);
+      if (const auto* create = std::get_if<frontend::CreateStream>(&statement)) compile(*create);
+    }
+  }
+
+  size_t streams() const { return streams_; }
+
+ private:
+  void setDialect(const std::string& setting) {
+    const std::string& name = setting.empty() ? options_.dialect : setting;
+    if (name != "standard" && name != "extended") {
+      throw frontend::Refusal(frontend::Diagnostic{"",
+                                                   fmt::format("there is no dialect \"{}\"", name),
+                                                   {},
+                                                   "The dialects are standard and extended."});
+    }
+    binding_.dialect = name == "extended" ? Dialect::Extended : Dialect::Standard;
+  }
+
+  void compile(const frontend::CreateStream& statement) {
+    const frontend::BoundStream bound = frontend::bind(statement, *catalog_, binding_);
+    if (declarations_) declarations_->addStream(statement, bound);
+    try {
+      const ir::Query query = ir::optimize(bound.query);
+      const delta::Plan plan = ir::lower(query);
+      for (const std::string& notice : bound.notices) fmt::print(stderr, "NOTICE:  {}\n", notice);
+      output((streams_++ == 0 || options_.emit == "json" ? "" : "\n") + print(query, plan));
+    } catch (const ir::Unsupported& unsupported) {
+      throw frontend::Refusal(
+          frontend::Diagnostic{"", unsupported.what(), statement.name.span, unsupported.hint});
+    }
+  }
+
+  std::string print(const ir::Query& query, const delta::Plan& plan) const {
+    if (options_.emit == "ir") return ir::print(query);
+    if (options_.emit == "llvm") return codegen::Compiler().printLlvm(plan);
+    if (options_.emit == "asm") return codegen::Compiler().printAssembly(plan);
+    if (options_.emit == "dot") return ir::printDot(plan);
+    if (options_.emit == "json") return ir::toJson(plan) + "\n";
+    return ir::print(plan);
+  }
+
+  const CompileOptions& options_;
+  frontend::BindOptions binding_;
+  std::optional<pg::Connection> connection_;
+  std::optional<pg::Transaction> transaction_;
+  std::unique_ptr<ir::Catalog> catalog_;
+  std::optional<frontend::Declarations> declarations_;
+  size_t streams_ = 0;
+};
+
+}  // namespace
+
+int compile(const CompileOptions& options) {
+  const std::string script = readScript(options.file);
+  const std::string name = options.file == "-" ? "<stdin>" : options.file;
+  Compilation compilation(options);
+  int status = kSuccess;
+  for (const frontend::ScriptItem& item : frontend::splitScript(script)) {
+    try {
+      compilation.take(item);
+    } catch (const frontend::Refusal& refusal) {
+      for (const frontend::Diagnostic& diagnostic : refusal.diagnostics) {
+        fmt::print(stderr, "{}", frontend::render(diagnostic, name, script, item.offset));
+      }
+      status = kFailure;
+    }
+  }
+  if (status == kSuccess && compilation.streams() == 0)
+    fmt::print(stderr, "{} has no CREATE STREAM.\n", name);
+  return status;
+}
+
+}  // namespace domino::cli

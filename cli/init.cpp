@@ -1,0 +1,18 @@
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+#include "runtime/catalog/install.h"
+
+namespace domino::cli {
+
+int init(const std::string& db) {
+  pg::Connection connection(db, {.applicationName = "domino init"});
+  const bool wasInstalled = catalog::isInstalled(connection);
+  for (const std::string& warning : catalog::install(connection))
+    fmt::print(stderr, "warning: {}\n", warning);
+  fmt::print("Domino is {} in database \"{}\".\n", wasInstalled ? "up to date" : "installed",
+             connection.database());
+  return kSuccess;
+}
+
+}  // namespace domino::cli

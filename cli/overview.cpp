@@ -1,0 +1,104 @@
+#include "cli/overview.h"
+
+#include <fmt/core.h>
+
+#include "cli/table.h"
+#include "cli/units.h"
+#include "runtime/catalog/install.h"
+
+namespace domino::cli {
+
+namespace {
+
+/// Other roles see only a stream's state and lag.
+bool isAdministrator(pg::Connection& connection) {
+  return connection.execute("SELECT pg_catalog.has_table_privilege('domino.streams', 'SELECT')")
+      .boolean(0, 0);
+}
+
+/// A query for domino.streams, with NULL for what the role may not see.
+std::string visibleStreams(pg::Connection& connection) {
+  if (isAdministrator(connection)) return "SELECT * FROM domino.streams";
+  return "SELECT (pg_catalog.jsonb_populate_record(NULL::domino.streams, pg_catalog.to_jsonb(s))).*"
+         " FROM (SELECT name, state, version, has_history, lag_bytes, lag FROM domino.streams) s";
+}
+
+std::string describeService(pg::Connection& connection) {
+  const pg::Result facts = connection.execute(
+      "SELECT domino._service() IS NOT NULL, (SELECT greatest(max(pg_current_wal_lsn() - restart_lsn), "
+      "0)::bigint"
+      " FROM pg_replication_slots WHERE database = current_database() AND slot_name ~ '^domino_[0-9_]+$'"
+      "   AND NOT pg_is_in_recovery())");
+  return fmt::format("Database \"{}\": the service is {}; WAL retained: {}\n",
+                     printable(connection.database()),
+                     facts.boolean(0, 0) ? "running" : "not running, so no stream advances",
+                     formatSize(facts.integer(0, 1)));
+}
+
+}  // namespace
+
+void requireInstalled(pg::Connection& connection) {
+  if (catalog::isInstalled(connection)) return;
+  throw pg::Error(fmt::format("Domino is not installed in database \"{}\"", connection.database()), "55000",
+                  "", "Run domino init first.");
+}
+
+std::string describeStreams(pg::Connection& connection) {
+  requireInstalled(connection);
+  const pg::Result streams = connection.execute(fmt::format(R"(
+      SELECT name, state || coalesce(CASE WHEN state = 'backfilling' AND backfill_rows < backfill_total
+                                          THEN ' ' || 100 * backfill_rows / backfill_total || '%' END, ''),
+        version, has_history, (extract(epoch FROM lag) * 1e6)::bigint, lag_bytes, rows_in, rows_out, state_bytes,
+        last_error, waiting_for
+      FROM ({}) s ORDER BY name)",
+                                                            visibleStreams(connection)));
+  if (streams.rows() == 0) return describeService(connection) + "There are no streams.\n";
+
+  Table table{{{"name"},
+               {"state"},
+               {"version", true},
+               {"history"},
+               {"lag", true},
+               {"behind", true},
+               {"rows in", true},
+               {"rows out", true},
+               {"state size", true}}};
+  std::string notes;
+  for (int i = 0; i < streams.rows(); ++i) {
+    const auto figure = [&](int column, std::string (*format)(uint64_t)) {
+      return streams.isNull(i, column) ? "" : format(std::max<int64_t>(streams.integer(i, column), 0));
+    };
+    table.rows.push_back(
+        {streams.text(i, 0), streams.text(i, 1), streams.text(i, 2), streams.boolean(i, 3) ? "yes" : "no",
+         figure(4, [](uint64_t time) { return formatTime(std::chrono::microseconds(time)); }),
+         figure(5, formatSize), figure(6, formatCount), figure(7, formatCount), figure(8, formatSize)});
+    const std::string name = printable(streams.view(i, 0));
+    if (!streams.view(i, 9).empty()) notes += fmt::format("{}: {}\n", name, printable(streams.view(i, 9)));
+    if (!streams.view(i, 10).empty())
+      notes += fmt::format("{} is waiting for {}\n", name, printable(streams.view(i, 10)));
+  }
+  return describeService(connection) + "\n" + table.aligned() + (notes.empty() ? "" : "\n" + notes);
+}
+
+std::string describeAsJson(pg::Connection& connection) {
+  requireInstalled(connection);
+  const pg::Result views = connection.execute(
+      "SELECT relname, oid::regclass FROM pg_class WHERE relnamespace = 'domino'::regnamespace AND relkind = "
+      "'v'"
+      " AND relname NOT IN ('streams', 'stream_errors', 'mx_stream') AND has_table_privilege(oid, 'SELECT')");
+  std::string others;
+  for (int i = 0; i < views.rows(); ++i) {
+    others += fmt::format(", {}, (SELECT coalesce(jsonb_agg(v), '[]') FROM {} v)",
+                          pg::quoteLiteral(views.view(i, 0)), views.view(i, 1));
+  }
+  return connection
+      .execute(fmt::format(R"(
+          SELECT jsonb_build_object(
+            'database', current_database(), 'service_running', domino._service() IS NOT NULL,
+            'streams', (SELECT coalesce(jsonb_agg(to_jsonb(s) || jsonb_build_object('lag_seconds', extract(epoch FROM lag))
+                                                  ORDER BY name), '[]') FROM ({}) s){}))",
+                           visibleStreams(connection), others))
+      .text(0, 0);
+}
+
+}  // namespace domino::cli

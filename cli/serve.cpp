@@ -1,0 +1,44 @@
+#include <unistd.h>
+
+#include <csignal>
+#include <mutex>
+
+#include "cli/commands.h"
+#include "runtime/scheduler/service.h"
+#include "runtime/stream/logging.h"
+
+namespace domino::cli {
+
+int serve(ServeOptions options) {
+  if (options.service.dataDirectory.empty()) throw UsageError("--data-dir is required");
+  if (options.service.databases.empty()) options.service.databases.emplace_back();
+  logging::configure(options.logLevel);
+
+  // A closed log or a file at its size limit is an error of one write, and no reason to die.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // The service's threads inherit the mask, which leaves these signals to this one.
+  sigset_t stops;
+  sigemptyset(&stops);
+  for (const int number : {SIGTERM, SIGINT, SIGUSR1}) sigaddset(&stops, number);
+  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+
+  std::once_flag first;
+  std::optional<std::string> failure;
+  {
+    const scheduler::Service service(std::move(options.service), [&](const std::string& reason) {
+      std::call_once(first, [&] { failure = reason; });
+      kill(getpid(), SIGUSR1);
+    });
+    int received = 0;
+    sigwait(&stops, &received);
+    // A second Ctrl-C ends the process at once, which is as safe as any crash.
+    sigdelset(&stops, SIGUSR1);
+    sigdelset(&stops, SIGTERM);
+    pthread_sigmask(SIG_UNBLOCK, &stops, nullptr);
+  }
+  if (failure) throw std::runtime_error(*failure);
+  return kSuccess;
+}
+
+}  // namespace domino::cli

@@ -1,0 +1,18 @@
+#include "runtime/stream/statements/uninstall.h"
+
+#include <fmt/core.h>
+
+#include "cli/commands.h"
+
+namespace domino::cli {
+
+int uninstall(const std::string& db, std::chrono::microseconds timeout) {
+  pg::Connection connection(db, {.applicationName = "domino uninstall"});
+  const statements::Removal removal = statements::uninstall(connection, timeout);
+  for (const std::string& table : removal.tables) fmt::print("{} is now a plain table.\n", table);
+  fmt::print("Domino {} database \"{}\".\n", removal.foundAny ? "is removed from" : "is not installed in",
+             connection.database());
+  return kSuccess;
+}
+
+}  // namespace domino::cli

@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <thread>
+
+#include "cli/commands.h"
+#include "cli/overview.h"
+#include "cli/table.h"
+#include "cli/verify/difference.h"
+#include "runtime/stream/statements/align.h"
+
+namespace domino::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// A transaction reaches the WAL a moment before others can see it. A stream that took it in that moment
+/// differs once, and a wrong stream always.
+constexpr int kAttempts = 2;
+
+struct Candidate {
+  std::string oid;
+  std::string name;
+  std::string qualifiedName;
+  bool hasHistory;
+  std::string state;
+};
+
+std::vector<Candidate> listCandidates(pg::Connection& connection, const std::optional<std::string>& stream) {
+  const pg::Result found = connection.query(
+      "SELECT c.oid, name, format('%s.%I', relnamespace::regnamespace, relname), has_history, state"
+      " FROM domino.streams JOIN pg_class c ON c.oid::regclass::text = name"
+      " WHERE $1::text IS NULL OR c.oid = to_regclass($1) ORDER BY name",
+      {stream});
+  if (stream && found.rows() == 0)
+    throw pg::Error(fmt::format("stream \"{}\" does not exist", *stream), "42704");
+  std::vector<Candidate> candidates;
+  candidates.reserve(found.rows());
+  for (int i = 0; i < found.rows(); ++i) {
+    candidates.push_back(
+        {found.text(i, 0), found.text(i, 1), found.text(i, 2), found.boolean(i, 3), found.text(i, 4)});
+  }
+  return candidates;
+}
+
+nlohmann::json requestSnapshots(pg::Connection& connection, const Candidate& stream,
+                                Clock::duration timeout) {
+  if (connection.execute("SELECT domino._service()").isNull(0, 0))
+    connection.execute("SELECT domino._no_service('')");
+  const std::string request =
+      connection.query("SELECT domino.submit($1)", {std::string(statements::kAlignRequest) + stream.oid})
+          .text(0, 0);
+  for (const auto deadline = Clock::now() + timeout; Clock::now() < deadline;) {
+    const pg::Result state = connection.prepared(
+        "SELECT notices[cardinality(notices)], message, sqlstate, hint FROM domino.requests WHERE id = $1",
+        {request});
+    if (!state.isNull(0, 1)) throw pg::Error(state.text(0, 1), state.text(0, 2), "", state.text(0, 3));
+    if (!state.isNull(0, 0)) return nlohmann::json::parse(state.view(0, 0));
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  throw pg::Error("it did not catch up in time", "55000", "",
+                  "See domino status, or pass a longer --timeout.");
+}
+
+Difference check(const VerifyOptions& options, const Candidate& stream) {
+  pg::Connection table(options.db, {.applicationName = "domino verify"});
+  pg::Connection sources(options.db, {.applicationName = "domino verify"});
+  table.execute(fmt::format("SELECT pg_advisory_lock_shared({})", statements::kAlignLock));
+  const nlohmann::json aligned = requestSnapshots(table, stream, options.timeout);
+  const auto begin = [&](const char* snapshot, const char* mode) {
+    return fmt::format(
+        "BEGIN ISOLATION LEVEL REPEATABLE READ {}; SET TRANSACTION SNAPSHOT {};"
+        " SET LOCAL search_path = pg_catalog, pg_temp",
+        mode, pg::quoteLiteral(aligned.at(snapshot).get<std::string>()));
+  };
+  sources.execute(begin("sources", "READ ONLY"));
+  table.execute(begin("table", "READ WRITE"));
+  table.execute("SELECT pg_advisory_unlock_all()");
+  for (const auto& [name, value] : aligned.at("settings").items()) {
+    sources.query("SELECT set_config(name, $2, true) FROM pg_settings WHERE name = $1 AND context = 'user'",
+                  {name, value.get<std::string>()});
+  }
+  return compare({sources, aligned.at("query")}, {table, stream.qualifiedName},
+                 static_cast<int>(options.rows));
+}
+
+/// Gives whether it is right.
+bool report(const VerifyOptions& options, const Candidate& stream) {
+  Difference difference = check(options, stream);
+  for (int attempt = 1; attempt < kAttempts && difference.count > 0; ++attempt)
+    difference = check(options, stream);
+  const std::string name = printable(stream.name);
+  if (difference.count == 0) {
+    output(fmt::format("{}: ok, {} {}\n", name, difference.rows, difference.rows == 1 ? "row" : "rows"));
+    return true;
+  }
+  output(fmt::format("{}: {} {} (- only in PostgreSQL's answer, + only in the stream)\n", name,
+                     difference.count, difference.count == 1 ? "row differs" : "rows differ"));
+  for (const std::string& example : difference.examples) output(fmt::format("  {}\n", printable(example)));
+  output(fmt::format("  REFRESH STREAM {} computes it anew.\n", name));
+  return false;
+}
+
+}  // namespace
+
+int verify(const VerifyOptions& options) {
+  pg::Connection connection(options.db, {.applicationName = "domino verify"});
+  requireInstalled(connection);
+  const std::vector<Candidate> candidates = listCandidates(connection, options.stream);
+  if (candidates.empty()) output("There are no streams.\n");
+  int status = kSuccess;
+  for (const Candidate& stream : candidates) {
+    if (stream.hasHistory) {
+      output(fmt::format(
+          "{}: not compared: it has history, so the present rows of its tables do not determine it\n",
+          printable(stream.name)));
+      continue;
+    }
+    try {
+      if (stream.state != "running") throw pg::Error("it is " + stream.state, "55000");
+      if (!report(options, stream)) status = kFailure;
+    } catch (const pg::Error& error) {
+      output(fmt::format("{}: cannot be compared: {}\n", printable(stream.name), error.full()));
+      status = kFailure;
+    }
+  }
+  return status;
+}
+
+}  // namespace domino::cli

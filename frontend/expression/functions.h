@@ -1,0 +1,25 @@
+// Calls of functions, and the notation that they share with fields and casts.
+#pragma once
+
+#include "frontend/expression/binder.h"
+#include "frontend/expression/context.h"
+
+namespace domino::frontend::expression {
+
+struct Arguments {
+  Values values;
+  std::vector<std::string> names;  ///< Empty, or one for each value: "" for a positional one.
+  bool variadic = false;           ///< The last one has VARIADIC.
+};
+
+/// A plain function. With one argument the name may also be a type's, or a field's.
+ExprPtr applyFunction(Context& context, const QualifiedName& name, const Arguments& arguments);
+/// A function of any kind.
+ResolvedCall resolveFunction(Context& context, const QualifiedName& name, const Values& arguments);
+
+/// The name may also be that of a function of one argument.
+ExprPtr selectField(Context& context, const ExprPtr& composite, const std::string& field);
+/// `(composite).*`
+Values allFields(Context& context, const ExprPtr& composite);
+
+}  // namespace domino::frontend::expression

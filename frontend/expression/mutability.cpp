@@ -1,0 +1,122 @@
+#include "frontend/expression/mutability.h"
+
+#include <algorithm>
+
+#include "ir/sql.h"
+
+namespace domino::frontend::expression {
+namespace {
+
+using Volatility = ir::FunctionInfo::Volatility;
+
+constexpr std::string_view kClockWords[] = {"now", "today", "tomorrow", "yesterday"};
+
+bool dependsOnlyOnSettings(const ir::FunctionInfo& function) {
+  constexpr std::string_view kPrefixes[] = {"date",   "timestamp", "json",   "to_json", "array_to_",
+                                            "concat", "convert",   "quote_", "to_ts",   "ts_match_"};
+  constexpr std::string_view kNames[] = {"anytextcat",
+                                         "textanycat",
+                                         "format",
+                                         "length",
+                                         "money",
+                                         "numeric",
+                                         "time",
+                                         "extract",
+                                         "overlaps",
+                                         "make_timestamptz",
+                                         "to_char",
+                                         "to_date",
+                                         "to_number",
+                                         "to_timestamp",
+                                         "interval_pl_timestamptz",
+                                         "row_to_json",
+                                         "generate_series",
+                                         "ts_headline",
+                                         "xml",
+                                         "xml_is_well_formed",
+                                         "plainto_tsquery",
+                                         "phraseto_tsquery",
+                                         "websearch_to_tsquery"};
+  if (function.oid >= ir::kFirstUserOid) return false;
+  // A time of day has no date, so these take the zone's offset of today.
+  if (function.name == "timetz") return function.arguments.front() != oid::Time;
+  if (function.name == "timezone") return function.arguments.back() != oid::Timetz;
+  return std::ranges::count(kNames, function.name) > 0 ||
+         std::ranges::any_of(kPrefixes,
+                             [&](std::string_view prefix) { return function.name.starts_with(prefix); });
+}
+
+bool hasMutableText(const ir::TypeInfo& type) {
+  const bool isForeignBase =
+      type.oid >= ir::kFirstUserOid && type.kind == ir::TypeInfo::Kind::Base && !type.element;
+  return isObjectName(type) || (type.schema == "pg_catalog" && type.name == "aclitem") ||
+         (isForeignBase && !type.hasImmutableText);
+}
+
+void admitText(Context& context, Oid type) {
+  if (!context.catalog.involves(type, hasMutableText)) return;
+  refuseMutable(context, "the text of type " + context.catalog.displayName(type));
+}
+
+}  // namespace
+
+void refuseMutable(Context& context, const std::string& what) {
+  context.refuse("0A000", "a stream cannot use " + what + ", which can change with no change of data",
+                 "store the value in a column of the source, or apply this when you read the stream");
+}
+
+void admitFunction(Context& context, const ir::FunctionInfo& function, const std::vector<Oid>& given) {
+  const bool isBuiltin = function.oid < ir::kFirstUserOid;
+  if (!isBuiltin) context.functionsUsed.insert(function.oid);
+  if (function.volatility == Volatility::Immutable) return;
+  if (function.volatility == Volatility::Stable && dependsOnlyOnSettings(function)) {
+    for (const Oid type : given) {
+      if (std::ranges::count(function.arguments, type) == 0) admitText(context, type);
+    }
+    return;
+  }
+  if (isBuiltin) refuseMutable(context, function.name + "()");
+  context.refuse("0A000",
+                 "a stream cannot use " + function.name + "(), which is " +
+                     (function.volatility == Volatility::Stable ? "stable" : "volatile") +
+                     " and so can change with no change of data",
+                 "if its result depends on its arguments alone, declare it IMMUTABLE");
+}
+
+void admitTextCast(Context& context, Oid source, Oid target) {
+  admitText(context, source);
+  admitText(context, target);
+}
+
+void admitLiteral(Context& context, const std::string& text, Oid type) {
+  if (!readsClock(context.catalog, type)) return;
+  std::string word;
+  for (const char c : text + ' ') {
+    const auto lower = static_cast<char>(c | ' ');
+    if (lower >= 'a' && lower <= 'z') {
+      word += lower;
+      continue;
+    }
+    if (std::ranges::count(kClockWords, word) > 0) refuseMutable(context, "'" + word + "'");
+    word.clear();
+  }
+}
+
+bool readsClock(ir::Catalog& catalog, Oid type) {
+  return catalog.involves(type, [](const ir::TypeInfo& part) { return part.category == 'D'; });
+}
+
+std::pair<std::string, std::string> clockGuard() {
+  std::string words;
+  for (const std::string_view word : kClockWords) words.append(words.empty() ? "" : "|").append(word);
+  return {"pg_catalog.regexp_replace(CAST(", " AS pg_catalog.text) COLLATE pg_catalog.\"C\", " +
+                                                 ir::quoteLiteral("(?<![a-z])(" + words + ")(?![a-z])") +
+                                                 ", " + ir::quoteLiteral("\\1 is not allowed in a stream") +
+                                                 ", 'gi')"};
+}
+
+bool isObjectName(const ir::TypeInfo& type) {
+  return type.schema == "pg_catalog" && type.name.starts_with("reg");
+}
+
+}  // namespace domino::frontend::expression

@@ -1,0 +1,170 @@
+// Builds the aggregation of a grouped query.
+#include <algorithm>
+
+#include "frontend/query/call.h"
+
+namespace domino::frontend::query {
+namespace {
+
+class Grouper {
+ public:
+  explicit Grouper(Block& block)
+      : block_(block), context_(block.context), groups_(block.groups), operands_(context_, block.relation) {
+    if (groups_.sets.empty()) groups_.sets.emplace_back();
+    for (const size_t index : groups_.keys) {
+      const Target& target = block.targets[index];
+      const ColumnId input = operands_.add(target.value, target.name);
+      const ir::ColumnInfo column = context_.columns[input];
+      const ColumnId output = groups_.sets.size() == 1 ? input : context_.addColumn(column.name, column.type);
+      keys_.push_back({index, target.value, input, output});
+    }
+    for (const Call& call : groups_.aggregates) calls_.push_back(lowerCall(call, operands_));
+  }
+
+  /// A constant is a key only where it was named as one: elsewhere, no grouping set makes it NULL.
+  ExprPtr overGroups(size_t target) {
+    const auto key = std::ranges::find(keys_, target, &Key::target);
+    return key == keys_.end() ? overGroups(block_.targets[target].value) : context_.reference(key->output);
+  }
+
+  ExprPtr overGroups(const ExprPtr& value) {
+    if (!value || std::holds_alternative<ir::Constant>(value->node)) return value;
+    if (const Key* key = findKey(value)) return context_.reference(key->output);
+    if (const auto id = columnOf(value); id && block_.origins.contains(*id)) {
+      return dependent(
+          value, "column \"{}.{}\" must appear in the GROUP BY clause or be used in an aggregate function");
+    }
+    ExprPtr mapped = ir::mapChildren(value, [&](const ExprPtr& child) { return overGroups(child); });
+    const auto* subquery = std::get_if<ir::Subquery>(&value->node);
+    if (!subquery) return mapped;
+    ir::Substitution correlation;
+    for (const ColumnId id : ir::freeColumns(*subquery->query)) {
+      if (!block_.origins.contains(id)) continue;
+      const ExprPtr column = context_.reference(id);
+      const Key* key = findKey(column);
+      correlation[id] = key ? context_.reference(key->output)
+                            : dependent(column, "subquery uses ungrouped column \"{}.{}\" from outer query");
+    }
+    return ir::substitute(mapped, correlation);
+  }
+
+  RelationPtr build() {
+    const RelationPtr input = operands_.withInput();
+    const std::vector<std::vector<size_t>>& sets = groups_.sets;
+    if (sets.size() == 1 && groups_.tests.empty()) return aggregate(input, sets.front());
+    context_.grow((sets.size() - 1) * (context_.size - block_.sizeAtStart),
+                  block_.targets.empty() ? Span{} : block_.targets.front().span);
+    RelationPtr all = padded(input, sets.front());
+    const std::vector<ColumnId> columns = ir::outputColumns(*all);
+    for (size_t i = 1; i < sets.size(); ++i) {
+      all = ir::makeRelation(ir::SetOperation{
+          ir::SetOperation::Kind::Union, true, {all, columns}, {padded(input, sets[i]), columns}, columns});
+    }
+    return all;
+  }
+
+ private:
+  struct Key {
+    size_t target;
+    ExprPtr value;
+    ColumnId input;
+    ColumnId output;  ///< NULL in the grouping sets that leave the key out.
+  };
+
+  const Key* findKey(const ExprPtr& value) const {
+    const auto key = std::ranges::find_if(keys_, [&](const Key& known) { return same(known.value, value); });
+    return key == keys_.end() ? nullptr : &*key;
+  }
+
+  bool inEverySet(ColumnId column) const {
+    const Key* key = findKey(context_.reference(column));
+    return key && std::ranges::all_of(groups_.sets, [&](const auto& set) { return has(set, *key); });
+  }
+
+  static bool has(const std::vector<size_t>& set, const Key& key) {
+    return std::ranges::binary_search(set, key.target);
+  }
+
+  /// A column that is no key has one value in a group if its table's primary key is among the keys.
+  ExprPtr dependent(const ExprPtr& column, std::string_view messageIfNot) {
+    const ColumnId id = *columnOf(column);
+    const Block::Origin& origin = block_.origins.at(id);
+    const std::vector<ColumnId>& primaryKey = origin.range->primaryKey;
+    if (primaryKey.empty() ||
+        !std::ranges::all_of(primaryKey, [&](ColumnId part) { return inEverySet(part); })) {
+      const std::string table = origin.range->name.empty() ? "unnamed_subquery" : origin.range->name;
+      fail(state::Grouping, block_.placeOf(column),
+           fmt::format(fmt::runtime(messageIfNot), table, origin.name),
+           "add it to GROUP BY, or aggregate it");
+    }
+    const auto [known, isNew] = dependents_.try_emplace(id);
+    if (isNew) {
+      known->second = context_.addColumn(origin.name, column->type);
+      calls_.push_back({known->second, "any_value", {kernel::oid::AnyElement}, {id}});
+    }
+    return context_.reference(known->second);
+  }
+
+  RelationPtr aggregate(const RelationPtr& input, const std::vector<size_t>& set) const {
+    ir::Aggregate node{input, {}, calls_};
+    for (const Key& key : keys_) {
+      if (has(set, key)) node.keys.push_back(key.input);
+    }
+    return ir::makeRelation(std::move(node));
+  }
+
+  /// One bit for each argument that the set leaves out.
+  int32_t mask(const GroupingTest& test, const std::vector<size_t>& set) const {
+    int32_t bits = 0;
+    for (const ExprPtr& argument : test.arguments) {
+      const Key* key = findKey(argument);
+      if (!key) {
+        fail(state::Grouping, test.span,
+             "arguments to GROUPING must be grouping expressions of the associated query level");
+      }
+      bits = bits << 1 | (has(set, *key) ? 0 : 1);
+    }
+    return bits;
+  }
+
+  /// One set's groups, with the columns that all sets share.
+  RelationPtr padded(const RelationPtr& input, const std::vector<size_t>& set) const {
+    ir::Project project{aggregate(input, set), {}};
+    for (const Key& key : keys_) {
+      project.columns.push_back(
+          {key.output, has(set, key) ? context_.reference(key.input) : ir::nullConstant(key.value->type)});
+    }
+    for (const ir::AggregateCall& call : calls_)
+      project.columns.push_back({call.result, context_.reference(call.result)});
+    for (const GroupingTest& test : groups_.tests)
+      project.columns.push_back({test.result, ir::int4Constant(mask(test, set))});
+    return ir::makeRelation(std::move(project));
+  }
+
+  Block& block_;
+  Context& context_;
+  Grouping& groups_;
+  Projection operands_;
+  std::vector<Key> keys_;
+  std::vector<ir::AggregateCall> calls_;
+  std::map<ColumnId, ColumnId> dependents_;
+};
+
+}  // namespace
+
+void applyGrouping(Block& block) {
+  Grouper grouper(block);
+  const auto rewrite = [&](ExprPtr& value) { value = grouper.overGroups(value); };
+  for (size_t i = 0; i < block.targets.size(); ++i) block.targets[i].value = grouper.overGroups(i);
+  for (auto& [call, window] : block.windowCalls) {
+    for (ExprPtr& argument : call.arguments) rewrite(argument);
+    for (ExprPtr& key : window.partition) rewrite(key);
+    for (SortedValue& key : window.order) rewrite(key.value);
+    for (ExprPtr* value : {&call.filter, &window.startLimit, &window.endLimit}) rewrite(*value);
+  }
+  rewrite(block.groups.having);
+  block.relation = grouper.build();
+  if (block.groups.having) block.relation = ir::makeRelation(ir::Filter{block.relation, block.groups.having});
+}
+
+}  // namespace domino::frontend::query

@@ -1,0 +1,13 @@
+// Refuses keys that this machine might compare otherwise than the server.
+#pragma once
+
+#include "frontend/query/context.h"
+
+namespace domino::frontend::query {
+
+void requireEquality(Context& context, const ExprPtr& key, Span span);
+void requireOrder(Context& context, const ExprPtr& key, Span span);
+/// For a key that PostgreSQL sorts by, but a stream does not.
+void requireServerOrder(Context& context, const ExprPtr& key, Span span);
+
+}  // namespace domino::frontend::query

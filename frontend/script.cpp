@@ -1,0 +1,119 @@
+#include "frontend/script.h"
+
+#include <algorithm>
+
+#include "frontend/parse/scanner.h"
+
+namespace domino::frontend {
+namespace {
+
+using Kind = ScriptItem::Kind;
+
+/// Tells where a statement ends, and what it is, from its tokens.
+class Statement {
+ public:
+  bool isEmpty() const { return opening_.empty(); }
+  /// A semicolon in parentheses, or in a routine's BEGIN ATOMIC, ends nothing.
+  bool isNested() const { return parentheses_ > 0 || blocks_ > 0; }
+
+  void add(const Token& token) {
+    if (token.is("(")) ++parentheses_;
+    if (token.is(")") && parentheses_ > 0) --parentheses_;
+    if (parentheses_ == 0 && !isEmpty()) {
+      if (last_.is("begin") && token.is("atomic") && opening_[0].is("create")) ++blocks_;
+      if (blocks_ > 0 && token.is("case")) ++blocks_;
+      if (blocks_ > 0 && token.is("end")) --blocks_;
+      if (last_.is("from") && token.is("stdin") && opening_[0].is("copy")) readsInput_ = true;
+    }
+    if (opening_.size() < 2) opening_.push_back(token);
+    last_ = token;
+  }
+
+  /// A stream statement holds no semicolon, so one that lacks a parenthesis does not swallow the next.
+  bool isForStreams() const {
+    return opening_.size() == 2 && opening_[1].is("stream") &&
+           opening_[0].isAny({"create", "drop", "alter", "refresh", "explain"});
+  }
+
+  ScriptItem item(std::string_view script) const {
+    const size_t begin = opening_[0].offset;
+    const Kind kind = readsInput_ ? Kind::CopyIn : Kind::Sql;
+    return {isForStreams() ? Kind::Stream : kind,
+            std::string(script.substr(begin, last_.end() - begin)),
+            begin,
+            {}};
+  }
+
+ private:
+  std::vector<Token> opening_;
+  Token last_{};
+  size_t parentheses_ = 0;
+  size_t blocks_ = 0;
+  bool readsInput_ = false;
+};
+
+class Splitter {
+ public:
+  explicit Splitter(std::string_view script) : script_(script), scanner_(script) {
+    for (Token token = scanner_.next(); token.kind != Token::Kind::End; token = scanner_.next()) {
+      if (token.is("\\")) {
+        endStatement();
+        takeCommand(token.offset);
+      } else if (token.is(";") && (!statement_.isNested() || statement_.isForStreams())) {
+        if (endStatement() && items.back().kind == Kind::CopyIn) takeCopyData(token.end());
+      } else {
+        statement_.add(token);
+      }
+    }
+    if (endStatement()) isOpen = true;
+  }
+
+  std::vector<ScriptItem> items;
+  bool isOpen = false;
+
+ private:
+  size_t lineEnd(size_t position) const { return std::min(script_.find('\n', position), script_.size()); }
+
+  std::string_view line(size_t position) const {
+    const std::string_view text = script_.substr(position, lineEnd(position) - position);
+    return text.substr(0, text.find_last_not_of(" \t\r") + 1);
+  }
+
+  bool endStatement() {
+    if (statement_.isEmpty()) return false;
+    items.push_back(statement_.item(script_));
+    statement_ = {};
+    return true;
+  }
+
+  void takeCommand(size_t position) {
+    items.push_back({Kind::Backslash, std::string(line(position)), position, {}});
+    scanner_ = Scanner(script_, lineEnd(position));
+  }
+
+  void takeCopyData(size_t afterStatement) {
+    const auto nextLine = [this](size_t position) { return std::min(lineEnd(position) + 1, script_.size()); };
+    const size_t begin = nextLine(afterStatement);
+    size_t end = begin;
+    while (end < script_.size() && line(end) != "\\.") end = nextLine(end);
+    isOpen = end == script_.size();
+    items.back().copyData = script_.substr(begin, end - begin);
+    scanner_ = Scanner(script_, lineEnd(end));
+  }
+
+  std::string_view script_;
+  Scanner scanner_;
+  Statement statement_;
+};
+
+}  // namespace
+
+std::vector<ScriptItem> splitScript(std::string_view script) {
+  return Splitter(script).items;
+}
+
+bool isComplete(std::string_view typed) {
+  return !Splitter(typed).isOpen;
+}
+
+}  // namespace domino::frontend

@@ -1,0 +1,326 @@
+#include "frontend/snapshot/declarations.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "frontend/expression/binder.h"
+#include "frontend/parse/builder.h"
+#include "frontend/parse/spelling.h"
+
+namespace domino::frontend {
+namespace {
+
+using Kind = ir::Table::Kind;
+
+/// Whether the grammar's `declaration` is meant to cover the statement.
+bool isDeclaration(const std::vector<Token>& tokens) {
+  if (tokens.size() < 4) return false;
+  if (tokens[0].is("alter")) return tokens[1].is("table");
+  const auto object = std::find_if(tokens.begin() + 1, tokens.end(), [](const Token& token) {
+    return !token.isAny({"or", "replace", "global", "local", "temp", "temporary", "unlogged", "foreign",
+                         "recursive", "materialized"});
+  });
+  if (!tokens[0].is("create")) return false;
+  const auto as =
+      std::find_if(object, tokens.end() - 1, [](const Token& token) { return token.isAny({"as", "("}); });
+  if (object->is("table")) return !as->is("as");
+  if (object->is("type")) return as->is("as") && (as + 1)->isAny({"enum", "("});
+  if (object->is("function"))
+    return std::ranges::any_of(tokens, [](const Token& token) { return token.is("returns"); });
+  return object->isAny({"domain", "view", "collation"});
+}
+
+[[noreturn]] void refuseMissing(Span span, std::string message, std::string sqlState) {
+  throw Refusal(Diagnostic{"", std::move(message), span, "Declare it earlier in the file, or pass --db.",
+                           std::move(sqlState)});
+}
+
+}  // namespace
+
+class Declarations::Reader {
+ public:
+  Reader(Declarations& declarations, std::string_view statement)
+      : catalog_(declarations.catalog_), tables_(declarations.tables_), tree_(statement) {}
+
+  void read() {
+    Sql::DeclarationContext* node = tree_.declaration();
+    if (node->createTable()) createTable(node->createTable());
+    if (node->alterTable()) alterTable(node->alterTable());
+    if (node->createType()) createType(node->createType());
+    if (node->createDomain()) createDomain(node->createDomain());
+    if (node->createView()) createView(node->createView());
+    if (node->createFunction()) createFunction(node->createFunction());
+    if (node->createCollation()) createCollation(node->createCollation());
+  }
+
+ private:
+  bool mentions(std::initializer_list<std::string_view> words) const {
+    return std::ranges::search(tree_.tokens(), words, &Token::is).size() == words.size();
+  }
+
+  ir::Table* findTable(const QualifiedName& name) {
+    const ir::Table* table = catalog_.findTable(name.schema, name.name);
+    return table && tables_.contains(table->oid) ? tables_[table->oid] : nullptr;
+  }
+
+  ir::Table& table(Sql::QualifiedNameContext* node) {
+    const QualifiedName name = tree_.qualifiedName(node);
+    ir::Table* table = findTable(name);
+    if (!table) refuseMissing(name.span, fmt::format("relation \"{}\" does not exist", name.name), "42P01");
+    return *table;
+  }
+
+  ir::Attribute& column(ir::Table& table, const Identifier& name) {
+    const auto found = std::ranges::find(table.columns, name.text, &ir::Attribute::name);
+    if (found == table.columns.end())
+      refuseMissing(name.span, fmt::format("column \"{}\" does not exist", name.text), "42703");
+    return *found;
+  }
+
+  void add(ir::Table table, Sql::QualifiedNameContext* node) {
+    const QualifiedName name = tree_.qualifiedName(node);
+    table.schema = name.schema;
+    table.name = name.name;
+    ir::Table& added = catalog_.addTable(std::move(table));
+    tables_[added.oid] = &added;
+  }
+
+  /// A type that the script does not declare is taken for an extension's.
+  ir::Type type(Sql::TypeNameContext* node) {
+    static const std::map<std::string, std::string> serials{{"smallserial", "int2"}, {"serial2", "int2"},
+                                                            {"serial", "int4"},      {"serial4", "int4"},
+                                                            {"bigserial", "int8"},   {"serial8", "int8"}};
+    ast::TypeName type = buildType(tree_, node);
+    QualifiedName& name = type.name;
+    if (name.schema.empty() && serials.contains(name.name)) name.name = serials.at(name.name);
+    if (catalog_.findType(name.schema, name.name) == 0) catalog_.addOpaqueType(name.schema, name.name);
+    return ExpressionBinder(catalog_, settings_).bindType(type);
+  }
+
+  ir::Oid collation(Sql::QualifiedNameContext* node) {
+    const QualifiedName name = tree_.qualifiedName(node);
+    if (const ir::Oid known = catalog_.findCollation(name.schema, name.name)) return known;
+    const bool isIcu = name.name.ends_with("-x-icu");
+    ir::Collation collation;
+    collation.provider = isIcu ? ir::Collation::Provider::Icu : ir::Collation::Provider::Libc;
+    collation.locale = collation.ctype = name.name.substr(0, name.name.rfind("-x-icu"));
+    return catalog_.addCollation(name.schema, name.name, collation);
+  }
+
+  static void append(ir::Table& table, ir::Attribute column) {
+    if (std::ranges::count(table.columns, column.name, &ir::Attribute::name) > 0) return;
+    column.number = static_cast<int16_t>(table.columns.empty() ? 1 : table.columns.back().number + 1);
+    table.columns.push_back(std::move(column));
+  }
+
+  void addColumn(ir::Table& table, Sql::ColumnDefinitionContext* node) {
+    const ir::Type declared = type(node->typeName());
+    const Identifier name = tree_.identifier(node->name());
+    append(table, {0, name.text, declared.oid, declared.typmod});
+    constrain(table, column(table, name), node->columnConstraint());
+  }
+
+  void constrain(ir::Table& table, ir::Attribute& column,
+                 const std::vector<Sql::ColumnConstraintContext*>& constraints) {
+    for (Sql::ColumnConstraintContext* constraint : constraints) {
+      if (constraint->qualifiedName()) column.collation = collation(constraint->qualifiedName());
+      if (constraint->primaryKey) table.primaryKey = {column.number};
+      if (constraint->primaryKey || constraint->notNull) column.notNull = true;
+    }
+  }
+
+  void constrain(ir::Table& table, Sql::TableConstraintContext* constraint) {
+    if (!constraint->nameList()) return;
+    table.primaryKey.clear();
+    for (const Identifier& name : tree_.identifiers(constraint->nameList())) {
+      column(table, name).notNull = true;
+      table.primaryKey.push_back(column(table, name).number);
+    }
+  }
+
+  void inherit(ir::Table& child, const std::vector<ir::Attribute>& columns) {
+    for (const ir::Attribute& column : columns) append(child, column);
+  }
+
+  void createTable(Sql::CreateTableContext* node) {
+    if (node->ifNotExists() && findTable(tree_.qualifiedName(node->qualifiedName(0)))) return;
+    ir::Table created;
+    if (mentions({"partition", "by"})) created.kind = Kind::Partitioned;
+    if (node->foreign) created.kind = Kind::Foreign;
+    for (Sql::PersistenceContext* word : node->persistence()) {
+      created.persistence = tree_.first(word).is("unlogged") ? ir::Table::Persistence::Unlogged
+                                                             : ir::Table::Persistence::Temporary;
+    }
+    if (node->partitionOf) {
+      created.columns = table(node->partitionOf).columns;
+      created.primaryKey = table(node->partitionOf).primaryKey;
+      attach(table(node->partitionOf), created);
+    }
+    if (node->ofType) {
+      const QualifiedName name = tree_.qualifiedName(node->ofType);
+      const ir::Oid type = catalog_.findType(name.schema, name.name);
+      if (type == 0) refuseMissing(name.span, fmt::format("type \"{}\" does not exist", name.name), "42704");
+      inherit(created, catalog_.typeInfo(type).fields);
+    }
+    if (node->inherits()) {
+      for (Sql::QualifiedNameContext* parent : node->inherits()->qualifiedName()) {
+        table(parent).hasInheritanceChildren = true;
+        inherit(created, table(parent).columns);
+      }
+    }
+    for (Sql::TableElementContext* element : node->tableElement()) {
+      if (element->like) inherit(created, table(element->qualifiedName()).columns);
+      if (element->columnDefinition()) addColumn(created, element->columnDefinition());
+    }
+    for (Sql::TableElementContext* element : node->tableElement()) {
+      if (element->tableConstraint()) constrain(created, element->tableConstraint());
+    }
+    add(std::move(created), node->qualifiedName(0));
+  }
+
+  static void attach(ir::Table& parent, const ir::Table& partition) {
+    if (partition.kind == Kind::Foreign) parent.hasForeignPartition = true;
+    if (partition.persistence == ir::Table::Persistence::Unlogged) parent.persistence = partition.persistence;
+  }
+
+  /// pg_dump also alters sequences and views as tables, so an unknown name is no error.
+  void alterTable(Sql::AlterTableContext* node) {
+    ir::Table* altered = findTable(tree_.qualifiedName(node->tableName()->qualifiedName()));
+    if (!altered) return;
+    for (Sql::AlterationContext* alteration : node->alteration()) alter(*altered, alteration);
+  }
+
+  void alter(ir::Table& altered, Sql::AlterationContext* node) {
+    if (node->tableConstraint()) constrain(altered, node->tableConstraint());
+    if (node->columnDefinition()) addColumn(altered, node->columnDefinition());
+    if (node->attached) attach(altered, table(node->attached));
+    if (node->parentTable) table(node->parentTable).hasInheritanceChildren = true;
+    if (node->dropped) {
+      std::erase_if(altered.columns, [&](const ir::Attribute& column) {
+        const bool isDropped = column.name == tree_.identifier(node->dropped).text;
+        if (isDropped && std::ranges::count(altered.primaryKey, column.number) > 0)
+          altered.primaryKey.clear();
+        return isDropped;
+      });
+    } else if (node->renamed) {
+      column(altered, tree_.identifier(node->renamed)).name = tree_.identifier(node->newName).text;
+    } else if (node->newName) {
+      ir::Table renamed = altered;
+      renamed.name = tree_.identifier(node->newName).text;
+      ir::Table& added = catalog_.addTable(std::move(renamed));
+      tables_[added.oid] = &added;
+    } else if (node->altered && node->typeName()) {
+      const ir::Type declared = type(node->typeName());
+      ir::Attribute& retyped = column(altered, tree_.identifier(node->altered));
+      retyped.type = declared.oid;
+      retyped.typmod = declared.typmod;
+      retyped.collation = node->collation ? collation(node->collation) : 0;
+    } else if (node->altered) {
+      column(altered, tree_.identifier(node->altered)).notNull = node->set != nullptr;
+    }
+  }
+
+  void createType(Sql::CreateTypeContext* node) {
+    const QualifiedName name = tree_.qualifiedName(node->qualifiedName());
+    ir::Table fields;
+    for (Sql::ColumnDefinitionContext* field : node->columnDefinition()) addColumn(fields, field);
+    std::vector<std::string> labels;
+    for (Sql::StringContext* label : node->string()) labels.push_back(stringOf(tree_.first(label)));
+    node->isEnum ? catalog_.addEnum(name.schema, name.name, labels)
+                 : catalog_.addComposite(name.schema, name.name, fields.columns);
+  }
+
+  void createDomain(Sql::CreateDomainContext* node) {
+    const QualifiedName name = tree_.qualifiedName(node->qualifiedName());
+    catalog_.addDomain(name.schema, name.name, type(node->typeName()),
+                       mentions({"check"}) || mentions({"not", "null"}));
+  }
+
+  void createView(Sql::CreateViewContext* node) {
+    ir::Table view;
+    view.kind = node->materialized ? Kind::MaterializedView : Kind::View;
+    add(std::move(view), node->qualifiedName());
+  }
+
+  void createFunction(Sql::CreateFunctionContext* node) {
+    using Volatility = ir::FunctionInfo::Volatility;
+    const QualifiedName name = tree_.qualifiedName(node->qualifiedName());
+    ir::FunctionInfo function{.schema = name.schema, .name = name.name};
+    function.volatility = mentions({"stable"}) ? Volatility::Stable : Volatility::Volatile;
+    if (mentions({"immutable"})) function.volatility = Volatility::Immutable;
+    function.strict = mentions({"strict"}) || mentions({"returns", "null"});
+    function.returnsSet = node->setOf != nullptr;
+    function.result =
+        node->typeName() ? type(node->typeName()).oid : catalog_.findType("pg_catalog", "record");
+    for (Sql::ParameterContext* parameter : node->parameter()) {
+      if (tree_.first(parameter).is("out")) continue;
+      function.arguments.push_back(type(parameter->typeName()).oid);
+      function.argumentNames.push_back(
+          parameter->functionName() ? tree_.identifier(parameter->functionName()).text : "");
+      if (tree_.first(parameter).is("variadic"))
+        function.variadic = catalog_.typeInfo(function.arguments.back()).element;
+      if (parameter->expr()) ++function.defaults;
+    }
+    catalog_.addFunction(std::move(function));
+  }
+
+  void createCollation(Sql::CreateCollationContext* node) {
+    using Provider = ir::Collation::Provider;
+    ir::Collation created = node->original ? catalog_.collation(collation(node->original))
+                                           : ir::Collation{.provider = Provider::Libc};
+    for (const Option& option :
+         node->optionList() ? tree_.options(node->optionList()) : std::vector<Option>{}) {
+      const std::string value = option.value.value_or("true");
+      if (option.name == "provider" && lowerCase(value) == "icu") created.provider = Provider::Icu;
+      if (option.name == "provider" && lowerCase(value) == "builtin") created.provider = Provider::Builtin;
+      if (option.name == "locale" || option.name == "lc_collate") created.locale = value;
+      if (option.name == "locale" || option.name == "lc_ctype") created.ctype = value;
+      if (option.name == "rules") created.rules = value;
+      if (option.name == "deterministic")
+        created.deterministic = lowerCase(value) != "false" && lowerCase(value) != "off";
+    }
+    const QualifiedName name = tree_.qualifiedName(node->qualifiedName(0));
+    catalog_.addCollation(name.schema, name.name, created);
+  }
+
+  SnapshotCatalog& catalog_;
+  std::map<ir::Oid, ir::Table*>& tables_;
+  const kernel::Settings settings_;
+  Tree tree_;
+};
+
+void Declarations::apply(std::string_view statement) {
+  if (isDeclaration(scanAll(statement))) Reader(*this, statement).read();
+}
+
+void Declarations::addStream(const CreateStream& statement, const BoundStream& stream) {
+  const ir::Query& query = stream.query;
+  ir::Table table{
+      .schema = statement.name.schema, .name = statement.name.name, .isAggregateStream = stream.aggregates};
+  for (size_t i = 0; i < query.output.size(); ++i) {
+    const ir::Type& type = query.columns[query.output[i]].type;
+    table.columns.push_back(
+        {static_cast<int16_t>(i + 1), query.outputNames[i], type.oid, type.typmod, type.collation.oid});
+  }
+  for (const size_t position : query.primaryKey) {
+    table.primaryKey.push_back(table.columns[position].number);
+    table.columns[position].notNull = true;
+  }
+  ir::Table& added = catalog_.addTable(std::move(table));
+  tables_[added.oid] = &added;
+}
+
+std::optional<std::string> settingOf(std::string_view statement, std::string_view name) {
+  const std::vector<Token> tokens = scanAll(statement);
+  if (!tokens[0].isAny({"set", "reset"})) return std::nullopt;
+  size_t i = tokens[1].isAny({"session", "local"}) ? 2 : 1;
+  std::string named;
+  for (; tokens[i].kind != Token::Kind::End && !tokens[i].isAny({"=", "to"}); ++i)
+    named += lowerCase(tokens[i].text);
+  if (named != name) return std::nullopt;
+  if (i + 2 >= tokens.size() || tokens[i + 1].is("default")) return "";
+  return tokens[i + 1].kind == Token::Kind::String ? stringOf(tokens[i + 1]) : lowerCase(tokens[i + 1].text);
+}
+
+}  // namespace domino::frontend

@@ -1,0 +1,17 @@
+// The rewrites that `optimize` runs, in this order. Each adds the columns that it needs to the query.
+#pragma once
+
+#include "ir/relation.h"
+
+namespace domino::ir {
+
+/// Leaves no set operation but UNION ALL, and no VALUES that uses a column or a subquery.
+RelationPtr expandSets(Query& query, const RelationPtr& relation);
+
+/// Leaves no subquery, and no lateral join but that of an Unnest. The relation has no free columns.
+RelationPtr decorrelate(Query& query, const RelationPtr& relation);
+
+/// Pushes filters down, pulls projections up and orders joins. The relation is decorrelated.
+RelationPtr arrange(Query& query, const RelationPtr& relation, std::vector<ExprPtr> filters = {});
+
+}  // namespace domino::ir

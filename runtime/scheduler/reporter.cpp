@@ -1,0 +1,167 @@
+#include "runtime/scheduler/reporter.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "runtime/catalog/slots.h"
+#include "runtime/stream/logging.h"
+
+namespace domino::scheduler {
+namespace {
+
+using nlohmann::json;
+
+constexpr auto kInterval = std::chrono::milliseconds(250);
+/// From 1970 to 2000, which PostgreSQL counts from.
+constexpr double kPostgresEpoch = 946'684'800;
+
+double secondsSince1970() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+std::string text(const json& figures) {
+  return figures.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+/// When the first transaction past a position committed.
+std::optional<double> firstCommitAfter(stream::Feed& feed, pg::Lsn position) {
+  try {
+    const auto tick = tlog::Log::Reader(feed.log(), position).next();
+    if (tick) return static_cast<double>(tick->firstCommitTime) / 1e6 + kPostgresEpoch;
+  } catch (const std::exception& error) {
+    logging::debug(fmt::format("cannot tell a stream's lag: {}", error.what()));
+  }
+  return std::nullopt;
+}
+
+json describeStream(const stream::Figures& figures, stream::Feed& feed) {
+  json report{{"caught_up", !figures.behindAt},      {"rows_in", figures.rowsIn},
+              {"rows_out", figures.rowsOut},         {"steps", figures.steps},
+              {"step_seconds", figures.stepSeconds}, {"state_bytes", figures.stateBytes}};
+  if (!figures.waitingFor.empty()) report["waiting_for"] = figures.waitingFor;
+  if (figures.backfillRows) report["backfill_rows"] = *figures.backfillRows;
+  if (figures.backfillTotal) report["backfill_total"] = *figures.backfillTotal;
+  if (figures.behindAt) {
+    report["behind_at"] = pg::formatLsn(*figures.behindAt);
+    if (const auto since = firstCommitAfter(feed, *figures.behindAt)) report["behind_since"] = *since;
+  }
+  return report;
+}
+
+}  // namespace
+
+Reporter::Reporter(Commons& commons, stream::Facilities& facilities, Crew& crew, Barriers& barriers,
+                   int servicePid)
+    : commons_(commons),
+      facilities_(facilities),
+      crew_(crew),
+      barriers_(barriers),
+      servicePid_(servicePid),
+      connected_(secondsSince1970()),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void Reporter::run(const std::stop_token& stop) {
+  auto due = std::chrono::steady_clock::now();
+  do {
+    try {
+      const auto passed = barriers_.takePassed(std::bind_front(&Reporter::hasPassed, this));
+      if (passed.empty() && std::chrono::steady_clock::now() < due) continue;
+      due = std::chrono::steady_clock::now() + kInterval;
+      write(passed);
+    } catch (const std::exception& error) {
+      // domino.sync repeats its marker.
+      logging::debug(fmt::format("cannot report: {}", error.what()));
+    }
+  } while (barriers_.alarm().wait(stop, kInterval));
+}
+
+std::optional<bool> Reporter::hasPassed(catalog::StreamId target, pg::Lsn marker) {
+  if (target == Barriers::kAllStreams) {
+    return std::ranges::all_of(crew_.streams(),
+                               [&](const auto& entry) { return entry.second->hasPassed(marker); });
+  }
+  const auto stream = crew_.find(target);
+  return stream ? std::optional(stream->hasPassed(marker)) : std::nullopt;
+}
+
+std::string Reporter::describe(int64_t id, stream::Feed& feed) {
+  const decoder::Counters counters = feed.counters();
+  const uint64_t size = feed.log().size();
+  LogEnd& end = logEnds_[id];
+  if (end.position == 0 || end.ticks != counters.ticks || end.size != size)
+    end = {counters.ticks, size, feed.end()};
+  return text({{"transactions", counters.transactions},
+               {"rows", counters.rows},
+               {"bytes", counters.bytes},
+               {"ticks", counters.ticks},
+               {"tick_size", commons_.options.tickSize},
+               {"tick_seconds", std::chrono::duration<double>(commons_.options.tickInterval).count()},
+               {"first_position", pg::formatLsn(std::min(feed.log().begin(), end.position))},
+               {"last_position", pg::formatLsn(end.position)},
+               {"log_bytes", size},
+               {"keep_size", commons_.options.tlogKeepSize},
+               {"directory", crew_.logDirectory(id).string()}});
+}
+
+Reporter::Reports Reporter::gather() {
+  Reports reports;
+  const auto feeds = crew_.feeds();
+  for (const auto& [id, feed] : feeds) reports[{"feed", id}] = describe(id, *feed);
+  std::erase_if(logEnds_, [&](const auto& entry) { return !feeds.contains(entry.first); });
+
+  uint64_t steps = 0;
+  double stepSeconds = 0;
+  for (const auto& [id, stream] : crew_.streams()) {
+    const stream::Figures figures = stream->figures();
+    reports[{"stream", id}] =
+        text(describeStream(figures, *feeds.at(feeds.contains(id) ? id : catalog::kSharedFeed)));
+    steps += figures.steps;
+    stepSeconds += figures.stepSeconds;
+  }
+  reports[{"workers", 0}] = text({{"connected", connected_},
+                                  {"workers", commons_.workers.size()},
+                                  {"steps", steps},
+                                  {"step_seconds", stepSeconds},
+                                  {"cache_bytes", commons_.state.memory().used()},
+                                  {"memory_bytes", commons_.options.memory}});
+  return reports;
+}
+
+/// One transaction, so that whoever sees a barrier sees figures at least as new.
+void Reporter::write(const std::map<catalog::StreamId, pg::Lsn>& passed) {
+  std::vector<pg::Connection::Request> requests;
+  Reports reports = gather();
+  const Reports before = written_.value_or(Reports{});
+  if (!written_) {
+    requests.push_back({"DELETE FROM domino_private.reports", {}});
+    requests.push_back({"DELETE FROM domino_private.barriers WHERE service <> $1", {servicePid_}});
+  }
+  for (const auto& [key, figures] : before) {
+    if (reports.contains(key)) continue;
+    requests.push_back(
+        {"DELETE FROM domino_private.reports WHERE kind = $1 AND id = $2", {key.first, key.second}});
+    requests.push_back({"DELETE FROM domino_private.barriers WHERE stream = $1", {key.second}});
+  }
+  for (const auto& [key, figures] : reports) {
+    if (const auto old = before.find(key); old != before.end() && old->second == figures) continue;
+    requests.push_back(
+        {"INSERT INTO domino_private.reports VALUES ($1, $2, $3, $4)"
+         " ON CONFLICT (kind, id) DO UPDATE SET service = $3, figures = $4",
+         {key.first, key.second, servicePid_, figures}});
+  }
+  for (const auto& [target, position] : passed) {
+    requests.push_back(
+        {"INSERT INTO domino_private.barriers VALUES ($1, $2, $3)"
+         " ON CONFLICT (stream) DO UPDATE SET service = $2, lsn = $3",
+         {target, servicePid_, pg::formatLsn(position)}});
+  }
+  if (requests.empty()) return;
+  written_.reset();
+  facilities_.connections.acquire()->pipeline(requests);
+  written_ = std::move(reports);
+}
+
+}  // namespace domino::scheduler

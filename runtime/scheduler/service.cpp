@@ -1,0 +1,95 @@
+#include "runtime/scheduler/service.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <list>
+
+#include "runtime/scheduler/alarm.h"
+#include "runtime/scheduler/data_directory.h"
+#include "runtime/scheduler/session.h"
+#include "runtime/stream/logging.h"
+
+namespace domino::scheduler {
+namespace {
+
+constexpr int kRepairsAtOnce = 2;
+
+unsigned workerCount(const ServiceOptions& options) {
+  return options.workers != 0 ? options.workers : std::max(1U, std::thread::hardware_concurrency());
+}
+
+}  // namespace
+
+struct Service::State {
+  State(ServiceOptions given, std::function<void(const std::string&)> onGiveUp)
+      : options(std::move(given)),
+        giveUp(std::move(onGiveUp)),
+        directory(options.dataDirectory),
+        compiler((options.dataDirectory / "code").string()),
+        workers(workerCount(options)) {
+    try {
+      database.emplace(stateDirectory(), options.memory);
+    } catch (const state::Corruption& corruption) {
+      onCorruption(corruption);
+    }
+    supervisor = std::jthread([this](const std::stop_token& stop) { supervise(stop); });
+  }
+
+  std::string stateDirectory() const { return (options.dataDirectory / "state").string(); }
+
+  void onCorruption(const state::Corruption& corruption) {
+    if (!isCorrupt.exchange(true)) {
+      logging::error(fmt::format("the state is damaged, and will be made anew: {}", corruption.what()));
+    }
+    alarm.ring();
+  }
+
+  void supervise(const std::stop_token& stop) {
+    try {
+      while (!stop.stop_requested()) {
+        if (!database || isCorrupt) {
+          database.reset();
+          state::Database::destroy(stateDirectory());
+          database.emplace(stateDirectory(), options.memory);
+          isCorrupt = false;
+        }
+        runSessions(*database, stop);
+      }
+    } catch (const std::exception& error) {
+      giveUp(error.what());
+    }
+  }
+
+  /// Returns at a stop, or when the state turns out to be damaged.
+  void runSessions(state::Database& state, const std::stop_token& stop) {
+    Commons commons{options, workers, state, compiler, repairs, std::bind_front(&State::onCorruption, this),
+                    giveUp};
+    std::list<Session> sessions;
+    for (const std::string& conninfo : options.databases) sessions.emplace_back(commons, conninfo);
+    while (!isCorrupt && alarm.wait(stop, std::chrono::hours(1))) {
+    }
+    for (Session& session : sessions) session.beginStop();
+  }
+
+  const ServiceOptions options;
+  const std::function<void(const std::string&)> giveUp;
+  DataDirectory directory;
+  codegen::Compiler compiler;
+  std::optional<state::Database> database;
+  WorkerPool workers;
+  std::counting_semaphore<> repairs{kRepairsAtOnce};
+  std::atomic<bool> isCorrupt = false;
+  Alarm alarm;
+  std::jthread supervisor;
+};
+
+Service::Service(ServiceOptions options, std::function<void(const std::string& reason)> giveUp) {
+  // Of several hosts in a connection string, the service then follows the primary.
+  setenv("PGTARGETSESSIONATTRS", "primary", 0);
+  state_ = std::make_unique<State>(std::move(options), std::move(giveUp));
+}
+
+Service::~Service() = default;
+
+}  // namespace domino::scheduler

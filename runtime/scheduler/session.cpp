@@ -1,0 +1,147 @@
+#include "runtime/scheduler/session.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "runtime/catalog/install.h"
+#include "runtime/catalog/slots.h"
+#include "runtime/scheduler/dispatcher.h"
+#include "runtime/scheduler/reporter.h"
+#include "runtime/scheduler/upkeep.h"
+#include "runtime/stream/logging.h"
+#include "runtime/stream/signals.h"
+#include "runtime/stream/small_file.h"
+
+namespace domino::scheduler {
+namespace {
+
+/// What waiting will not mend.
+struct Hopeless : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+std::chrono::milliseconds delayAfter(int failedAttempts) {
+  return std::chrono::milliseconds(std::min(1000, 25 << std::min(failedAttempts, 8)));
+}
+
+/// Ends one connected spell: it keeps the first cause, and interrupts all the work.
+class Ending {
+ public:
+  explicit Ending(stream::ConnectionPool& connections) : connections_(connections) {}
+
+  std::stop_token token() const { return source_.get_token(); }
+
+  void begin(const std::exception_ptr& cause) {
+    {
+      const std::lock_guard lock(mutex_);
+      if (!cause_) cause_ = cause;
+    }
+    source_.request_stop();
+    connections_.close();
+  }
+
+  [[noreturn]] void rethrow() {
+    const std::lock_guard lock(mutex_);
+    std::rethrow_exception(cause_);
+  }
+
+ private:
+  stream::ConnectionPool& connections_;
+  std::stop_source source_;
+  std::mutex mutex_;
+  std::exception_ptr cause_;
+};
+
+}  // namespace
+
+Session::Session(Commons& commons, std::string conninfo)
+    : commons_(commons),
+      conninfo_(std::move(conninfo)),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void Session::run(const std::stop_token& stop) {
+  do {
+    try {
+      connect(stop);
+    } catch (const Hopeless& error) {
+      return commons_.giveUp(error.what());
+    } catch (const stream::NewerFormat& error) {
+      return commons_.giveUp(error.what());
+    } catch (const state::Corruption& corruption) {
+      return commons_.onCorruption(corruption);
+    } catch (const std::exception& error) {
+      if (!stop.stop_requested()) complain(stream::asSqlError(error).full());
+    }
+  } while (Alarm().wait(stop, delayAfter(failedAttempts_++)));
+}
+
+void Session::complain(const std::string& reason) {
+  if (std::exchange(lastComplaint_, reason) != reason)
+    logging::warning(fmt::format("waiting for {}: {}", name_, reason));
+}
+
+void Session::connect(const std::stop_token& stop) {
+  pg::Connection control = stream::connectAsService(conninfo_);
+  const std::stop_callback onStop(stop, [&] { control.cancel(); });
+  name_ = fmt::format("database \"{}\"", control.database());
+  const std::string installation = admit(control);
+  if (!catalog::tryServiceLock(control)) throw stream::TryAgain("another domino serve has it");
+  serve(control, installation, stop);
+}
+
+/// Gives a name for the installation that no copy of the database shares.
+std::string Session::admit(pg::Connection& control) {
+  const pg::Result server = control.execute(
+      "SELECT pg_backend_pid(), pg_is_in_recovery(), oid FROM pg_database WHERE datname = "
+      "current_database()");
+  if (server.integer(0, 0) != control.backendPid()) {
+    throw Hopeless(
+        fmt::format("the connection to {} goes through a pooler; give domino serve a direct one", name_));
+  }
+  if (server.boolean(0, 1)) throw stream::TryAgain("the server is a standby");
+  try {
+    catalog::checkServer(control);
+    const std::string id = catalog::installationId(control);
+    wasAdmitted_ = true;
+    return fmt::format("{}-{}", id, server.text(0, 2));
+  } catch (const pg::Error& error) {
+    // A database that was fit once may be in the middle of a restore.
+    if (wasAdmitted_ || error.isTransient()) throw;
+    throw Hopeless(error.full());
+  }
+}
+
+void Session::serve(pg::Connection& control, const std::string& installation, const std::stop_token& stop) {
+  stream::ConnectionPool connections(conninfo_, control.backendPid());
+  Ending ending(connections);
+  const std::stop_callback onStop(stop,
+                                  [&] { ending.begin(std::make_exception_ptr(stream::Interrupted())); });
+  stream::OpenSnapshots snapshots;
+  stream::Facilities facilities{connections,      snapshots,          commons_.state, commons_.compiler,
+                                commons_.repairs, installation + "/", ending.token(), commons_.onCorruption};
+  Barriers barriers;
+  Crew crew(commons_, facilities, barriers,
+            {conninfo_, commons_.options.dataDirectory / "tlog" / installation,
+             [&](const std::exception_ptr& cause) { ending.begin(cause); }});
+  Dispatcher dispatcher(facilities, crew);
+  std::optional<Reporter> reporter;
+  std::optional<Upkeep> upkeep;
+  const auto began = std::chrono::steady_clock::now();
+  try {
+    crew.start(control);
+    reporter.emplace(commons_, facilities, crew, barriers, control.backendPid());
+    upkeep.emplace(commons_, facilities, crew);
+    logging::info(fmt::format("serving {}, with {} streams", name_, crew.streams().size()));
+    dispatcher.run(control);
+  } catch (const std::exception&) {
+    ending.begin(std::current_exception());
+  }
+  if (std::chrono::steady_clock::now() - began > std::chrono::seconds(2)) {
+    failedAttempts_ = 0;
+    lastComplaint_.clear();
+  }
+  ending.rethrow();
+}
+
+}  // namespace domino::scheduler

@@ -1,0 +1,37 @@
+// Serves one database, and connects anew whenever it loses it.
+#pragma once
+
+#include <stop_token>
+#include <string>
+#include <thread>
+
+#include "runtime/scheduler/commons.h"
+
+namespace domino::scheduler {
+
+/// Works on a thread of its own, until it is destroyed.
+class Session {
+ public:
+  Session(Commons& commons, std::string conninfo);
+
+  /// Lets several sessions stop at once.
+  void beginStop() { thread_.request_stop(); }
+
+ private:
+  void run(const std::stop_token& stop);
+  void connect(const std::stop_token& stop);
+  std::string admit(pg::Connection& control);
+  void serve(pg::Connection& control, const std::string& installation, const std::stop_token& stop);
+  void complain(const std::string& reason);
+
+  Commons& commons_;
+  const std::string conninfo_;
+  /// For the log. The connection string may hold a password.
+  std::string name_ = "the database";
+  bool wasAdmitted_ = false;
+  int failedAttempts_ = 0;
+  std::string lastComplaint_;
+  std::jthread thread_;
+};
+
+}  // namespace domino::scheduler

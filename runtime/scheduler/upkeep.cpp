@@ -1,0 +1,82 @@
+#include "runtime/scheduler/upkeep.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "runtime/stream/logging.h"
+#include "runtime/stream/signals.h"
+
+namespace domino::scheduler {
+namespace {
+
+/// How long the application's DDL may queue behind a snapshot of ours before we look.
+constexpr auto kBeat = std::chrono::milliseconds(100);
+constexpr uint64_t kBeatsInASecond = 10;
+constexpr uint64_t kSecondsInAnHour = 3600;
+
+}  // namespace
+
+Upkeep::Upkeep(Commons& commons, stream::Facilities& facilities, Crew& crew)
+    : commons_(commons),
+      facilities_(facilities),
+      crew_(crew),
+      streams_([this](const std::stop_token& stop) { keepStreams(stop); }),
+      catalog_([this](const std::stop_token& stop) { keepCatalog(stop); }) {}
+
+void Upkeep::keepStreams(const std::stop_token& stop) {
+  Complaints complaints;
+  Alarm alarm;
+  for (uint64_t beat = 1; alarm.wait(stop, kBeat); ++beat) {
+    attempt(complaints, "give way to DDL", [&] {
+      if (!facilities_.snapshots.empty()) facilities_.snapshots.giveWay(*facilities_.connections.acquire());
+    });
+    if (beat % kBeatsInASecond != 0) continue;
+    for (const auto& [id, stream] : crew_.streams()) stream->tend();
+    attempt(complaints, "trim the TLog", [&] {
+      for (const auto& [id, feed] : crew_.feeds()) {
+        feed->trim(commons_.options.tlogKeepSize, [&] { facilities_.state.sync(); });
+      }
+    });
+  }
+}
+
+void Upkeep::keepCatalog(const std::stop_token& stop) {
+  Complaints complaints;
+  Alarm alarm;
+  bool hasFollowed = false;
+  uint64_t second = 0;
+  do {
+    attempt(complaints, "follow changes to tables", [&] {
+      facilities_.connections.acquire()->prepared(
+          "SELECT domino_private.follow_all() WHERE $1 OR NOT domino_private.has_event_triggers()",
+          {hasFollowed ? "false" : "true"});
+      hasFollowed = true;
+    });
+    attempt(complaints, "drop streams whose tables are gone",
+            [&] { statements::dropOrphans(facilities_, crew_); });
+    attempt(complaints, "release tables",
+            [&] { statements::releaseTables(*facilities_.connections.acquire()); });
+    if (second++ % kSecondsInAnHour == 0) {
+      attempt(complaints, "forget old requests",
+              [&] { catalog::forgetOldRequests(*facilities_.connections.acquire()); });
+    }
+  } while (alarm.wait(stop, std::chrono::seconds(1)));
+}
+
+void Upkeep::attempt(Complaints& complaints, const std::string& chore, const std::function<void()>& work) {
+  try {
+    work();
+    complaints.erase(chore);
+  } catch (const state::Corruption& corruption) {
+    facilities_.onCorruption(corruption);
+  } catch (const std::exception& error) {
+    if (facilities_.stopping.stop_requested() ||
+        std::exchange(complaints[chore], error.what()) == error.what())
+      return;
+    const std::string message = fmt::format("cannot {} now: {}", chore, error.what());
+    stream::isTransient(error) ? logging::debug(message) : logging::warning(message);
+  }
+}
+
+}  // namespace domino::scheduler

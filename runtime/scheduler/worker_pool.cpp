@@ -1,0 +1,108 @@
+#include "runtime/scheduler/worker_pool.h"
+
+#include <algorithm>
+
+namespace domino::scheduler {
+namespace {
+
+constexpr auto kLongStep = std::chrono::milliseconds(200);
+/// Each may hold a connection.
+constexpr unsigned kMostSpareThreads = 16;
+
+}  // namespace
+
+WorkerPool::~WorkerPool() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  wanted_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void WorkerPool::Task::start() {
+  const std::lock_guard lock(pool_.mutex_);
+  if (state_ != State::New) return;
+  pool_.enqueue(*this);
+  pool_.summon();
+}
+
+void WorkerPool::Task::wake() {
+  const std::lock_guard lock(pool_.mutex_);
+  if (state_ == State::Running) woken_ = true;
+  if (state_ != State::Idle && state_ != State::Resting) return;
+  if (state_ == State::Resting) pool_.alarms_.erase(alarm_);
+  pool_.enqueue(*this);
+  pool_.summon();
+}
+
+void WorkerPool::Task::close() {
+  std::unique_lock lock(pool_.mutex_);
+  closing_ = true;
+  pool_.stepped_.wait(lock, [this] { return state_ != State::Running; });
+  if (state_ == State::Queued) std::erase(pool_.queue_, this);
+  if (state_ == State::Resting) pool_.alarms_.erase(alarm_);
+  state_ = State::Closed;
+}
+
+void WorkerPool::enqueue(Task& task) {
+  task.state_ = Task::State::Queued;
+  queue_.push_back(&task);
+}
+
+/// Has one idle thread look at the queue and the alarms.
+void WorkerPool::summon() {
+  if (threads_.size() > running_.size()) {
+    wanted_.notify_one();
+  } else if (!stopping_ && threads_.size() < size_ + kMostSpareThreads) {
+    threads_.emplace_back([this] { work(); });
+  }
+}
+
+WorkerPool::Task* WorkerPool::take(std::unique_lock<std::mutex>& lock) {
+  while (!stopping_) {
+    const auto now = Clock::now();
+    for (; !alarms_.empty() && alarms_.begin()->first <= now; alarms_.erase(alarms_.begin())) {
+      enqueue(*alarms_.begin()->second);
+    }
+    const auto counted = running_.upper_bound(now);
+    if (!queue_.empty() && std::distance(counted, running_.end()) < size_) {
+      Task* task = queue_.front();
+      queue_.pop_front();
+      return task;
+    }
+    auto until = alarms_.empty() ? now + std::chrono::hours(1) : alarms_.begin()->first;
+    if (!queue_.empty()) until = std::min(until, *counted);
+    wanted_.wait_until(lock, until);
+  }
+  return nullptr;
+}
+
+void WorkerPool::putBack(Task& task, const Next& next) {
+  task.state_ = Task::State::Idle;
+  if (task.closing_) {
+    stepped_.notify_all();
+  } else if (task.woken_ || (next.again && next.rest == Clock::duration::zero())) {
+    enqueue(task);
+  } else if (next.again) {
+    task.state_ = Task::State::Resting;
+    task.alarm_ = alarms_.emplace(Clock::now() + next.rest, &task);
+  }
+}
+
+void WorkerPool::work() {
+  std::unique_lock lock(mutex_);
+  while (Task* task = take(lock)) {
+    task->state_ = Task::State::Running;
+    task->woken_ = false;
+    const auto running = running_.insert(Clock::now() + kLongStep);
+    if (!queue_.empty() || !alarms_.empty()) summon();
+    lock.unlock();
+    const Next next = task->step_();
+    lock.lock();
+    running_.erase(running);
+    putBack(*task, next);
+  }
+}
+
+}  // namespace domino::scheduler

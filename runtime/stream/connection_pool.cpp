@@ -1,0 +1,63 @@
+#include "runtime/stream/connection_pool.h"
+
+#include "runtime/catalog/slots.h"
+#include "runtime/stream/signals.h"
+
+namespace domino::stream {
+
+namespace {
+constexpr size_t kMostIdle = 8;
+}
+
+pg::Connection connectAsService(const std::string& conninfo) {
+  pg::Connection connection(conninfo);
+  connection.execute(
+      "SET search_path = pg_catalog, pg_temp; SET domino.internal_modify = on; SET domino.following = on;"
+      "SET lock_timeout = '100ms'; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0;"
+      "SET idle_session_timeout = 0; SET default_transaction_isolation = 'read committed';"
+      "SET default_transaction_read_only = off; SET synchronous_commit = local; SET row_security = off;"
+      "SET standard_conforming_strings = on; SET jit = off; SET client_min_messages = warning;"
+      "SET client_connection_check_interval = '1s';"
+      "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout';"
+      // Autovacuum gives way only to one who has waited this long.
+      "SELECT set_config('deadlock_timeout', '50ms', false) WHERE "
+      "has_parameter_privilege('deadlock_timeout', 'SET')");
+  return connection;
+}
+
+ConnectionPool::Lease ConnectionPool::acquire() {
+  {
+    std::lock_guard lock(mutex_);
+    if (closed_) throw Interrupted();
+    if (!idle_.empty()) {
+      leased_.splice(leased_.begin(), idle_, idle_.begin());
+      return {*this, leased_.begin()};
+    }
+  }
+  pg::Connection connection = connectAsService(conninfo_);
+  if (catalog::joinService(connection) != servicePid_) {
+    throw pg::Error("the connection that holds the service's lock was lost", "08006");
+  }
+  std::lock_guard lock(mutex_);
+  leased_.push_front(std::move(connection));
+  return {*this, leased_.begin()};
+}
+
+void ConnectionPool::release(std::list<pg::Connection>::iterator connection) {
+  std::lock_guard lock(mutex_);
+  // What ended one connection has probably ended the idle ones too.
+  if (!connection->isOpen()) idle_.clear();
+  if (connection->isOpen() && !connection->inTransaction() && idle_.size() < kMostIdle) {
+    idle_.splice(idle_.begin(), leased_, connection);
+  } else {
+    leased_.erase(connection);
+  }
+}
+
+void ConnectionPool::close() {
+  std::lock_guard lock(mutex_);
+  closed_ = true;
+  for (pg::Connection& connection : leased_) connection.cancel();
+}
+
+}  // namespace domino::stream

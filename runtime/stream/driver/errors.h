@@ -1,0 +1,38 @@
+// Turns failed rows into weighted errors.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "runtime/stream/driver/dataflow.h"
+#include "runtime/stream/driver/rows.h"
+
+namespace domino::driver {
+
+class ErrorReporter {
+ public:
+  /// Is told of the errors between a Take and its Ledger, with their rows' tickets.
+  using Witness = std::function<void(int64_t ticket, const RowError& error)>;
+
+  ErrorReporter(const delta::Plan& plan, Host& host);
+
+  void setWitness(OperatorId ledger, const Witness& witness);
+  /// The record's key and row are an encoding of `head` and of `tail`.
+  void report(OperatorId culprit, const Columns& head, const Columns& tail, const Record& record,
+              const kernel::Error& error);
+
+ private:
+  struct Chain {
+    ColumnId ticket;
+    Witness witness;
+  };
+
+  const delta::Plan& plan_;
+  Host& host_;
+  /// Tickets and marks, which mean nothing to people. Marks also depend on batching.
+  std::set<ColumnId> hidden_;
+  std::map<OperatorId, Chain> chains_;
+};
+
+}  // namespace domino::driver

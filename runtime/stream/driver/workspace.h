@@ -1,0 +1,34 @@
+// What the operators of one dataflow share.
+#pragma once
+
+#include "runtime/state/store.h"
+#include "runtime/stream/driver/errors.h"
+#include "runtime/stream/driver/link_table.h"
+
+namespace domino::driver {
+
+struct Workspace {
+  /// A frame without input or output.
+  kernel::Frame frame() {
+    return {.links = links.data(), .context = &context, .recycle = [](kernel::Context& used) {
+              used.arena.reset();
+            }};
+  }
+  /// Lets the host abandon the work, and the store shrink, which voids every Cell*.
+  void pause() {
+    host.poll();
+    if (store.relieve()) ++reliefs;
+  }
+
+  const codegen::Program& program;
+  kernel::Environment& environment;
+  state::Store& store;
+  Host& host;
+  const delta::Plan& plan = *program.plan;
+  LinkTable links{program, environment};
+  ErrorReporter errors{plan, host};
+  kernel::Context context;  ///< Nothing in its arena outlives the giving of a row.
+  uint64_t reliefs = 0;     ///< A Cell* is valid for as long as this stays the same.
+};
+
+}  // namespace domino::driver

@@ -1,0 +1,45 @@
+// What a stream's work has come to, for those who watch it.
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <optional>
+#include <string>
+
+namespace domino::stream {
+
+/// Totals are since the service connected.
+struct Figures {
+  uint64_t rowsIn = 0;
+  uint64_t rowsOut = 0;
+  uint64_t steps = 0;
+  double stepSeconds = 0;  ///< Of all steps.
+  uint64_t stateBytes = 0;
+  std::optional<uint64_t> backfillRows;
+  std::optional<uint64_t> backfillTotal;  ///< The server's estimate.
+  std::string waitingFor;
+  /// Where the stream stands, if changes of its tables lie beyond.
+  std::optional<uint64_t> behindAt;
+
+  bool operator==(const Figures&) const = default;
+};
+
+/// Any thread may use it.
+class Gauges {
+ public:
+  template <typename Change>
+  void update(Change change) {
+    std::lock_guard lock(mutex_);
+    change(figures_);
+  }
+  Figures read() const {
+    std::lock_guard lock(mutex_);
+    return figures_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  Figures figures_;
+};
+
+}  // namespace domino::stream

@@ -1,0 +1,134 @@
+#include "runtime/stream/lineage.h"
+
+#include <fmt/core.h>
+
+#include <random>
+#include <sstream>
+
+#include "runtime/catalog/slots.h"
+#include "runtime/stream/small_file.h"
+
+namespace domino::stream {
+
+namespace {
+
+constexpr int kFileVersion = 1;
+
+std::optional<Lineage> readLineage(const std::filesystem::path& path) {
+  const std::optional<std::string> text = readSmallFile(path, kFileVersion);
+  if (!text) return std::nullopt;
+  std::istringstream fields(*text);
+  Lineage lineage;
+  fields >> lineage.systemId >> lineage.timeline >> lineage.epoch >> lineage.log;
+  return fields ? std::optional(lineage) : std::nullopt;
+}
+
+}  // namespace
+
+int64_t uniqueNumber() {
+  std::random_device source;
+  return std::uniform_int_distribution<int64_t>(1)(source);
+}
+
+LineageCheck::LineageCheck(pg::Connection& connection, const std::string& conninfo, int64_t feed,
+                           std::filesystem::path directory, tlog::Log& log)
+    : connection_(connection),
+      replication_(conninfo, {.replication = true}),
+      feed_(feed),
+      file_(std::move(directory) / "lineage"),
+      log_(log),
+      slot_(catalog::slotName(connection, feed)),
+      confirmed_(catalog::claimSlot(connection, slot_)) {
+  const pg::Result system = replication_.execute("IDENTIFY_SYSTEM");
+  present_ = {.systemId = system.text(0, 0), .timeline = static_cast<int>(system.integer(0, 1))};
+  const pg::Lsn serverEnd = pg::parseLsn(system.view(0, 2));
+
+  const pg::Result known = connection.query(
+      "SELECT concat_ws(' ', $2::text, d.oid, 'domino_private.streams'::regclass::oid), origin, epoch"
+      " FROM pg_database d LEFT JOIN domino_private.feeds ON stream = $1 WHERE datname = current_database()",
+      {feed, present_.systemId});
+  origin_ = known.text(0, 0);
+  isNew_ = known.isNull(0, 1);
+  moved_ = !isNew_ && known.view(0, 1) != origin_;
+  present_.epoch = known.integer(0, 2);
+
+  const std::optional<Lineage> local = readLineage(file_);
+  if (local && !isNew_ && !moved_ && local->epoch == present_.epoch) {
+    const std::optional<pg::Lsn> sharedUpTo =
+        local->timeline == present_.timeline ? serverEnd : forkPoint(local->timeline);
+    forked_ = !sharedUpTo || log.end() > *sharedUpTo;
+    if (!forked_) sound_ = local;
+  }
+
+  if (moved_) {
+    gap_ = "the database was restored from a dump, or its server was upgraded";
+  } else if (!confirmed_) {
+    gap_ = fmt::format("replication slot {} was dropped or invalidated", slot_);
+  } else if (forked_) {
+    gap_ = "the server's history has forked from the one that the service had read";
+  } else if (!sound_ || *confirmed_ > log.end()) {
+    gap_ = "the data directory lacks changes that the slot has given";
+  }
+}
+
+std::optional<pg::Lsn> LineageCheck::forkPoint(int timeline) {
+  if (timeline > present_.timeline) return std::nullopt;
+  // Each line has an ancestor, where it was left, and why.
+  std::istringstream history(
+      replication_.execute(fmt::format("TIMELINE_HISTORY {}", present_.timeline)).text(0, 1));
+  for (std::string line; std::getline(history, line);) {
+    std::istringstream fields(line);
+    int ancestor = 0;
+    std::string lsn;
+    if (fields >> ancestor >> lsn && ancestor == timeline) return pg::parseLsn(lsn);
+  }
+  return std::nullopt;
+}
+
+// The epoch changes before the slot does, so that no crash in between can hide the gap.
+void LineageCheck::beginEpoch() {
+  present_.epoch = uniqueNumber();
+  const bool shared = feed_ == catalog::kSharedFeed;
+  if (!shared) catalog::requireFreeSlot(connection_, slot_);
+  if (moved_) catalog::dropSlot(connection_, slot_);
+  pg::Transaction transaction(connection_);
+  connection_.query(
+      "INSERT INTO domino_private.feeds VALUES ($1, $2, $3)"
+      " ON CONFLICT (stream) DO UPDATE SET epoch = excluded.epoch, origin = excluded.origin",
+      {feed_, present_.epoch, origin_});
+  if (moved_ && shared)
+    connection_.execute("UPDATE domino_private.streams SET revision = revision + 1, meaning = '{}'");
+  transaction.commit();
+
+  if (isNew_ && shared && confirmed_) return;
+  catalog::dropSlot(connection_, slot_);
+  if (shared) {
+    confirmed_ = catalog::createSlot(connection_, slot_);
+    return;
+  }
+  confirmed_ = catalog::copySlot(connection_, catalog::slotName(connection_, catalog::kSharedFeed), slot_);
+  constexpr int kFirstFailoverVersion = 170000;
+  if (connection_.serverVersion() >= kFirstFailoverVersion) {
+    replication_.execute(fmt::format("ALTER_REPLICATION_SLOT {} (FAILOVER true)", slot_));
+  }
+}
+
+Lineage LineageCheck::settle() {
+  if (gap_) {
+    if (isNew_ || moved_ || !confirmed_) beginEpoch();
+    // Sink commits that the slot was confirmed after may be gone with the old history.
+    if (forked_) connection_.execute("UPDATE domino_private.streams SET behind = true WHERE NOT behind");
+    std::filesystem::remove(file_);
+    log_.reset(*confirmed_);
+  }
+  present_.log = gap_ ? uniqueNumber() : sound_->log;
+  if (gap_ || sound_->timeline != present_.timeline) {
+    writeSmallFile(
+        file_, kFileVersion,
+        fmt::format("{} {} {} {}\n", present_.systemId, present_.timeline, present_.epoch, present_.log));
+  }
+  if (isNew_) gap_.reset();
+  return present_;
+}
+
+}  // namespace domino::stream

@@ -1,0 +1,155 @@
+#include "runtime/stream/outbox.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/sink/transport.h"
+#include "runtime/stream/signals.h"
+
+namespace domino::stream {
+
+namespace {
+
+using kernel::Bytes;
+using kernel::Record;
+
+/// More errors and groups than this do not go in one round trip.
+constexpr uint64_t kSmallNotes = 1 << 20;
+constexpr size_t kSqlStateSize = 5;
+
+struct ErrorText {
+  std::string_view sqlState;
+  std::string_view message;
+  std::string_view input;
+};
+
+ErrorText splitError(std::string_view row) {
+  const size_t end = row.find('\0');
+  return {row.substr(0, kSqlStateSize), row.substr(kSqlStateSize, end - kSqlStateSize), row.substr(end + 1)};
+}
+
+}  // namespace
+
+Outbox::Outbox(Job& job)
+    : job_(job), rows_(job.facilities.state), errors_(job.facilities.state), groups_(job.facilities.state) {}
+
+void Outbox::output(std::span<const Record> records) {
+  if (!silent_) rows_.add(records);
+}
+
+void Outbox::error(const driver::RowError& error) {
+  if (silent_) return;
+  const std::string row = error.error.sqlState + error.error.message + '\0' + error.row;
+  errors_.add({error.weight, Bytes::of(error.identity), Bytes::of(row)});
+}
+
+void Outbox::groupChanged(delta::OperatorId aggregate, std::string_view key, std::string_view state) {
+  const auto& mirrored = job_.survival.mirrored;
+  const auto found = std::ranges::find(mirrored, aggregate);
+  if (silent_ || found == mirrored.end()) return;
+  const auto place = static_cast<int64_t>(found - mirrored.begin());
+  std::string fullKey(reinterpret_cast<const char*>(&place), sizeof place);
+  fullKey += key;
+  groups_.add({1, Bytes::of(fullKey), Bytes::of(state)});
+}
+
+std::vector<driver::ServerAnswer> Outbox::callServer(delta::OperatorId call,
+                                                     std::span<const kernel::Bytes> arguments) {
+  const sink::ServerFunction& function =
+      functions_.try_emplace(call, job_.id, *job_.plan, call).first->second;
+  std::vector<driver::ServerAnswer> answers;
+  answers.reserve(arguments.size());
+  for (sink::Answer& answer : function.call(*job_.facilities.connections.acquire(), arguments)) {
+    answers.push_back({std::move(answer.value), std::move(answer.error)});
+  }
+  return answers;
+}
+
+void Outbox::checkErrors() {
+  if (job_.record.skipErrors || errors_.empty()) return;
+  errors_.drain([](std::span<const Record> records) {
+    for (const Record& record : records) {
+      if (record.weight < 0) continue;
+      const ErrorText text = splitError(record.row.view());
+      throw RowFault(std::string(text.message), std::string(text.sqlState),
+                     text.input.empty() ? "" : "Failing row has " + std::string(text.input) + ".");
+    }
+  });
+}
+
+const sink::Sink& Outbox::sink(pg::Connection& connection) {
+  if (!sink_) sink_.emplace(connection, job_.id, *job_.plan);
+  return *sink_;
+}
+
+void Outbox::subtractTable(pg::Connection& connection) {
+  sink(connection).readPresent(connection, rows_);
+}
+
+void Outbox::drainNotes(const std::function<void(pg::Connection::Request)>& send) {
+  using sink::ArrayParameter;
+  errors_.drain([&](std::span<const Record> records) {
+    ArrayParameter identities(kernel::oid::Bytea), weights(kernel::oid::Int8);
+    ArrayParameter states(kernel::oid::Text), messages(kernel::oid::Text), inputs(kernel::oid::Text);
+    for (const Record& record : records) {
+      const ErrorText text = splitError(record.row.view());
+      identities.addWire(record.key.view());
+      states.addWire(text.sqlState);
+      messages.addWire(text.message);
+      inputs.addWire(text.input);
+      weights.addInt64(record.weight);
+    }
+    send({"SELECT domino_private.add_errors($1, $2, $3, $4, $5, $6)",
+          {job_.id, identities.take(), states.take(), messages.take(), inputs.take(), weights.take()}});
+  });
+  groups_.drain([&](std::span<const Record> records) {
+    ArrayParameter places(kernel::oid::Int8), keys(kernel::oid::Bytea), states(kernel::oid::Bytea);
+    for (const Record& record : records) {
+      int64_t place = 0;
+      std::memcpy(&place, record.key.view().data(), sizeof place);
+      places.addInt64(place);
+      keys.addWire(record.key.view().substr(sizeof place));
+      states.addWire(record.row.view());
+    }
+    send({"SELECT domino_private.put_groups($1, $2, $3, $4)",
+          {job_.id, places.take(), keys.take(), states.take()}});
+  });
+}
+
+std::optional<sink::Written> Outbox::write(pg::Connection& connection, sink::Requests requests, bool forced,
+                                           bool durable, sink::Mode mode) {
+  const size_t given = requests.size();
+  if (errors_.addedBytes() + groups_.addedBytes() <= kSmallNotes) {
+    if (const auto written = sink(connection).gather(rows_, requests, mode)) {
+      drainNotes([&](pg::Connection::Request request) { requests.push_back(std::move(request)); });
+      if (!forced && requests.size() == given) return std::nullopt;
+      sink::commitRequests(connection, std::move(requests), durable);
+      return written;
+    }
+  }
+  pg::Transaction transaction(connection);
+  connection.pipeline(requests);
+  drainNotes([&](const pg::Connection::Request& request) { catalog::run(connection, request); });
+  const sink::Written written = sink(connection).write(connection, rows_, mode);
+  transaction.commit();
+  return written;
+}
+
+bool Outbox::commit(pg::Connection& connection, const sink::Requests& requests, bool forced, bool durable) {
+  std::optional<sink::Written> written;
+  try {
+    written = write(connection, requests, forced, durable, sink::Mode::Fast);
+  } catch (const pg::Error& error) {
+    if (!sink::needsCare(error)) throw;
+    written = write(connection, requests, forced, durable, sink::Mode::Careful);
+  }
+  rows_.clear();
+  errors_.clear();
+  groups_.clear();
+  if (!written) return false;
+  job_.gauges.update(
+      [&](Figures& all) { all.rowsOut += written->deleted + written->updated + written->inserted; });
+  return true;
+}
+
+}  // namespace domino::stream

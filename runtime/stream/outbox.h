@@ -1,0 +1,55 @@
+// Holds all that a dataflow has given since the last commit, and writes it in one transaction.
+#pragma once
+
+#include <map>
+
+#include "runtime/sink/server_function.h"
+#include "runtime/sink/sink.h"
+#include "runtime/stream/driver/dataflow.h"
+#include "runtime/stream/job.h"
+
+namespace domino::stream {
+
+class Outbox : public driver::Host {
+ public:
+  explicit Outbox(Job& job);
+
+  /// While it is silent, it drops what it is given: the table has that already.
+  void silence(bool silent) { silent_ = silent; }
+  bool empty() const { return rows_.empty() && errors_.empty() && groups_.empty(); }
+  uint64_t bytes() const { return rows_.addedBytes() + errors_.addedBytes() + groups_.addedBytes(); }
+
+  /// Throws RowFault for an error that has not cancelled, unless the stream skips them.
+  void checkErrors();
+  /// Makes a result that was computed from nothing net to its difference from the table.
+  void subtractTable(pg::Connection& connection);
+
+  /// Runs `requests` and writes everything, and is then empty. Unless `forced`, it does neither if all has
+  /// cancelled, and gives false. If it throws, it keeps its contents.
+  bool commit(pg::Connection& connection, const sink::Requests& requests, bool forced, bool durable);
+
+  void output(std::span<const kernel::Record> records) override;
+  void error(const driver::RowError& error) override;
+  std::vector<driver::ServerAnswer> callServer(delta::OperatorId call,
+                                               std::span<const kernel::Bytes> arguments) override;
+  void groupChanged(delta::OperatorId aggregate, std::string_view key, std::string_view state) override;
+  void poll() override { job_.poll(); }
+
+ private:
+  const sink::Sink& sink(pg::Connection& connection);
+  std::optional<sink::Written> write(pg::Connection& connection, sink::Requests requests, bool forced,
+                                     bool durable, sink::Mode mode);
+  void drainNotes(const std::function<void(pg::Connection::Request)>& send);
+
+  Job& job_;
+  bool silent_ = false;
+  state::NetBuffer rows_;
+  /// By identity; a row is the SQLSTATE, the message, a zero byte and the input.
+  state::NetBuffer errors_;
+  /// In the order of their changes; a key begins with the aggregate's place among the mirrored.
+  state::NetBuffer groups_;
+  std::optional<sink::Sink> sink_;
+  std::map<delta::OperatorId, sink::ServerFunction> functions_;
+};
+
+}  // namespace domino::stream

@@ -1,0 +1,34 @@
+#include "runtime/stream/row_gatherer.h"
+
+namespace domino::stream {
+
+namespace {
+constexpr size_t kBatchBytes = size_t{1} << 20;
+}
+
+RowGatherer::RowGatherer(const std::vector<kernel::Rep>& reps, Consumer consume)
+    : columns_(reps.begin(), reps.end()), consume_(std::move(consume)) {}
+
+void RowGatherer::read(size_t column, WireReader& wire) {
+  const auto size = wire.read<int32_t>();
+  if (size < 0) return addNull(column);
+  columns_[column].append(wire.bytes(size));
+  bytes_ += size;
+}
+
+void RowGatherer::endRow() {
+  if (++rows_ == kernel::kBatchRows || bytes_ > kBatchBytes) flush();
+}
+
+void RowGatherer::flush() {
+  if (rows_ == 0) return;
+  const std::vector<kernel::Change> inserts(rows_, kernel::Change::Insert);
+  kernel::Batch batch{rows_, inserts.data(), {}};
+  for (const kernel::ColumnBuilder& column : columns_) batch.columns.push_back(column.view());
+  consume_(batch);
+  for (kernel::ColumnBuilder& column : columns_) column.clear();
+  rows_ = 0;
+  bytes_ = 0;
+}
+
+}  // namespace domino::stream

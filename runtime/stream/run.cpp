@@ -1,0 +1,158 @@
+#include "runtime/stream/run.h"
+
+#include <utility>
+
+#include "runtime/stream/signals.h"
+
+namespace domino::stream {
+
+std::set<Oid> tablesOf(const Job& job, const Layouts& layouts) {
+  std::set<Oid> tables = tablesOf(*job.plan, layouts);
+  tables.insert(job.record.query);
+  return tables;
+}
+
+Run::Run(Job& job, int64_t generation)
+    : job_(job),
+      generation_(generation),
+      store_(job.facilities.state, job.storeId(*job.generations.insert(generation).first)),
+      stored_(parseCheckpoint(store_.metadata())),
+      environment_(job.plan->settings),
+      outbox_(job),
+      dataflow_(job.program(), environment_, store_, outbox_) {
+  readEnumLabels();
+}
+
+void Run::readEnumLabels() {
+  for (Oid type : environment_.enumTypes()) {
+    const pg::Result rows = job_.facilities.connections.acquire()->prepared(
+        "SELECT enumlabel FROM pg_enum WHERE enumtypid = $1 ORDER BY enumsortorder", {type});
+    std::vector<std::string> labels;
+    for (int row = 0; row < rows.rows(); ++row) labels.push_back(rows.text(row, 0));
+    environment_.setEnumLabels(type, labels);
+  }
+}
+
+bool Run::storedStateFitsTable() const {
+  return stored_ && stored_->planDigest == job_.planDigest &&
+         stored_->sinkPosition == job_.record.progress.lsn;
+}
+
+bool Run::resume() {
+  if (!stored_ || stored_->planDigest != job_.planDigest ||
+      stored_->revision != job_.record.plannedRevision) {
+    return false;
+  }
+  const Lsn table = job_.record.progress.lsn;
+  const Lineage& lineage = job_.feed.lineage();
+  // The table's position is in the server's history by definition, and so is all before it.
+  const bool sameHistory =
+      stored_->log == lineage.log || (stored_->epoch == lineage.epoch && stored_->position <= table);
+  const bool fitsTable = stored_->sinkPosition == table || stored_->position <= table;
+  if (!sameHistory || !fitsTable || stored_->position < job_.feed.log().begin()) return false;
+
+  begin(parseLayouts(stored_->layouts), stored_->position);
+  replayUntil_ = table;
+  flushed_ = stored_->sinkPosition;
+  job_.subscription.pin(position_);
+  announce();
+  return true;
+}
+
+void Run::begin(Layouts layouts, Lsn position) {
+  intake_.emplace(*job_.plan, job_.record.query, dataflow_, job_.feed.log(), std::move(layouts));
+  position_ = position;
+  replayUntil_ = 0;
+  following_ = false;
+}
+
+void Run::apply(Lsn to, Intake::Deadline deadline) {
+  if (following_) position_ = std::max(position_, std::min(job_.subscription.reached(), to));
+  if (isReplaying()) {
+    outbox_.silence(true);
+    position_ = intake_->apply(position_, std::min(to, replayUntil_), deadline);
+    flush();
+    outbox_.silence(false);
+    announce();
+    if (isReplaying()) return;
+  }
+  position_ = intake_->apply(position_, to, deadline);
+}
+
+void Run::flush() {
+  dataflow_.flush();
+  if (environment_.missedEnumLabel()) throw TryAgain("the new labels of an enum");
+  outbox_.checkErrors();
+}
+
+void Run::checkRevision(pg::Connection& connection) const {
+  const auto record = catalog::readStream(connection, job_.id);
+  if (!record || record->needsPlanning()) throw TryAgain("a new plan");
+}
+
+bool Run::commit(const sink::Requests& requests) {
+  if (isReplaying()) return true;
+  flush();
+  const Intake::Tally& tally = intake_->tally();
+  const bool forced = !requests.empty() || tally.layoutChanged || !following_;
+  if (tally.revised) checkRevision(*job_.facilities.connections.acquire());
+  if (forced || !outbox_.empty()) {
+    const Lineage& lineage = job_.feed.lineage();
+    catalog::Progress next{generation_,      lineage.epoch, lineage.systemId,
+                           lineage.timeline, position_,     job_.record.progress.layouts};
+    if (forced) next.layouts = formatLayouts(intake_->layouts());
+    sink::Requests all{catalog::advance(job_.record, next)};
+    all.insert(all.end(), requests.begin(), requests.end());
+    // The slot may be confirmed past an insert-only stream's commit, and only flushed WAL reaches a stream
+    // that reads this one. Any other commit that a crash takes is made again from the TLog.
+    const bool durable = forced || job_.survival.way == Survival::Way::Restore || job_.record.version == 1 ||
+                         job_.feed.hasReaders(job_.record.table);
+    try {
+      if (outbox_.commit(*job_.facilities.connections.acquire(), all, forced, durable)) {
+        job_.record.progress = std::move(next);
+      }
+    } catch (const pg::Error& error) {
+      if (!isLockWait(error)) throw;
+      job_.waitFor("a lock on its table");
+      return false;
+    }
+  }
+  job_.gauges.update([&](Figures& figures) { figures.rowsIn += tally.rows; });
+  announce();
+  return true;
+}
+
+void Run::announce() {
+  if (std::exchange(following_, true) && !intake_->tally().layoutChanged) {
+    job_.subscription.advance(position_);
+  } else {
+    job_.subscription.follow(tablesOf(job_, intake_->layouts()), position_);
+  }
+  intake_->clearTally();
+}
+
+void Run::save(Lsn sinkPosition) {
+  // A fork is found by the log's end, so no state may be ahead of that after a crash.
+  if (job_.feed.log().durable() < position_) job_.feed.log().sync();
+  const Lineage& lineage = job_.feed.lineage();
+  store_.checkpoint(
+      formatCheckpoint({lineage.epoch, lineage.log, job_.planDigest, job_.record.plannedRevision, position_,
+                        sinkPosition, formatLayouts(intake_->layouts())}));
+  job_.gauges.update([bytes = store_.approximateBytes()](Figures& figures) { figures.stateBytes = bytes; });
+}
+
+void Run::checkpoint() {
+  if (isReplaying()) return;
+  const Lsn table = job_.record.progress.lsn;
+  if (flushed_ != table) job_.feed.flushCommits(*job_.facilities.connections.acquire(), job_.poll);
+  flushed_ = table;
+  save(table);
+  job_.subscription.pin(position_);
+}
+
+void Run::checkpointAhead() {
+  save(position_);
+  job_.facilities.state.sync();
+}
+
+}  // namespace domino::stream

@@ -1,0 +1,41 @@
+// The ways in which a stream's work ends early, each of which calls for its own answer.
+#pragma once
+
+#include <exception>
+#include <stdexcept>
+#include <string>
+
+#include "runtime/postgres/connection.h"
+
+namespace domino::stream {
+
+/// A statement wants the stream, or the service is stopping.
+struct Interrupted : std::runtime_error {
+  Interrupted() : runtime_error("interrupted") {}
+};
+
+/// Nothing is wrong with the stream, but this attempt is void. what() is what it waits for.
+struct TryAgain : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// A row that an expression failed on. It is the row's fault, whatever its SQLSTATE says.
+struct RowFault : pg::Error {
+  using Error::Error;
+};
+
+/// A table changed in a way that its changes do not tell, so that only its present rows can.
+struct Diverged : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+/// Whether the same work may succeed later, with nothing changed but the world around it.
+bool isTransient(const std::exception& error);
+
+/// Whether a statement gave up waiting for a lock.
+bool isLockWait(const pg::Error& error);
+
+/// The error as a client or domino.streams should get it.
+pg::Error asSqlError(const std::exception& error);
+
+}  // namespace domino::stream

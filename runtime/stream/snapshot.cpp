@@ -1,0 +1,166 @@
+#include "runtime/stream/snapshot.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <sstream>
+#include <utility>
+
+#include "runtime/stream/signals.h"
+
+namespace domino::stream {
+
+namespace {
+
+constexpr const char* kGaveWay = "DDL on one of its tables, to which the backfill gave way";
+
+/// LOCK takes no snapshot, so one taken after it sees the tables as they stay.
+std::string lockStatement(pg::Connection& connection, const delta::Plan& plan) {
+  std::set<kernel::Oid> tables;
+  for (const delta::Operator& op : plan.operators) {
+    if (const auto* source = std::get_if<delta::Source>(&op.node)) tables.insert(source->table);
+  }
+  return connection
+      .query(
+          "SELECT 'LOCK TABLE ' || string_agg(t::regclass::text, ', ') || ' IN ACCESS SHARE MODE'"
+          " FROM unnest($1::oid[]) t",
+          {fmt::format("{{{}}}", fmt::join(tables, ","))})
+      .text(0, 0);
+}
+
+}  // namespace
+
+Visibility::Visibility(std::string_view snapshot) {
+  std::istringstream fields{std::string(snapshot)};
+  uint64_t xid = 0;
+  char separator = 0;
+  fields >> xid >> separator >> end_;
+  while (fields >> separator >> xid) running_.push_back(xid);
+}
+
+bool Visibility::sees(uint32_t xid) const {
+  const auto distance = static_cast<int32_t>(xid - static_cast<uint32_t>(end_));
+  return distance < 0 && !std::binary_search(running_.begin(), running_.end(), end_ + distance);
+}
+
+bool OpenSnapshots::empty() {
+  std::lock_guard lock(mutex_);
+  return entries_.empty();
+}
+
+void OpenSnapshots::giveWay(pg::Connection& connection) {
+  const pg::Result blockers =
+      connection.prepared("SELECT DISTINCT unnest(pg_blocking_pids(pid)) FROM pg_locks WHERE NOT granted");
+  std::lock_guard lock(mutex_);
+  for (Entry& entry : entries_) {
+    for (int row = 0; row < blockers.rows(); ++row) {
+      if (blockers.integer(row, 0) != entry.connection.backendPid()) continue;
+      entry.mustEnd = true;
+      // The reader may be busy with rows that it has, and a cancel would not reach a server that waits for
+      // it.
+      connection.query("SELECT pg_terminate_backend($1)", {blockers.integer(row, 0)});
+    }
+  }
+}
+
+Snapshot::Snapshot(pg::Connection& connection, OpenSnapshots& open, const delta::Plan& plan)
+    : connection_(connection),
+      open_(open),
+      plan_(plan),
+      lockTables_(lockStatement(connection, plan)),
+      transaction_(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"),
+      visibility_(connection.execute(lockTables_ + "; SELECT pg_current_snapshot()").view(0, 0)) {
+  if (lockStatement(connection, plan) != lockTables_)
+    throw TryAgain("one of its tables, which was just renamed");
+  for (delta::OperatorId id = 0; id < plan.operators.size(); ++id) {
+    if (const auto* source = std::get_if<delta::Source>(&plan.operators[id].node)) readLayout(id, *source);
+  }
+  std::lock_guard lock(open_.mutex_);
+  entry_ = open_.entries_.emplace(open_.entries_.end(), connection);
+}
+
+Snapshot::~Snapshot() {
+  std::lock_guard lock(open_.mutex_);
+  open_.entries_.erase(entry_);
+}
+
+void Snapshot::readLayout(delta::OperatorId id, const delta::Source& source) {
+  const pg::Result table = connection_.query(
+      "SELECT columns FROM domino_private.tables t WHERE relation = $1::oid"
+      " AND columns = domino_private.columns_of(relation)"
+      " AND ARRAY(SELECT leaf FROM domino_private.leaves l WHERE l.relation = t.relation ORDER BY 1)"
+      "   = ARRAY(SELECT domino_private.leaves_of(relation) ORDER BY 1)",
+      {source.table});
+  if (table.rows() == 0) throw TryAgain(fmt::format("DDL on {} to be followed", source.name));
+  Layout& layout = layouts_[id];
+  layout.columns = parseColumns(table.view(0, 0));
+
+  // A partition that was attached between the lock and the snapshot is not locked yet, and one that was
+  // rewritten after the snapshot would look empty.
+  const std::string listLeaves =
+      "SELECT oid, leaf, greatest(reltuples, 0)::bigint, relfilenode = pg_relation_filenode(oid)"
+      " FROM domino_private.leaves JOIN pg_class ON oid = leaf WHERE relation = $1::oid";
+  const pg::Result leaves = connection_.query(listLeaves, {source.table});
+  std::vector<std::string_view> names;
+  for (int row = 0; row < leaves.rows(); ++row) names.push_back(leaves.view(row, 1));
+  if (!names.empty())
+    connection_.execute(fmt::format("LOCK TABLE {} IN ACCESS SHARE MODE", fmt::join(names, ", ")));
+
+  const pg::Result locked = connection_.query(listLeaves, {source.table});
+  uint64_t& estimate = estimates_[id];
+  for (int row = 0; row < locked.rows(); ++row) {
+    if (!locked.boolean(row, 3)) throw TryAgain(kGaveWay);
+    const auto leaf = static_cast<kernel::Oid>(locked.integer(row, 0));
+    layout.leaves.insert(leaf);
+    leafNames_[leaf] = locked.text(row, 1);
+    estimate += locked.integer(row, 2);
+  }
+}
+
+void Snapshot::read(delta::OperatorId source,
+                    const std::function<void(kernel::Oid, const kernel::Batch&)>& consume) {
+  const Layout& layout = layouts_.at(source);
+  std::vector<kernel::Rep> reps;
+  std::vector<bool> selected;
+  std::vector<std::string> names;
+  for (const ir::TableColumn& column : std::get<delta::Source>(plan_.operators[source].node).columns) {
+    const kernel::Type& type = plan_.columns[column.id].type;
+    const ColumnLayout* found = findColumn(layout.columns, plan_, column);
+    reps.push_back(type.rep());
+    selected.push_back(found != nullptr);
+    if (found) names.push_back(pg::quoteIdentifier(found->name) + (type.textual ? "::text" : ""));
+  }
+  for (kernel::Oid leaf : layout.leaves) {
+    RowGatherer rows(reps, [&](const kernel::Batch& batch) { consume(leaf, batch); });
+    try {
+      copy(fmt::format("COPY (SELECT {} FROM ONLY {}) TO STDOUT (FORMAT binary)", fmt::join(names, ", "),
+                       leafNames_.at(leaf)),
+           selected, rows);
+    } catch (const pg::Error&) {
+      if (entry_->mustEnd) throw TryAgain(kGaveWay);
+      throw;
+    }
+  }
+}
+
+void Snapshot::copy(const std::string& sql, const std::vector<bool>& selected, RowGatherer& rows) {
+  constexpr size_t kSignatureAndFlags = 15;
+  bool atStart = true;
+  connection_.copyOut(sql, [&](std::string_view message) {
+    WireReader wire(message);
+    if (std::exchange(atStart, false)) {
+      wire.bytes(kSignatureAndFlags);
+      wire.bytes(wire.read<uint32_t>());
+    }
+    // Each row begins with its number of fields, and the end with -1.
+    while (!wire.atEnd() && wire.read<int16_t>() >= 0) {
+      for (size_t column = 0; column < selected.size(); ++column) {
+        selected[column] ? rows.read(column, wire) : rows.addNull(column);
+      }
+      rows.endRow();
+    }
+  });
+  rows.flush();
+}
+
+}  // namespace domino::stream

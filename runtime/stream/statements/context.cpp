@@ -1,0 +1,130 @@
+#include "runtime/stream/statements/context.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "runtime/stream/signals.h"
+
+namespace domino::statements {
+
+namespace {
+
+std::string lowerCase(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
+
+std::string choose(const frontend::Option& option, const std::vector<std::string_view>& choices) {
+  std::string value = lowerCase(option.value.value_or(std::string(choices.front())));
+  if (std::ranges::find(choices, value) != choices.end()) return value;
+  throw frontend::Refusal(
+      frontend::Diagnostic{.message = fmt::format("invalid value for option \"{}\": {}", option.name, value),
+                           .span = option.span,
+                           .hint = fmt::format("Use one of: {}.", fmt::join(choices, ", ")),
+                           .sqlState = "22023"});
+}
+
+std::string quoteOptionName(std::string_view name) {
+  const size_t dot = name.find('.');
+  if (dot == std::string_view::npos) return pg::quoteIdentifier(name);
+  return pg::quoteIdentifier(name.substr(0, dot)) + "." + pg::quoteIdentifier(name.substr(dot + 1));
+}
+
+}  // namespace
+
+void Context::transact(const std::function<void(pg::Connection&)>& work) const {
+  for (int attempt = 0;; ++attempt) {
+    try {
+      const auto connection = facilities.connections.acquire();
+      pg::Transaction transaction(*connection);
+      work(*connection);
+      transaction.commit();
+      return;
+    } catch (const pg::Error& error) {
+      // After any other passing error, the outcome may be unknown.
+      if (!stream::isLockWait(error)) throw;
+    }
+    if (facilities.stopping.stop_requested()) throw stream::Interrupted();
+    std::this_thread::sleep_for(stream::delayAfter(attempt));
+  }
+}
+
+void Context::notice(pg::Connection& connection, const std::string& text) const {
+  catalog::addNotice(connection, request.id, text);
+}
+
+std::string quote(const frontend::QualifiedName& name) {
+  return (name.schema.empty() ? "" : pg::quoteIdentifier(name.schema) + ".") + pg::quoteIdentifier(name.name);
+}
+
+void requireFullRead(pg::Connection& connection, kernel::Oid table) {
+  const pg::Result facts = connection.prepared(
+      "SELECT c.relname, pg_catalog.has_schema_privilege(c.relnamespace, 'USAGE') AND"
+      " pg_catalog.has_table_privilege(c.oid, 'SELECT'), pg_catalog.row_security_active(c.oid)"
+      " FROM pg_catalog.pg_class c WHERE c.oid OPERATOR(pg_catalog.=) $1::pg_catalog.oid",
+      {table});
+  if (facts.rows() == 0 || (facts.boolean(0, 1) && !facts.boolean(0, 2))) return;
+  throw pg::Error(fmt::format("permission denied for table {}", facts.view(0, 0)), "42501",
+                  facts.boolean(0, 1) ? "Row security hides some of its rows from this role." : "",
+                  "A stream needs a role that may read all rows and columns of its tables.");
+}
+
+std::optional<Target> findTarget(const Context& context, const frontend::QualifiedName& name, Right right) {
+  std::optional<Target> target;
+  context.transact([&](pg::Connection& connection) {
+    std::optional<catalog::AsCaller> caller(std::in_place, connection, context.request);
+    const pg::Result named =
+        connection.query("SELECT r::pg_catalog.oid, r FROM pg_catalog.to_regclass($1) r", {quote(name)});
+    if (named.isNull(0, 0)) return;
+    caller.reset();
+
+    const pg::Result found = connection.query(
+        "SELECT id, version, has_history, pg_has_role($2::name, relowner, 'USAGE')"
+        " FROM domino_private.streams JOIN pg_class c ON c.oid = relation WHERE c.oid = $1",
+        {named.view(0, 0), context.request.role});
+    if (found.rows() == 0) throw pg::Error(fmt::format("{} is not a stream", named.view(0, 1)), "42809");
+    target = {found.integer(0, 0), static_cast<int>(found.integer(0, 1)), named.text(0, 1),
+              found.boolean(0, 2)};
+    if (right == Right::Owner && !found.boolean(0, 3)) {
+      throw pg::Error(fmt::format("must be owner of stream {}", target->name), "42501");
+    }
+    if (right != Right::Reader) return;
+    const catalog::Modes sources = catalog::readModes(connection, target->id);
+    caller.emplace(connection, context.request);
+    for (const auto& [table, modes] : sources) requireFullRead(connection, table);
+  });
+  return target;
+}
+
+Target requireTarget(const Context& context, const frontend::QualifiedName& name, Right right) {
+  if (std::optional<Target> target = findTarget(context, name, right)) return *target;
+  throw pg::Error(
+      fmt::format("stream \"{}{}\" does not exist", name.schema.empty() ? "" : name.schema + ".", name.name),
+      "42P01", "", "domino.streams lists the streams.");
+}
+
+Options::Options(const std::vector<frontend::Option>& all) {
+  for (const frontend::Option& option : all) {
+    if (option.name == "dialect") {
+      dialect = choose(option, {"standard", "extended"});
+    } else if (option.name == "on_error") {
+      onError = choose(option, {"fail", "skip"});
+    } else if (option.name == "paused") {
+      const std::string value = choose(option, {"true", "false", "on", "off", "1", "0"});
+      paused = value == "true" || value == "on" || value == "1";
+    } else {
+      storage[option.name] =
+          quoteOptionName(option.name) + (option.value ? " = " + pg::quoteLiteral(*option.value) : "");
+    }
+  }
+}
+
+std::string Options::storageSql() const {
+  std::vector<std::string_view> parts;
+  for (const auto& [name, sql] : storage) parts.emplace_back(sql);
+  return fmt::format("({})", fmt::join(parts, ", "));
+}
+
+}  // namespace domino::statements

@@ -1,0 +1,40 @@
+// Carries out the stream statements that clients have submitted.
+#pragma once
+
+#include <memory>
+
+#include "runtime/catalog/requests.h"
+#include "runtime/stream/stream.h"
+
+namespace domino::statements {
+
+using catalog::StreamId;
+
+/// The streams that the service runs for a database. Any thread may call it.
+class Roster {
+ public:
+  virtual ~Roster() = default;
+  /// Starts the stream, unless it runs.
+  virtual std::shared_ptr<stream::Stream> open(StreamId id, int version) = 0;
+  /// Null unless it runs.
+  virtual std::shared_ptr<stream::Stream> find(StreamId id) = 0;
+  /// Frees what a dropped stream had to itself.
+  virtual void remove(StreamId id) = 0;
+};
+
+/// Runs a request to its end, and records the outcome. It throws only if the service stops or has lost the
+/// database; the request is then still open, and the next service takes it up.
+void execute(stream::Facilities& facilities, Roster& roster, const catalog::Request& request);
+
+/// Whether the text is a CREATE STREAM, or a DROP STREAM.
+bool isCreate(const std::string& statement);
+bool isDrop(const std::string& statement);
+
+/// Removes the streams whose tables are gone, as after DROP SCHEMA ... CASCADE.
+void dropOrphans(stream::Facilities& facilities, Roster& roster);
+
+/// Takes back the publication and the replica identity of the tables that no stream needs any more, as far as
+/// it gets their locks at once. Gives whether any is left.
+bool releaseTables(pg::Connection& connection);
+
+}  // namespace domino::statements

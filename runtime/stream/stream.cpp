@@ -1,0 +1,295 @@
+#include "runtime/stream/stream.h"
+
+#include <fmt/core.h>
+
+#include "runtime/stream/logging.h"
+#include "runtime/stream/signals.h"
+
+namespace domino::stream {
+
+namespace {
+
+using catalog::State;
+using namespace std::chrono_literals;
+
+/// A stream that is behind lets the others have the worker after this long.
+constexpr auto kShare = 100ms;
+/// While more changes are waiting, a commit is put off for this long, or up to this much output: the longer
+/// the step, the more of it cancels.
+constexpr auto kLongestStep = 1s;
+constexpr uint64_t kLargestStepBytes = 4 << 20;
+/// A busy stream rests between steps, and so leaves the server most of the time and commits more at once.
+constexpr int kRestPerWork = 8;
+constexpr auto kLongestRest = 20ms;
+/// A restart replays about this much.
+constexpr auto kCheckpointInterval = 15s;
+constexpr size_t kSmallCache = 256 << 10;
+
+/// Streams that began together should not all write their checkpoints together.
+Stream::Clock::time_point nextCheckpoint(catalog::StreamId id) {
+  return Stream::Clock::now() + kCheckpointInterval + id % 8 * 1s;
+}
+
+class RepairPermit {
+ public:
+  explicit RepairPermit(std::counting_semaphore<>& permits) : permits_(permits) {
+    if (!permits.try_acquire()) throw TryAgain("other streams' rebuilds");
+  }
+  RepairPermit(const RepairPermit&) = delete;
+  ~RepairPermit() { permits_.release(); }
+
+ private:
+  std::counting_semaphore<>& permits_;
+};
+
+}  // namespace
+
+Stream::Stream(Facilities& facilities, Feed& feed, catalog::StreamId id, std::function<void()> wake)
+    : wake_(std::move(wake)), job_(facilities, feed, id, wake_, [this] { poll(); }) {}
+
+void Stream::poll() const {
+  if (interruptions_ > 0 || job_.facilities.stopping.stop_requested()) throw Interrupted();
+}
+
+void Stream::discard() {
+  run_.reset();
+  loaded_ = false;
+  uncommittedSince_.reset();
+  holdsCache_ = false;
+}
+
+bool Stream::load() {
+  discard();
+  stale_ = false;
+  loaded_ = !retired_ && job_.load();
+  if (!loaded_) parked_ = true;
+  return loaded_;
+}
+
+void Stream::reload() {
+  stale_ = true;
+  wake_();
+}
+
+void Stream::open() {
+  if (!damage_) run_ = reopen(job_);
+  if (!run_) {
+    std::optional<RepairPermit> permit;
+    if (job_.request == 0 && job_.survival.way != Survival::Way::Restore)
+      permit.emplace(job_.facilities.repairs);
+    run_ = repair(job_, damage_);
+    search_.reset();
+    if (job_.record.state == State::Failed) {
+      logging::error(fmt::format("stream {} failed: {}", job_.record.name, job_.record.lastError));
+    }
+  }
+  damage_.reset();
+  checkpointed_ = run_ ? run_->position() : 0;
+  checkpointDue_ = nextCheckpoint(job_.id);
+}
+
+/// Frees all that a stream needs only while it runs, and keeps the TLog for when it goes on.
+void Stream::park() {
+  run_.reset();
+  holdsCache_ = false;
+  checkpointDue_ = Clock::time_point::max();
+  std::optional<Checkpoint> stored;
+  if (job_.record.progress.generation != 0 && !job_.record.severed) {
+    stored = parseCheckpoint(
+        state::Store(job_.facilities.state, job_.storeId(job_.record.progress.generation)).metadata());
+  }
+  job_.subscription.pin(stored ? std::optional(stored->position) : std::nullopt);
+  job_.subscription.stand(std::max(job_.record.progress.lsn, stored ? stored->position : 0));
+  job_.waitFor("");
+  parked_ = true;
+}
+
+void Stream::checkpoint() {
+  run_->checkpoint();
+  shouldCheckpoint_ = dirty_ = false;
+  checkpointed_ = run_->position();
+  checkpointDue_ = nextCheckpoint(job_.id);
+}
+
+/// Stores the state as the table has it, so that the stream can come through a gap that opens while it
+/// stands.
+void Stream::checkpointIfIntact() {
+  try {
+    run_.reset();
+    run_ = reopen(job_);
+    if (!run_) return;
+    run_->apply(std::min(job_.record.progress.lsn, job_.feed.end()));
+    checkpoint();
+  } catch (const std::exception& error) {
+    logging::debug(fmt::format("stream {} keeps its older checkpoint: {}", job_.record.name, error.what()));
+    run_.reset();
+  }
+}
+
+Stream::Next Stream::step() {
+  const std::unique_lock turn(turn_, std::try_to_lock);
+  if (!turn || claims_ > 0 || retired_ || job_.facilities.stopping.stop_requested()) return {};
+  try {
+    const Next next = work();
+    failedAttempts_ = 0;
+    return next;
+  } catch (const std::exception& error) {
+    const Intake::Tally failed = run_ && !run_->isReplaying() ? run_->pending() : Intake::Tally{};
+    if (!absorb(error)) narrowDown(error, failed);
+    return {true, search_ ? 0ms : delayAfter(failedAttempts_++)};
+  }
+}
+
+Stream::Next Stream::work() {
+  if (verdict_) {
+    fail(*verdict_);
+    return {};
+  }
+  if ((!loaded_ || stale_) && !load()) return {};
+  // Its CREATE STREAM does the first build.
+  if (job_.record.request != 0 && job_.record.building && job_.record.progress.generation == 0) return {};
+  if (job_.record.state == State::Running && !run_) open();
+  if (job_.record.building) {
+    catalog::run(*job_.facilities.connections.acquire(),
+                 catalog::setState(job_.id, job_.record.state,
+                                   job_.record.state == State::Failed ? std::optional(job_.record.lastError)
+                                                                      : std::nullopt));
+    job_.record.building = false;
+  }
+  if (job_.record.state != State::Running) {
+    park();
+    return {};
+  }
+  parked_ = false;
+  return advance();
+}
+
+bool Stream::mayDeferCommit(Clock::time_point now, bool isBehind) {
+  if (!uncommittedSince_) uncommittedSince_ = now;
+  return (isBehind || job_.feed.isBacklogged()) && !search_ && run_->pending().rows > 0 &&
+         now - *uncommittedSince_ < kLongestStep && run_->outbox().bytes() < kLargestStepBytes;
+}
+
+Stream::Next Stream::advance() {
+  const auto started = Clock::now();
+  if (!uncommittedSince_ && run_->position() < job_.feed.log().begin() && !job_.subscription.isCaughtUp()) {
+    checkpoint();
+  }
+  job_.slotHold.grip();
+  const Lsn end = job_.feed.end();
+  if (search_ && run_->isReplaying()) {
+    // Each attempt of the search starts from the checkpoint.
+    run_->apply(std::min(end, job_.record.progress.lsn), started + kShare);
+    checkpoint();
+    return {true};
+  }
+  const Lsn to = search_ ? std::min(end, search_->limit) : end;
+  run_->apply(to, started + kShare);
+  const bool isBehind = run_->position() < to;
+  const bool tookRows = run_->pending().rows > 0;
+  const bool defers = mayDeferCommit(started, isBehind);
+  if (!defers && !run_->commit()) return {true, kShare};
+
+  const auto took = Clock::now() - started;
+  if (tookRows) {
+    dirty_ = true;
+    job_.gauges.update([&](Figures& figures) {
+      figures.steps += !defers;
+      figures.stepSeconds += std::chrono::duration<double>(took).count();
+    });
+  }
+  if (defers) return {true, isBehind ? 0ms : kLongestRest};
+
+  uncommittedSince_.reset();
+  job_.waitFor("");
+  if (run_->position() >= end) job_.slotHold.promise();
+  if (search_ && run_->position() >= search_->limit) {
+    search_ = search_->limit < search_->ceiling ? std::optional(Search{search_->ceiling, search_->ceiling})
+                                                : std::nullopt;
+    shouldCheckpoint_ = true;
+  }
+  if (shouldCheckpoint_) checkpoint();
+  if (shouldRelease_.exchange(false) && !tookRows) run_->store().release();
+  holdsCache_ = run_->store().cachedBytes() > kSmallCache;
+  return {!job_.subscription.isCaughtUp(),
+          isBehind ? 0ms : std::min<Clock::duration>(took * kRestPerWork, kLongestRest)};
+}
+
+void Stream::tend() {
+  job_.slotHold.review();
+  if (parked_) return;
+  if (Clock::now() > checkpointDue_.load() && (dirty_ || job_.feed.couldTrimPast(checkpointed_))) {
+    shouldCheckpoint_ = true;
+  }
+  if (holdsCache_ && job_.facilities.state.memory().isTight()) shouldRelease_ = true;
+  if (shouldCheckpoint_ || shouldRelease_) wake_();
+}
+
+/// Drops the run, and gives whether the same work should be tried again.
+bool Stream::absorb(const std::exception& error) {
+  discard();
+  if (const auto* corruption = dynamic_cast<const state::Corruption*>(&error))
+    job_.facilities.onCorruption(*corruption);
+  if (dynamic_cast<const Diverged*>(&error)) {
+    damage_ = {error.what(), true};
+  } else if (dynamic_cast<const tlog::Gap*>(&error)) {
+    damage_ = {error.what()};
+  } else if (!isTransient(error)) {
+    return false;
+  } else if (!dynamic_cast<const Interrupted*>(&error) && !job_.facilities.stopping.stop_requested()) {
+    job_.waitFor(error.what());
+  }
+  return true;
+}
+
+/// Halves the step that failed, until only the transaction at fault is left out.
+void Stream::narrowDown(const std::exception& error, const Intake::Tally& failed) {
+  if (failed.firstCommit < failed.lastCommit) {
+    search_ = {failed.firstCommit + (failed.lastCommit - failed.firstCommit) / 2 + 1, failed.lastCommit + 1};
+  } else {
+    search_.reset();
+    verdict_ = asSqlError(error).full();
+  }
+}
+
+void Stream::fail(const std::string& error) {
+  catalog::run(*job_.facilities.connections.acquire(), catalog::setState(job_.id, State::Failed, error));
+  logging::error(fmt::format("stream {} failed: {}", job_.record.name, error));
+  verdict_.reset();
+  try {
+    if (!load()) return;
+    checkpointIfIntact();
+    park();
+  } catch (const std::exception& again) {
+    // What cannot even be loaded stays as it is, for a release that can.
+    if (isTransient(again)) throw;
+    job_.subscription.pin(std::nullopt);
+    job_.subscription.holdSlot(false);
+    parked_ = true;
+  }
+}
+
+void Stream::settle() {
+  const Turn turn(*this, false);
+  try {
+    if (!load() || !job_.plan->hasHistory || job_.record.state != State::Running) return;
+    run_ = reopen(job_);
+    if (run_) {
+      run_->apply(job_.feed.end());
+      if (run_->commit()) checkpoint();
+    }
+  } catch (const std::exception& error) {
+    if (isTransient(error)) throw;
+    checkpointIfIntact();
+  }
+  discard();
+  job_.subscription.stand(0);
+}
+
+Figures Stream::figures() const {
+  Figures figures = job_.gauges.read();
+  if (!job_.subscription.isCaughtUp()) figures.behindAt = job_.subscription.reached();
+  return figures;
+}
+
+}  // namespace domino::stream

@@ -1,0 +1,185 @@
+#include "tests/acceptance/case_run.h"
+
+#include <fmt/core.h>
+
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include "tests/acceptance/case_file.h"
+#include "tests/support/compare.h"
+#include "tests/support/service.h"
+#include "tests/support/wait.h"
+
+namespace domino::testing {
+
+namespace {
+
+std::vector<std::string> wordsOf(const std::string& text) {
+  std::vector<std::string> words;
+  std::istringstream stream(text);
+  for (std::string word; stream >> word;) words.push_back(word);
+  return words;
+}
+
+std::pair<std::string, std::string> cutAt(const std::string& text, std::string_view separator) {
+  const size_t at = text.find(separator);
+  if (at == std::string::npos) return {text, ""};
+  return {text.substr(0, at), text.substr(at + separator.size())};
+}
+
+/// A step that does not hold throws.
+class Run {
+ public:
+  explicit Run(const std::string& flags) : service_(database_, wordsOf(flags)) {}
+
+  void take(const Step& step) {
+    const std::string& name = step.directive;
+    if (name.empty()) statement(step.text);
+    if (name == "check") check(step.text);
+    if (name == "error") expectedError_ = step.text;
+    if (name == "failed") awaitFailure(step.text);
+    if (name == "session") session_ = step.text;
+    if (service_.hasDied()) throw std::runtime_error("the service has ended");
+    if (name == "restart") service_.restart();
+    if (name == "stop") service_.stop();
+    if (name == "start") service_.start();
+    if (name == "lose-data-dir") betweenRuns([&] { remove_all(service_.dataDirectory()); });
+    if (name == "flags") betweenRuns([&] { service_.setFlags(wordsOf(step.text)); });
+    if (name == "crash-server") crashServer();
+  }
+
+  void finish() {
+    if (checks_ == 0) throw std::runtime_error("the case checks nothing");
+    if (expectedError_) throw std::runtime_error("no statement follows the expected error");
+    sessions_.clear();
+    service_.stop();
+  }
+
+  std::string log() {
+    if (!service_.hasDied()) return service_.log();
+    return fmt::format("{}(it exited with status {})", service_.log(), service_.process().wait());
+  }
+
+ private:
+  pg::Connection& connection() {
+    auto found = sessions_.find(session_);
+    if (found == sessions_.end()) {
+      found = sessions_.emplace(session_, database_.connect()).first;
+      found->second.execute("SET statement_timeout = '60s'");
+    }
+    return found->second;
+  }
+
+  void requireMatch(const std::string& message, const std::string& pattern) {
+    if (!database_.connect().query("SELECT $1::text ~* $2", {message, pattern}).boolean(0, 0)) {
+      throw std::runtime_error(fmt::format("the error does not match /{}/: {}", pattern, message));
+    }
+  }
+
+  void statement(const std::string& sql) {
+    const std::optional<std::string> pattern = std::exchange(expectedError_, std::nullopt);
+    if (!pattern) return execute(sql);
+    ++checks_;
+    try {
+      execute(sql);
+    } catch (const pg::Error& error) {
+      return requireMatch(error.full(), *pattern);
+    }
+    throw std::runtime_error(fmt::format("it succeeded, but should fail with /{}/", *pattern));
+  }
+
+  void execute(const std::string& sql) {
+    const std::optional<StreamChange> change = readStreamStatement(sql);
+    if (!change) return static_cast<void>(connection().execute(sql));
+    executeStream(connection(), sql);
+    if (change->kind == StreamChange::Kind::Create) queries_.emplace(change->name, change->query);
+    if (change->kind == StreamChange::Kind::Rename && queries_.contains(change->name)) {
+      queries_[change->newName] = queries_.extract(change->name).mapped();
+    }
+    if (change->kind != StreamChange::Kind::Drop) return;
+    queries_.erase(change->name);
+    std::erase_if(queries_, [&](const auto& entry) {
+      return connection().query("SELECT to_regclass($1)", {entry.first}).isNull(0, 0);
+    });
+  }
+
+  void check(const std::string& argument) {
+    const auto [name, query] = cutAt(argument, " = ");
+    if (service_.isRunning()) connection().execute("CALL domino.sync()");
+    if (!query.empty()) return compare(name, query, /*withColumns=*/false);
+    if (!name.empty() && !queries_.contains(name))
+      throw std::runtime_error("the case made no stream " + name);
+    for (const auto& [stream, own] : queries_) {
+      if (name.empty() || name == stream) compare(stream, own, /*withColumns=*/true);
+    }
+  }
+
+  void compare(const std::string& stream, const std::string& query, bool withColumns) {
+    ++checks_;
+    const pg::Result actual = connection().execute("SELECT * FROM " + stream);
+    const pg::Result expected = connection().execute(query);
+    std::string difference = withColumns ? columnDifference(actual, expected) : "";
+    if (difference.empty()) difference = rowDifference(actual, expected);
+    if (!difference.empty()) throw std::runtime_error(stream + ": " + difference);
+  }
+
+  void awaitFailure(const std::string& argument) {
+    ++checks_;
+    const std::pair<std::string, std::string> parts = cutAt(argument, " ");
+    const auto failure = [&] {
+      return connection().query("SELECT last_error FROM domino.streams WHERE name = $1 AND state = 'failed'",
+                                {parts.first});
+    };
+    if (!waitUntil([&] { return failure().rows() > 0; }, std::chrono::seconds(30))) {
+      throw std::runtime_error(parts.first + " did not fail");
+    }
+    requireMatch(failure().text(0, 0), parts.second);
+  }
+
+  void betweenRuns(const std::function<void()>& action) {
+    const bool wasRunning = service_.isRunning();
+    service_.kill();
+    action();
+    if (wasRunning) service_.start();
+  }
+
+  void crashServer() {
+    database_.cluster().stop(Cluster::Shutdown::Immediate);
+    sessions_.clear();
+    database_.cluster().start();
+  }
+
+  Database database_;
+  Service service_;
+  std::map<std::string, pg::Connection> sessions_;
+  std::string session_ = "main";
+  std::map<std::string, std::string> queries_;
+  std::optional<std::string> expectedError_;
+  int checks_ = 0;
+};
+
+}  // namespace
+
+std::string runCase(std::string_view script, const std::string& flags) {
+  const std::vector<Step> steps = readSteps(script);
+  Run run(flags);
+  std::string place;
+  std::string problem;
+  try {
+    for (const Step& step : steps) {
+      place = fmt::format("line {}", step.line);
+      run.take(step);
+    }
+    place = "at the end";
+    run.finish();
+    return {};
+  } catch (const pg::Error& error) {
+    problem = error.full();
+  } catch (const std::runtime_error& error) {
+    problem = error.what();
+  }
+  return fmt::format("{}: {}\nThe service's log:\n{}", place, problem, run.log());
+}
+
+}  // namespace domino::testing
