@@ -197,13 +197,4 @@ ExprPtr withType(const ExprPtr& expression, const Type& type) {
   return same ? expression : makeExpression(type, Relabel{expression});
 }
 
-std::string suggestName(const Expression& expression, std::span<const ColumnInfo> columns) {
-  if (const auto* column = std::get_if<ColumnRef>(&expression.node)) return columns[column->id].name;
-  if (const auto* relabel = std::get_if<Relabel>(&expression.node))
-    return suggestName(*relabel->input, columns);
-  const auto* call = std::get_if<Call>(&expression.node);
-  if (!call || call->isOperator || call->spelling.empty()) return "expr";
-  return call->spelling == "::" ? suggestName(*call->arguments.front(), columns) : call->spelling;
-}
-
 }  // namespace domino::ir

@@ -56,7 +56,4 @@ std::vector<ExprPtr> factoredConjuncts(const ExprPtr& predicate, const kernel::S
 /// The same bytes as `type`.
 ExprPtr withType(const ExprPtr& expression, const Type& type);
 
-/// For people: a name for the column that holds the value.
-std::string suggestName(const Expression& expression, std::span<const ColumnInfo> columns);
-
 }  // namespace domino::ir

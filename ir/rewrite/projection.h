@@ -8,6 +8,7 @@
 #include "ir/build.h"
 #include "ir/rewrite/predicates.h"
 #include "ir/walk.h"
+#include "ir/print/expression.h"
 
 namespace domino::ir {
 
