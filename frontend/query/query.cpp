@@ -21,6 +21,12 @@ void outlineClauses(Outline& outline, const ast::Select& query) {
   }
 }
 
+/// An explicit collation of an aggregate's argument passes on to its result.
+const ir::ExprPtr& withoutCollate(const ir::ExprPtr& value) {
+  const auto* relabel = std::get_if<ir::Relabel>(&value->node);
+  return relabel && relabel->input->type.oid == value->type.oid ? relabel->input : value;
+}
+
 void outlineGrouping(Block& block, const ast::SelectCore& core, size_t streams) {
   Outline& outline = block.context.outline;
   const Grouping& groups = block.groups;
@@ -31,7 +37,7 @@ void outlineGrouping(Block& block, const ast::SelectCore& core, size_t streams) 
   outline.groupings.push_back({streams, global, span});
   for (size_t i = 0; i < block.outputs; ++i) {
     const Target& target = block.targets[i];
-    if (!columnOf(target.value) && block.aggregateIn(target.value)) {
+    if (!columnOf(withoutCollate(target.value)) && block.aggregateIn(target.value)) {
       outline.aggregatesInExpressions.push_back(target.span);
     }
   }

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "ir/build.h"
+#include "ir/print/expression.h"
 #include "ir/rewrite/predicates.h"
 #include "ir/walk.h"
-#include "ir/print/expression.h"
 
 namespace domino::ir {
 

@@ -1,6 +1,9 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(acceptance_test ${sources})
-target_link_libraries(acceptance_test PRIVATE domino_test_support GTest::gtest)
+add_library(domino_test_cases STATIC case_file.cpp case_run.cpp)
+target_link_libraries(domino_test_cases PUBLIC domino_test_support)
+target_compile_options(domino_test_cases PRIVATE -O0)
+
+add_executable(acceptance_test main.cpp)
+target_link_libraries(acceptance_test PRIVATE domino_test_cases GTest::gtest)
 target_compile_options(acceptance_test PRIVATE -O0)
 add_dependencies(acceptance_test domino)
 

@@ -10,11 +10,6 @@
 
 namespace domino::testing {
 
-uint64_t numberFromEnvironment(const char* name, uint64_t fallback) {
-  const char* text = std::getenv(name);
-  return text && *text ? std::stoull(text) : fallback;
-}
-
 std::span<const std::string_view> Values::types() {
   static constexpr std::string_view kTypes[] = {
       "bool",    "int2",   "int4",      "int8",        "float4",   "float8", "numeric", "text",

@@ -8,11 +8,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include "tests/support/random.h"
 
 namespace domino::testing {
-
-/// A number from the environment, such as DOMINO_SEED or DOMINO_EVALUATIONS.
-uint64_t numberFromEnvironment(const char* name, uint64_t fallback);
 
 class Values {
  public:

@@ -1,0 +1,2 @@
+domino_test(differential domino_test_cases)
+add_dependencies(differential_test domino)

@@ -1,0 +1,50 @@
+// Random values and expressions. The values are few, so that they meet in joins and groups, and no expression
+// fails.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tests/support/random.h"
+
+namespace domino::testing {
+
+/// Floats are small multiples of a quarter, whose sums are exact in any order. An Inexact value only passes
+/// through.
+enum class Type { Integer, Numeric, Float, Text, Boolean, Date, Inexact };
+
+struct Column {
+  std::string sql;
+  Type type;
+};
+using Columns = std::vector<Column>;
+
+Columns ofType(const Columns& columns, Type type);
+std::string listOf(const Columns& columns);
+
+class Expressions {
+ public:
+  explicit Expressions(Random& random) : random_(random) {}
+
+  Type type() { return static_cast<Type>(random_.between(0, 9) < 4 ? 0 : random_.between(1, 5)); }
+  std::string declaration(Type type);
+  std::string literal(Type type);
+  std::string literalOrNull(Type type) { return random_.chance(15) ? "NULL" : literal(type); }
+
+  std::string value(Type type, const Columns& scope, int depth = 2);
+  Column anyValue(const Columns& scope);
+  std::string predicate(const Columns& scope, int depth = 2);
+  /// Between a column of each, of types that may differ.
+  std::string equality(const Columns& left, const Columns& right);
+  std::string comparison() { return random_.among({"=", "<>", "<", "<=", ">", ">="}); }
+  /// With `forWindow`, neither DISTINCT nor ORDER BY.
+  Column aggregate(const Columns& scope, bool forWindow = false);
+
+ private:
+  /// Replaces %i, %n, %f, %t, %b and %d by values of those types, %p by a predicate and %c by a comparison.
+  std::string expand(const std::string& pattern, const Columns& scope, int depth);
+
+  Random& random_;
+};
+
+}  // namespace domino::testing

@@ -1,0 +1,263 @@
+#include "tests/differential/queries.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace domino::testing {
+namespace {
+
+Columns operator+(Columns left, const Columns& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+}  // namespace
+
+From Queries::mention(const Table& table, const std::string& prefix) {
+  const std::string name = alias();
+  From from{fmt::format("{}{} {}", prefix, table.name, name), table.columns};
+  for (Column& column : from.columns) column.sql = name + "." + column.sql;
+  return from;
+}
+
+From Queries::nest(const Query& query) {
+  return mention({"(" + query.sql + ")", query.columns}, "");
+}
+
+Query Queries::select(const Columns& values, const std::string& rest, const std::string& modifier) {
+  Query query{"SELECT " + modifier, {}};
+  for (const Column& value : values) {
+    query.columns.push_back({fmt::format("c{}", query.columns.size() + 1), value.type});
+    query.sql +=
+        fmt::format("{}{} AS {}", query.columns.size() > 1 ? ", " : "", value.sql, query.columns.back().sql);
+  }
+  query.sql += " FROM " + rest;
+  return query;
+}
+
+Columns Queries::someValues(const Columns& scope) {
+  Columns values(random_.between(1, 4));
+  for (Column& value : values) value = expressions_.anyValue(scope);
+  return values;
+}
+
+Columns Queries::someColumns(const Columns& scope, int most) {
+  Columns columns;
+  for (int i = random_.between(1, most); i > 0; --i) {
+    const Column column = random_.among(scope);
+    if (std::ranges::count(columns, column.sql, &Column::sql) == 0) columns.push_back(column);
+  }
+  return columns;
+}
+
+Query Queries::rollUp(const From& from, const std::string& where, bool isExtended) {
+  Columns keys = someColumns(from.columns, 3);
+  if (random_.chance(20) && keys[0].type == Type::Integer)
+    keys[0].sql = fmt::format("mod({}, 2)", keys[0].sql);
+  if (isExtended && random_.chance(25)) keys.clear();
+  Columns values = keys;
+  if (!values.empty() && random_.chance(15)) values.pop_back();
+  for (int i = random_.between(1, 3); i > 0; --i) values.push_back(expressions_.aggregate(from.columns));
+
+  std::string grouping = keys.empty() ? "" : " GROUP BY " + listOf(keys);
+  if (isExtended && !keys.empty() && random_.chance(20)) {
+    grouping =
+        fmt::format(" GROUP BY {} ({})", random_.among({"ROLLUP", "CUBE", "GROUPING SETS"}), listOf(keys));
+    values.push_back({fmt::format("grouping({})", keys[0].sql), Type::Integer});
+  }
+  if (isExtended && random_.chance(25)) grouping += " HAVING " + expressions_.predicate(values, 1);
+  if (isExtended && random_.chance(25)) values = someValues(values) + Columns{values.back()};
+  Query query = select(values, from.sql + where + grouping);
+  query.aggregates = true;
+  return query;
+}
+
+Query Queries::over(const From& from, bool mayAggregate) {
+  const std::string where = random_.chance(50) ? " WHERE " + expressions_.predicate(from.columns) : "";
+  if (!mayAggregate || random_.chance(45)) return select(someValues(from.columns), from.sql + where);
+  Query query = rollUp(from, where, false);
+  if (random_.chance(25)) query = over(nest(query), false);
+  query.aggregates = true;
+  return query;
+}
+
+Query Queries::standard() {
+  const auto source = [&] {
+    const From table = mention(random_.among(tables), random_.among({"STREAMING ", "STREAMING ALL "}));
+    return random_.chance(20) ? nest(over(table, false)) : table;
+  };
+  const From left = source();
+  if (random_.chance(55)) return over(left, true);
+  const From right = source();
+  const Columns both = left.columns + right.columns;
+  std::string condition = expressions_.equality(left.columns, right.columns);
+  if (random_.chance(25)) condition += " AND " + expressions_.equality(left.columns, right.columns);
+  if (random_.chance(35)) condition += " AND " + expressions_.predicate(both);
+  return over({fmt::format("{} JOIN {} ON {}", left.sql, right.sql, condition), both}, false);
+}
+
+From Queries::input(int depth) {
+  if (depth > 0 && random_.chance(35)) return nest(extended(depth - 1));
+  return mention(random_.among(tables), "STREAMING ");
+}
+
+From Queries::joins(int depth) {
+  From from = input(depth);
+  for (int i = 0; i < 2 && random_.chance(40); ++i) {
+    const int shape = random_.between(0, 19);
+    const std::string name = alias();
+    From right = input(depth);
+    if (shape == 0)
+      right = {fmt::format("(VALUES (1), (2), (2), (NULL)) {}(v)", name), {{name + ".v", Type::Integer}}};
+    const Columns both = from.columns + right.columns;
+    if (shape == 1) {
+      const std::string element = expressions_.value(Type::Integer, from.columns);
+      from = {fmt::format("{} CROSS JOIN unnest(ARRAY[{}, 1]) {}(v)", from.sql, element, name),
+              from.columns + Columns{{name + ".v", Type::Integer}}};
+    } else if (shape == 2) {
+      from = {from.sql + " CROSS JOIN " + right.sql, both};
+    } else if (shape <= 5) {
+      const std::string kind = random_.among({"JOIN", "LEFT JOIN", "RIGHT JOIN"});
+      from = {fmt::format("{} {} {} ON {}", from.sql, kind, right.sql, expressions_.predicate(both)), both};
+    } else {
+      const std::string kind =
+          random_.among({"JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"});
+      std::string condition = expressions_.equality(from.columns, right.columns);
+      if (kind != "FULL JOIN" && random_.chance(35)) condition += " AND " + expressions_.predicate(both);
+      from = {fmt::format("{} {} {} ON {}", from.sql, kind, right.sql, condition), both};
+    }
+  }
+  return from;
+}
+
+std::string Queries::where(const From& from, const Columns& outer, int depth) {
+  std::vector<std::string> conjuncts;
+  const Columns scope = from.columns + outer;
+  if (!outer.empty() && random_.chance(65)) conjuncts.push_back(expressions_.equality(from.columns, outer));
+  if (random_.chance(40)) conjuncts.push_back(expressions_.predicate(scope));
+  if (depth > 0 && random_.chance(30)) {
+    std::string test = subqueryTest(scope, depth - 1);
+    if (random_.chance(25)) test = fmt::format("({} OR {})", test, expressions_.predicate(scope, 0));
+    conjuncts.push_back(test);
+  }
+  return conjuncts.empty() ? "" : fmt::format(" WHERE {}", fmt::join(conjuncts, " AND "));
+}
+
+std::string Queries::subqueryTest(const Columns& outer, int depth) {
+  if (random_.chance(20)) {
+    const Column scalar = scalarSubquery(outer, depth);
+    if (scalar.type == Type::Inexact) return scalar.sql + " IS NULL";
+    const std::string comparison = expressions_.comparison();
+    return fmt::format("({} {} {})", expressions_.value(scalar.type, outer), comparison, scalar.sql);
+  }
+  const From from = random_.chance(20) ? joins(depth) : input(depth);
+  const Type type = expressions_.type();
+  std::string query = "SELECT " + expressions_.value(type, from.columns);
+  query += " FROM " + from.sql + where(from, random_.chance(70) ? outer : Columns{}, depth);
+  if (random_.chance(35)) return fmt::format("({}EXISTS ({}))", random_.among({"", "NOT "}), query);
+  const std::string test = random_.among({"IN", "NOT IN", "< ANY", ">= ALL", "<> ANY", "= ALL"});
+  return fmt::format("({} {} ({}))", expressions_.value(type, outer), test, query);
+}
+
+Column Queries::scalarSubquery(const Columns& outer, int depth) {
+  const From from = input(depth);
+  const std::string rest = from.sql + where(from, random_.chance(75) ? outer : Columns{}, depth);
+  if (random_.chance(25)) {
+    const Column column = random_.among(from.columns);
+    return {fmt::format("(SELECT {} FROM {} ORDER BY {} LIMIT 1)", column.sql, rest, totalOrder({column})),
+            column.type};
+  }
+  const Column call = expressions_.aggregate(from.columns);
+  return {fmt::format("(SELECT {} FROM {})", call.sql, rest), call.type};
+}
+
+std::string Queries::totalOrder(const Columns& columns) {
+  Columns keys = Columns{random_.among(columns)} + columns;
+  for (Column& key : keys) key.sql += random_.among({"", "", " DESC", " NULLS FIRST", " DESC NULLS LAST"});
+  return listOf(keys);
+}
+
+Query Queries::setOperation(int depth) {
+  Query left = extended(depth - 1);
+  const From from = joins(depth - 1);
+  Columns values = left.columns;
+  for (Column& value : values) {
+    value.sql = value.type == Type::Inexact ? "NULL" : expressions_.value(value.type, from.columns);
+  }
+  const std::string operation =
+      random_.among({"UNION", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"});
+  left.sql =
+      fmt::format("({}) {} ({})", left.sql, operation, select(values, from.sql + where(from, {}, 0)).sql);
+  return left;
+}
+
+/// What depends on the order among peers is ordered by every column that it uses or that is shown.
+Query Queries::window(const From& from, const std::string& where) {
+  const Columns shown = someColumns(from.columns, 4);
+  const std::string partition = random_.chance(75) ? "PARTITION BY " + random_.among(shown).sql : "";
+  const std::string ordered = partition + " ORDER BY " + totalOrder(shown);
+  const std::string withPeers = partition + " ORDER BY " + random_.among(shown).sql;
+  const Column argument = random_.among(shown);
+  Columns values = shown;
+  for (int i = random_.between(1, 2); i > 0; --i) {
+    Column call = expressions_.aggregate(shown, true);
+    std::string over = ordered;
+    const int shape = random_.between(0, 4);
+    if (shape == 0) call = {random_.among({"row_number()", "ntile(3)"}), Type::Integer};
+    if (shape == 1) call = {random_.among({"rank()", "dense_rank()"}), Type::Integer};
+    if (shape == 2) {
+      const std::string pattern =
+          random_.among({"lag({})", "lead({}, 2)", "first_value({})", "last_value({})"});
+      call = {fmt::format(fmt::runtime(pattern), argument.sql), argument.type};
+    }
+    if (shape == 1 || shape == 3) over = random_.chance(30) ? partition : withPeers;
+    if (shape == 4) {
+      over += random_.among({" ROWS 1 PRECEDING", " ROWS BETWEEN 2 PRECEDING AND 1 FOLLOWING",
+                             " GROUPS 1 PRECEDING", " ROWS BETWEEN 1 FOLLOWING AND UNBOUNDED FOLLOWING",
+                             " RANGE CURRENT ROW"});
+    }
+    values.push_back({fmt::format("{} OVER ({})", call.sql, over), call.type});
+  }
+  return select(values, from.sql + where);
+}
+
+Query Queries::extended(int depth) {
+  const int shape = random_.between(0, 19);
+  if (shape <= 1 && depth > 0) return setOperation(depth);
+  if (shape == 2 && depth > 0) {
+    const Query common = extended(depth - 1);
+    const Table table{alias(), common.columns};
+    const From left = mention(table, "");
+    const From right = mention(table, "");
+    const std::string condition = expressions_.equality(left.columns, right.columns);
+    Query query = over(
+        {fmt::format("{} LEFT JOIN {} ON {}", left.sql, right.sql, condition), left.columns + right.columns},
+        true);
+    query.sql = fmt::format("WITH {} AS ({}) {}", table.name, common.sql, query.sql);
+    return query;
+  }
+  const From from = joins(depth);
+  const std::string filter = where(from, {}, depth);
+  if (shape <= 7) return rollUp(from, filter, true);
+  if (shape <= 10) return window(from, filter);
+  if (shape == 11) return select(someValues(from.columns), from.sql + filter, "DISTINCT ");
+  if (shape <= 14) {
+    const Columns shown = someColumns(from.columns, 4);
+    const std::string order = totalOrder(shown);
+    if (shape == 12) {
+      return select(shown, fmt::format("{}{} ORDER BY {}, {}", from.sql, filter, shown[0].sql, order),
+                    fmt::format("DISTINCT ON ({}) ", shown[0].sql));
+    }
+    const std::string limit =
+        random_.among({"LIMIT 1", "LIMIT 4", "LIMIT 3 OFFSET 2", "FETCH FIRST 2 ROWS WITH TIES"});
+    return select(shown, fmt::format("{}{} ORDER BY {} {}", from.sql, filter, order, limit));
+  }
+  Columns values = someValues(from.columns);
+  if (depth > 0 && random_.chance(30)) values.push_back(scalarSubquery(from.columns, depth - 1));
+  if (depth > 0 && random_.chance(15))
+    values.push_back({subqueryTest(from.columns, depth - 1), Type::Boolean});
+  return select(values, from.sql + filter);
+}
+
+}  // namespace domino::testing

@@ -1,0 +1,63 @@
+// Random queries that have one right answer, whatever the order of the rows.
+#pragma once
+
+#include "tests/differential/expressions.h"
+
+namespace domino::testing {
+
+struct Table {
+  std::string name;
+  Columns columns;
+  bool hasKey = false;  ///< On its first column.
+};
+
+/// Its columns are named c1, c2 and so on.
+struct Query {
+  std::string sql;
+  Columns columns;
+  bool aggregates = false;
+};
+
+/// A FROM clause, and the columns that it brings.
+struct From {
+  std::string sql;
+  Columns columns;
+};
+
+class Queries {
+ public:
+  explicit Queries(Random& random) : random_(random), expressions_(random) {}
+
+  /// The tables that later queries may read.
+  std::vector<Table> tables;
+
+  Query standard();
+  Query extended(int depth);
+  /// A filter, and then a projection or a rollup.
+  Query over(const From& from, bool mayAggregate);
+  From mention(const Table& table, const std::string& prefix);
+
+ private:
+  std::string alias() { return "r" + std::to_string(++aliases_); }
+  static Query select(const Columns& values, const std::string& rest, const std::string& modifier = "");
+  From nest(const Query& query);
+  Columns someValues(const Columns& scope);
+  Columns someColumns(const Columns& scope, int most);
+  Query rollUp(const From& from, const std::string& where, bool isExtended);
+
+  // Those of the extended dialect. `outer` is what a subquery may refer to.
+  From input(int depth);
+  From joins(int depth);
+  std::string where(const From& from, const Columns& outer, int depth);
+  std::string subqueryTest(const Columns& outer, int depth);
+  Column scalarSubquery(const Columns& outer, int depth);
+  Query setOperation(int depth);
+  Query window(const From& from, const std::string& where);
+  std::string totalOrder(const Columns& columns);
+
+  Random& random_;
+  Expressions expressions_;
+  int aliases_ = 0;
+};
+
+}  // namespace domino::testing

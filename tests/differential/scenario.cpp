@@ -1,0 +1,195 @@
+#include "tests/differential/scenario.h"
+
+#include <fmt/format.h>
+
+#include "tests/differential/queries.h"
+
+namespace domino::testing {
+namespace {
+
+/// Triggers keep the joined rows that a stream with history must have taken. They are deferred, so they see
+/// the dimensions as of the commit.
+constexpr std::string_view kModel =
+    R"(CREATE TABLE {model} AS SELECT {columns} FROM {table} {joins} WITH {data};
+CREATE FUNCTION {model}() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+  IF '{mode}' NOT IN ('ALL', replace(TG_OP, 'TRUNCATE', 'DELETE')) THEN RETURN NULL; END IF;
+  IF TG_OP = 'TRUNCATE' THEN DELETE FROM {model}; RETURN NULL; END IF;
+  IF TG_OP <> 'INSERT' THEN DELETE FROM {model} WHERE c1 = OLD.id; END IF;
+  IF TG_OP <> 'DELETE' THEN INSERT INTO {model} SELECT {columns} FROM (SELECT NEW.*) {joins}; END IF;
+  RETURN NULL;
+END $$;
+CREATE CONSTRAINT TRIGGER {model} AFTER INSERT OR UPDATE OR DELETE ON {table} INITIALLY DEFERRED
+  FOR EACH ROW EXECUTE FUNCTION {model}();
+CREATE TRIGGER {model}_truncate AFTER TRUNCATE ON {table} EXECUTE FUNCTION {model}();
+)";
+
+std::string replaced(std::string text, const std::string& from, const std::string& to) {
+  return text.replace(text.find(from), from.size(), to);
+}
+
+class Scenario {
+ public:
+  explicit Scenario(uint64_t seed) : random_(seed), expressions_(random_), queries_(random_) {}
+
+  std::string write() {
+    setFlags();
+    for (int i = 0; i < 4; ++i) createTable(i == 0 || random_.chance(50));
+    queries_.tables = tables_;
+    for (const Table& table : tables_) insert(table, random_.between(0, 8));
+    for (int i = 0; i < 2; ++i) createStandardStream();
+    for (int i = 0; i < 2; ++i) createStreamWithHistory();
+    script_ += "SET domino.dialect = extended;\n";
+    for (int i = 0; i < 3; ++i) createStream(queries_.extended(random_.between(0, 2)));
+    script_ += checks_;
+    for (int i = 0; i < 7; ++i) step();
+    return script_;
+  }
+
+ private:
+  void setFlags() {
+    const std::string size = random_.among({"1", "300", "4MB"});
+    script_ += fmt::format("-- flags --tick-size {} --workers {}\n", size, random_.between(1, 2));
+  }
+
+  void createTable(bool hasKey) {
+    Table table{fmt::format("t{}", tables_.size()), {{"id", Type::Integer}, {"k", Type::Integer}}, hasKey};
+    std::string columns = hasKey ? "id int PRIMARY KEY, k int" : "id int, k int";
+    for (int i = random_.between(1, 4); i > 0; --i) {
+      table.columns.push_back({fmt::format("v{}", i), expressions_.type()});
+      columns += fmt::format(", v{} {}", i, expressions_.declaration(table.columns.back().type));
+    }
+    const bool isPartitioned = random_.chance(25);
+    script_ += fmt::format("CREATE TABLE {} ({}){};\n", table.name, columns,
+                           isPartitioned ? " PARTITION BY HASH (id)" : "");
+    for (int i = 0; isPartitioned && i < 2; ++i) {
+      script_ +=
+          fmt::format("CREATE TABLE {0}_{1} PARTITION OF {0} FOR VALUES WITH (MODULUS 2, REMAINDER {1});\n",
+                      table.name, i);
+    }
+    tables_.push_back(table);
+  }
+
+  std::string createStream(const Query& query, const std::string& data = "DATA",
+                           const std::string& expected = "") {
+    std::string name = fmt::format("s{}", streams_++);
+    script_ += fmt::format("CREATE STREAM {} AS ({} WITH {});\n", name, query.sql, data);
+    checks_ += fmt::format("-- check {}{}\n", name, expected.empty() ? "" : " = " + expected);
+    return name;
+  }
+
+  void createStandardStream() {
+    const Query query = queries_.standard();
+    const std::string name = createStream(query);
+    if (!query.aggregates && random_.chance(40)) queries_.tables.push_back({name, query.columns});
+  }
+
+  void createStreamWithHistory() {
+    const std::string mode = random_.among({"ALL", "ALL", "ALL", "INSERT", "INSERT", "UPDATE", "DELETE"});
+    const std::string data = random_.chance(25) ? "NO DATA" : "DATA";
+    const Table table = random_.among(tables_);
+    const Table& source = table.hasKey || mode == "INSERT" ? table : tables_[0];
+
+    From from = queries_.mention({"", source.columns}, "");
+    for (int i = random_.between(0, 3); i > 0; --i) {
+      const From dimension = queries_.mention(random_.among(tables_), "");
+      from.sql += fmt::format(" {} {}", random_.among({"JOIN", "LEFT JOIN", "LEFT JOIN"}), dimension.sql);
+      from.sql += " ON " + expressions_.equality(from.columns, dimension.columns);
+      from.columns.insert(from.columns.end(), dimension.columns.begin(), dimension.columns.end());
+      if (random_.chance(30)) from.sql += " AND " + expressions_.predicate(from.columns);
+    }
+    Columns named = from.columns;
+    From model{fmt::format("model{}", streams_), from.columns};
+    for (size_t i = 0; i < named.size(); ++i) {
+      model.columns[i].sql = fmt::format("c{}", i + 1);
+      named[i].sql += " AS " + model.columns[i].sql;
+    }
+    script_ += fmt::format(kModel, fmt::arg("model", model.sql), fmt::arg("columns", listOf(named)),
+                           fmt::arg("table", source.name), fmt::arg("joins", from.sql),
+                           fmt::arg("data", data), fmt::arg("mode", mode));
+    const Query expected = queries_.over(model, true);
+    const std::string joined =
+        fmt::format("(SELECT {} FROM STREAMING {} {}{}) joined", listOf(named), mode, source.name, from.sql);
+    createStream({replaced(expected.sql, model.sql, joined), {}}, data, expected.sql);
+  }
+
+  void insert(const Table& table, int rows) {
+    for (int i = 0; i < rows; ++i) {
+      script_ += i == 0 ? fmt::format("INSERT INTO {} VALUES (", table.name) : ", (";
+      script_ += std::to_string(random_.between(0, table.hasKey ? 15 : 3));
+      for (size_t c = 1; c < table.columns.size(); ++c)
+        script_ += ", " + expressions_.literalOrNull(table.columns[c].type);
+      script_ += i + 1 < rows ? ")" : ") ON CONFLICT DO NOTHING;\n";
+    }
+  }
+
+  void change() {
+    const Table table = random_.among(tables_);
+    const int kind = random_.between(0, 19);
+    const std::string rows = random_.chance(50) ? fmt::format("mod(id, 4) = {}", random_.between(0, 3))
+                                                : expressions_.predicate(table.columns, 0);
+    if (kind < 9) {
+      insert(table, random_.between(1, 5));
+    } else if (kind < 15) {
+      const Column column = table.columns[random_.between(1, static_cast<int>(table.columns.size()) - 1)];
+      script_ += fmt::format("UPDATE {} SET {} = {} WHERE {};\n", table.name, column.sql,
+                             expressions_.literalOrNull(column.type), rows);
+    } else if (kind < 16) {
+      // A key that no row has had, so that the model knows each version by its key.
+      script_ += fmt::format("UPDATE {} SET id = {} WHERE id = {};\n", table.name, ++lastKey_,
+                             random_.between(0, 15));
+    } else if (kind < 17 && !table.hasKey) {
+      script_ += fmt::format("INSERT INTO {0} SELECT * FROM {0} WHERE {1} LIMIT 3;\n", table.name, rows);
+    } else {
+      script_ += fmt::format("DELETE FROM {} WHERE {};\n", table.name, rows);
+    }
+  }
+
+  void transaction() {
+    if (random_.chance(3)) {
+      script_ += fmt::format("TRUNCATE {};\n", random_.among(tables_).name);
+      return;
+    }
+    script_ += "BEGIN;\n";
+    for (int i = random_.between(1, 4); i > 0; --i) {
+      const bool isUndone = random_.chance(8);
+      if (isUndone) script_ += "SAVEPOINT undone;\n";
+      change();
+      if (isUndone) script_ += "ROLLBACK TO undone;\n";
+    }
+    script_ += random_.chance(5) ? "ROLLBACK;\n" : "COMMIT;\n";
+  }
+
+  void step() {
+    const int event = random_.between(0, 29);
+    if (event == 0) script_ += "-- stop\n";
+    for (int i = random_.between(1, 4); i > 0; --i) transaction();
+    if (event == 0) script_ += "-- start\n";
+    if (event == 1 || event == 2) script_ += "-- restart\n";
+    if (event == 3) setFlags();
+    if (event == 4) script_ += fmt::format("REFRESH STREAM s{};\n", random_.among({"0", "1", "4", "5"}));
+    if (event == 5) {
+      const int paused = random_.between(0, streams_ - 1);
+      script_ += fmt::format("ALTER STREAM s{} PAUSE;\n", paused);
+      transaction();
+      script_ += fmt::format("ALTER STREAM s{} RESUME;\n", paused);
+    }
+    script_ += checks_;
+  }
+
+  Random random_;
+  Expressions expressions_;
+  Queries queries_;
+  std::vector<Table> tables_;
+  std::string script_;
+  std::string checks_;
+  int streams_ = 0;
+  int lastKey_ = 15;
+};
+
+}  // namespace
+
+std::string randomCase(uint64_t seed) {
+  return Scenario(seed).write();
+}
+
+}  // namespace domino::testing

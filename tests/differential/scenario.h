@@ -1,0 +1,12 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace domino::testing {
+
+/// A random case, as tests/cases/README.md describes them: tables, streams of every shape, transactions,
+/// restarts, and a check after each step.
+std::string randomCase(uint64_t seed);
+
+}  // namespace domino::testing
