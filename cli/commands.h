@@ -28,6 +28,7 @@ int uninstall(const std::string& db, std::chrono::microseconds timeout);
 struct ServeOptions {
   scheduler::ServiceOptions service;
   std::string logLevel = "info";
+  std::string http;  ///< Empty for none.
 };
 int serve(ServeOptions options);
 

@@ -119,6 +119,10 @@ Command declareServe(CLI::App& command) {
   addTime(command, "--tick-interval", service.tickInterval, 0s, "The longest that a tick gathers commits");
   addSize(command, "--tlog-keep-size", service.tlogKeepSize, 1,
           "A stream that is further behind loses its place");
+  command
+      .add_option("--http", options->http,
+                  "Serve metrics, a health check and a page, on loopback unless HOST says otherwise")
+      ->type_name("[HOST:]PORT");
   command.add_option("--log-level", options->logLevel, "The least that is logged")
       ->check(CLI::IsMember({"debug", "info", "warning", "error"}))
       ->capture_default_str();

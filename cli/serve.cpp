@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "cli/commands.h"
+#include "runtime/monitor/monitor.h"
 #include "runtime/scheduler/service.h"
 #include "runtime/stream/logging.h"
 
@@ -26,10 +27,16 @@ int serve(ServeOptions options) {
   std::once_flag first;
   std::optional<std::string> failure;
   {
-    const scheduler::Service service(std::move(options.service), [&](const std::string& reason) {
+    const scheduler::Service service(options.service, [&](const std::string& reason) {
       std::call_once(first, [&] { failure = reason; });
       kill(getpid(), SIGUSR1);
     });
+    std::optional<monitor::Monitor> monitor;
+    try {
+      if (!options.http.empty()) monitor.emplace(options.http, options.service.databases);
+    } catch (const std::invalid_argument& error) {
+      throw UsageError(error.what());
+    }
     int received = 0;
     sigwait(&stops, &received);
     // A second Ctrl-C ends the process at once, which is as safe as any crash.

@@ -52,6 +52,9 @@ bool equatesSides(const Outline& query, const Outline::StreamJoin& join, const i
 
 bool hasEquality(const Outline& query, const Outline::StreamJoin& join) {
   for (const ir::ExprPtr& condition : query.conditions) {
+    // A conjunct that is always false has taken the others with it, and no pair of rows is left to join.
+    const auto* constant = std::get_if<ir::Constant>(&condition->node);
+    if (constant && constant->wire != "\1") return true;
     for (const ir::ExprPtr& part : ir::conjuncts(condition)) {
       if (equatesSides(query, join, *part)) return true;
     }

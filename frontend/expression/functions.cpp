@@ -51,7 +51,8 @@ CallForm formOf(Context& context, const Arguments& arguments) {
 std::string hintForMissing(Context& context, const QualifiedName& name) {
   if (!context.catalog.functions(name.schema, name.name).empty())
     return "cast the arguments to types that it takes";
-  return nearestName(name.name, context.catalog.functionNames(name.schema));
+  const std::string nearest = nearestName(name.name, context.catalog.functionNames(name.schema));
+  return nearest.empty() ? "" : "perhaps you meant the function " + nearest;
 }
 
 const Reading& onlyReading(Context& context, const std::vector<Reading>& best, const QualifiedName& name,

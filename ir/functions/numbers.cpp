@@ -25,8 +25,6 @@ constexpr Oid kOid = std::is_floating_point_v<T> ? (sizeof(T) == 4 ? Float4 : Fl
                      : sizeof(T) == 4            ? Int4
                                                  : Int8;
 template <>
-constexpr Oid kOid<bool> = Bool;
-template <>
 constexpr Oid kOid<Numeric> = oid::Numeric;
 
 /// How the names of an operator's functions begin: int4, int48, float8. For one type, also the name of a cast

@@ -31,11 +31,11 @@ int64_t uniqueNumber() {
 }
 
 LineageCheck::LineageCheck(pg::Connection& connection, const std::string& conninfo, int64_t feed,
-                           std::filesystem::path directory, tlog::Log& log)
+                           const std::filesystem::path& directory, tlog::Log& log)
     : connection_(connection),
       replication_(conninfo, {.replication = true}),
       feed_(feed),
-      file_(std::move(directory) / "lineage"),
+      file_(directory / "lineage"),
       log_(log),
       slot_(catalog::slotName(connection, feed)),
       confirmed_(catalog::claimSlot(connection, slot_)) {

@@ -27,7 +27,7 @@ class LineageCheck {
  public:
   /// `connection` holds the service's lock.
   LineageCheck(pg::Connection& connection, const std::string& conninfo, int64_t feed,
-               std::filesystem::path directory, tlog::Log& log);
+               const std::filesystem::path& directory, tlog::Log& log);
 
   const std::string& slot() const { return slot_; }
   /// Why the slot cannot continue the log, if it cannot.

@@ -1,1 +1,2 @@
 domino_test(functions domino_ir domino_test_support domino_test_values)
+add_dependencies(functions_test domino)

@@ -13,7 +13,8 @@ struct Partition {
   const delta::Window& window;
   RowLayout layout;
   RowOrder order;
-  state::Multiset* rows = nullptr;
+  delta::OperatorId id;
+  state::Multiset* rows = &workspace.store.multiset(id, 0, order.function());
   std::string_view key;
   int64_t size = 0;
 };

@@ -13,8 +13,7 @@ class Window : public Operator {
   Window(Workspace& workspace, OperatorId id)
       : Operator(workspace, id),
         partition_{workspace, node<delta::Window>(), RowLayout(workspace.plan, interface().head),
-                   RowOrder(workspace.plan, node<delta::Window>().order, workspace.environment),
-                   &workspace.store.multiset(id, 0, partition_.order.function())},
+                   RowOrder(workspace.plan, node<delta::Window>().order, workspace.environment), id},
         marks_(workspace.store.table(id)),
         changed_(workspace.store.database()),
         differences_(workspace.store.database()),

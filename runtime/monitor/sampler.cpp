@@ -1,0 +1,90 @@
+#include "runtime/monitor/sampler.h"
+
+#include "ir/print.h"
+#include "runtime/scheduler/alarm.h"
+
+namespace domino::monitor {
+namespace {
+
+using nlohmann::json;
+
+constexpr auto kInterval = std::chrono::seconds(2);
+constexpr auto kOldestTrusted = std::chrono::seconds(15);
+constexpr size_t kSamplesKept = 150;
+
+constexpr const char* kSampleSql = R"(
+  SELECT jsonb_build_object(
+    'database', current_database(), 'time', extract(epoch FROM clock_timestamp()),
+    'serving', (SELECT running AND workers IS NOT NULL FROM domino.workers),
+    'streams', (SELECT coalesce(jsonb_agg(to_jsonb(s) || jsonb_build_object(
+                  'id', p.id, 'revision', p.planned_revision::text, 'lag_seconds', extract(epoch FROM lag),
+                  'step_seconds', extract(epoch FROM time_per_step) * steps) ORDER BY name), '[]')
+                FROM domino.streams s JOIN domino_private.streams p ON p.relation::text = s.name),
+    'sources', (SELECT coalesce(jsonb_agg(v), '[]') FROM domino.stream_sources v),
+    'decoder', (SELECT jsonb_agg(v) FROM domino.decoder v), 'tlog', (SELECT jsonb_agg(v) FROM domino.tlog v),
+    'workers', (SELECT jsonb_agg(v) FROM domino.workers v)))";
+
+}  // namespace
+
+Sampler::Sampler(std::string conninfo)
+    : conninfo_(std::move(conninfo)), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void Sampler::run(const std::stop_token& stop) {
+  std::optional<pg::Connection> connection;
+  do {
+    try {
+      if (!connection) {
+        connection.emplace(conninfo_, pg::ConnectOptions{.applicationName = "domino monitor"});
+        connection->execute(
+            "SET search_path = pg_catalog, public; SET statement_timeout = '5s'; SET jit = off");
+      }
+      sample(*connection);
+    } catch (const std::exception& error) {
+      connection.reset();
+      const std::lock_guard lock(mutex_);
+      latest_ = {{"database", latest_.value("database", "")}, {"serving", false}, {"error", error.what()}};
+    }
+  } while (scheduler::Alarm().wait(stop, kInterval));
+}
+
+void Sampler::sample(pg::Connection& connection) {
+  pg::Transaction transaction(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+  json sample = json::parse(connection.prepared(kSampleSql).view(0, 0));
+  std::map<int64_t, Memory> memories;
+  for (const json& stream : sample["streams"]) {
+    const int64_t id = stream["id"];
+    Memory& memory = memories[id];
+    if (memories_.contains(id)) memory = memories_.at(id);
+    if (memory.revision != stream["revision"]) {
+      const pg::Result stored =
+          connection.prepared("SELECT plan FROM domino_private.streams WHERE id = $1", {id});
+      memory.plan = ir::print(ir::planFromJson(stored.text(0, 0)));
+      memory.revision = stream["revision"];
+    }
+    memory.history.push_back(json::array({sample["time"], stream["lag_seconds"], stream["rows_in"]}));
+    if (memory.history.size() > kSamplesKept) memory.history.pop_front();
+  }
+  transaction.commit();
+
+  const std::lock_guard lock(mutex_);
+  latest_ = std::move(sample);
+  memories_ = std::move(memories);
+  sampled_ = std::chrono::steady_clock::now();
+}
+
+json Sampler::latest(bool withDetail) const {
+  const std::lock_guard lock(mutex_);
+  if (latest_["serving"] && std::chrono::steady_clock::now() - sampled_ > kOldestTrusted) {
+    return {{"database", latest_["database"]}, {"serving", false}, {"error", "the database does not answer"}};
+  }
+  json sample = latest_;
+  if (!withDetail || !sample.contains("streams")) return sample;
+  for (json& stream : sample["streams"]) {
+    const Memory& memory = memories_.at(stream["id"]);
+    stream["plan"] = memory.plan;
+    stream["history"] = memory.history;
+  }
+  return sample;
+}
+
+}  // namespace domino::monitor

@@ -1,0 +1,2 @@
+domino_test(golden domino_frontend domino_test_support)
+add_dependencies(golden_test domino)

@@ -1,0 +1,27 @@
+CREATE TABLE orders (id bigint PRIMARY KEY, customer int, product int, placed timestamptz, amount numeric(10,2), note text);
+CREATE TABLE products (id int PRIMARY KEY, name text, category text);
+CREATE VIEW cheap AS SELECT 1;
+CREATE UNLOGGED TABLE scratch (n int);
+CREATE STREAM totals AS (SELECT customer, count(*) AS n FROM STREAMING orders GROUP BY customer);
+CREATE STREAM s AS (SELECT id FROM orders);
+CREATE STREAM s AS (SELECT id, customer AS id FROM STREAMING orders);
+CREATE STREAM s AS (SELECT 1 AS one FROM STREAMING cheap);
+CREATE STREAM s AS (SELECT n FROM STREAMING scratch);
+CREATE STREAM s AS (WITH o AS (SELECT id FROM STREAMING orders) SELECT id FROM o);
+CREATE STREAM s AS (SELECT name, count(*) FROM STREAMING orders JOIN STREAMING products p ON p.id = product GROUP BY 1);
+CREATE STREAM s AS (SELECT customer, count(*) AS n FROM STREAMING orders GROUP BY 1) DISTRIBUTED BY (n);
+CREATE STREAM s AS (SELECT count(*) FROM STREAMING orders);
+CREATE STREAM s AS (SELECT customer FROM STREAMING orders GROUP BY 1 HAVING count(*) > 1);
+CREATE STREAM s AS (SELECT customer, avg(amount) + 1 FROM STREAMING orders GROUP BY 1);
+CREATE STREAM s AS (SELECT n FROM STREAMING totals);
+CREATE STREAM s AS (SELECT id FROM STREAMING orders JOIN STREAMING products USING (id) JOIN STREAMING orders o USING (id));
+CREATE STREAM s AS (SELECT name FROM STREAMING orders LEFT JOIN STREAMING products p ON p.id = product);
+CREATE STREAM s AS (SELECT name FROM STREAMING orders JOIN STREAMING products p ON p.id < product);
+CREATE STREAM s AS (SELECT id FROM STREAMING orders JOIN STREAMING orders o USING (id) JOIN products USING (id));
+CREATE STREAM s AS (SELECT DISTINCT customer FROM STREAMING orders);
+CREATE STREAM s AS (SELECT id FROM STREAMING orders UNION ALL SELECT id FROM STREAMING products);
+CREATE STREAM s AS (SELECT rank() OVER (ORDER BY amount) FROM STREAMING orders);
+CREATE STREAM s AS (SELECT id FROM STREAMING orders WHERE product IN (SELECT id FROM products));
+CREATE STREAM s AS (SELECT id FROM STREAMING orders ORDER BY id LIMIT 3);
+-- Every rule that one query breaks.
+CREATE STREAM s AS (SELECT DISTINCT sum(amount) / 2 FROM STREAMING orders HAVING true ORDER BY 1);
