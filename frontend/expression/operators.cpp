@@ -45,9 +45,21 @@ std::string operatorSql(const ir::OperatorInfo& op) {
   return "OPERATOR(" + qualified.substr(0, qualified.size() - 1) + op.name + ") ";
 }
 
+/// The server defines these as `$2 + $1`, and so evaluates the right operand first.
+bool isCommutedSum(const ir::FunctionInfo& function) {
+  const std::string& name = function.name;
+  return function.oid < ir::kFirstUserOid &&
+         (name.starts_with("interval_pl_") || name == "integer_pl_date" || name == "timedate_pl");
+}
+
 ExprPtr callOperator(Context& context, const Operation& operation) {
   const ir::OperatorInfo& op = *operation.op;
   const ir::FunctionInfo& function = context.catalog.function(op.function);
+  if (isCommutedSum(function)) {
+    const Values& operands = operation.operands;
+    return callOperator(
+        context, chooseOperator(context, {"pg_catalog", "+", context.span}, {operands[1], operands[0]}));
+  }
   ir::Call call{.name = callName(function),
                 .signature = function.arguments,
                 .arguments = operation.operands,

@@ -6,6 +6,14 @@
 namespace domino::frontend::query {
 namespace {
 
+/// Whether it matters which row of a DISTINCT ON group is kept.
+bool showsMoreThanKeys(const Block& block, const Ordering& ordering) {
+  for (size_t i = 0; i < block.outputs; ++i) {
+    if (std::ranges::count(ordering.distinctOn, i) == 0) return true;
+  }
+  return false;
+}
+
 std::optional<int64_t> bindCount(Block& block, const ast::ExprPtr& written, std::string_view clause,
                                  std::string_view stateIfNegative) {
   if (!written) return std::nullopt;
@@ -71,7 +79,8 @@ void checkKeys(Block& block, const ast::Select& query, const Ordering& ordering)
     block.context.notice("ORDER BY without LIMIT is dropped: the rows of a stream have no order");
   }
   if (cutsRows(ordering) && ordering.keys.empty()) acceptAnyOrder(block, "LIMIT", query.limit->keyword);
-  if (!ordering.distinctOn.empty() && ordering.keys.size() <= ordering.distinctOn.size()) {
+  if (!ordering.distinctOn.empty() && ordering.keys.size() <= ordering.distinctOn.size() &&
+      showsMoreThanKeys(block, ordering)) {
     acceptAnyOrder(block, "DISTINCT ON", *std::get<ast::SelectCore>(query.body).distinct);
   }
 }

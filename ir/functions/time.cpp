@@ -104,20 +104,6 @@ Entry field(string_view name, Signature signature, Oid result) {
   return afterName<F, Find>(name, signature, result).accepts(extracts<Find>);
 }
 
-template <kernel::Kernel Inner>
-Status swap(Context& context, const Site& site, const Datum* arguments, const bool* nulls, Datum& result) {
-  const Datum swapped[] = {arguments[1], arguments[0]};
-  return Inner(context, site, swapped, nulls, result);
-}
-
-/// As `clocked`, with the two arguments the other way round.
-template <auto F, ZoneOf Find = noZone>
-Entry commuted(string_view name, Signature signature, Oid result) {
-  Entry entry = clocked<F, Find>(name, signature, result);
-  entry.kernel = swap<&thunk::Of<F>::kernel>;
-  return entry;
-}
-
 template <auto Shift>
 Status shiftDate(Context& context, const Clock& clock, int32_t date, Step step, int64_t& result) {
   const Status status = time::dateToTimestamp(context, clock, date, result);
@@ -174,7 +160,6 @@ template <ZoneOf Find>
 void addTimestampFunctions(Table& table, Oid type, const std::string& name) {
   table.add({
       clocked<&time::addInterval, Find>(name + "_pl_interval", {type, Interval}, type),
-      commuted<&time::addInterval, Find>("interval_pl_" + name, {Interval, type}, type),
       clocked<&time::subtractInterval, Find>(name + "_mi_interval", {type, Interval}, type),
       clocked<&time::subtractTimestamps>(name + "_mi", {type, type}, Interval),
       clocked<&time::age, Find>("age", {type, type}, Interval),
@@ -206,21 +191,17 @@ void addTimeFunctions(Table& table) {
       strict<&time::fromUnixSeconds>("to_timestamp", {Float8}, Timestamptz),
 
       strict<&time::addDays>("date_pli", {Date, Int4}, Date),
-      commuted<&time::addDays>("integer_pl_date", {Int4, Date}, Date),
       strict<&time::subtractDays>("date_mii", {Date, Int4}, Date),
       strict<&time::subtractDates>("date_mi", {Date, Date}, Int4),
       clocked<&shiftDate<&time::addInterval>>("date_pl_interval", {Date, Interval}, Timestamp),
-      commuted<&shiftDate<&time::addInterval>>("interval_pl_date", {Interval, Date}, Timestamp),
       clocked<&shiftDate<&time::subtractInterval>>("date_mi_interval", {Date, Interval}, Timestamp),
       clocked<&time::addTimeToDate>("datetime_pl", {Date, Time}, Timestamp),
-      commuted<&time::addTimeToDate>("timedate_pl", {Time, Date}, Timestamp),
       strict<&time::makeDate>("make_date", {Int4, Int4, Int4}, Date),
       strict<&isFinite<int32_t>>("isfinite", {Date}, Bool),
       field<&time::extractFromDate>("extract", {Text, Date}, Numeric).infallible(),
       field<&partOfDate>("date_part", {Text, Date}, Float8),
 
       clocked<&time::addToTime>("time_pl_interval", {Time, Interval}, Time),
-      commuted<&time::addToTime>("interval_pl_time", {Interval, Time}, Time),
       clocked<&time::subtractFromTime>("time_mi_interval", {Time, Interval}, Time),
       strict<&time::subtractTimes>("time_mi_time", {Time, Time}, Interval),
       strict<&time::timeToInterval>("interval", {Time}, Interval),
@@ -232,7 +213,6 @@ void addTimeFunctions(Table& table) {
       clocked<&time::addIntervals>("interval_pl", {Interval, Interval}, Interval),
       clocked<&time::subtractIntervals>("interval_mi", {Interval, Interval}, Interval),
       clocked<&time::multiplyInterval>("interval_mul", {Interval, Float8}, Interval),
-      commuted<&time::multiplyInterval>("mul_d_interval", {Float8, Interval}, Interval),
       clocked<&time::divideInterval>("interval_div", {Interval, Float8}, Interval),
       clocked<&time::justifyHours>("justify_hours", {Interval}, Interval),
       clocked<&time::justifyDays>("justify_days", {Interval}, Interval),

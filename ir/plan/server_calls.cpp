@@ -54,12 +54,16 @@ class Hoister {
     return delta::needsServer(expression, builder_.settings());
   }
 
-  /// One query for an expression is cheaper than one for each of two operands.
+  /// One query for an expression is cheaper than one for each of two operands. And a server call runs before
+  /// the rest, so it would report its error where PostgreSQL reports that of an earlier argument.
   bool goesWhole(const Expression& expression) const {
     if (raises(expression)) return false;
     int remote = 0;
+    bool followsFallible = false;
     for (const ExprPtr& child : ir::children(expression)) {
-      if (needsServer(*child)) remote += isAnonymous(child->type) ? 2 : 1;
+      if (needsServer(*child)) remote += isAnonymous(child->type) || followsFallible ? 2 : 1;
+      followsFallible |=
+          std::holds_alternative<ir::Call>(expression.node) && ir::isFallible(*child, builder_.settings());
     }
     return remote > 1 || lacksKernel(expression, builder_.settings());
   }

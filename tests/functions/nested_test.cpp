@@ -116,6 +116,23 @@ void fillTable(pg::Connection& connection, Values& values) {
   connection.execute(sql);
 }
 
+/// Whether the server fails to plan the expression, to read it as it prints it, or to read a value that it
+/// gives. It can compute a few values just past the range that it takes as input, and so no client can store
+/// them.
+bool troublesTheServer(pg::Connection& connection, const std::string& expression) {
+  const pg::Transaction undone(connection);
+  try {
+    connection.execute(
+        fmt::format("CREATE VIEW v AS SELECT {} AS value FROM t; EXPLAIN TABLE v", expression));
+    connection.execute("EXPLAIN " + connection.execute("SELECT pg_get_viewdef('v')").text(0, 0));
+    const std::string type = connection.execute("SELECT pg_typeof((TABLE v LIMIT 0))").text(0, 0);
+    connection.query(fmt::format("SELECT value::{} FROM expected($1)", type), {expression});
+    return false;
+  } catch (const pg::Error& error) {
+    return error.sqlState.starts_with("22") || error.sqlState == "0A000";
+  }
+}
+
 /// Gives how many rows were compared.
 int compare(pg::Connection& connection, const std::string& expression) {
   SCOPED_TRACE(expression);
@@ -125,9 +142,7 @@ int compare(pg::Connection& connection, const std::string& expression) {
         fmt::format("CREATE STREAM s AS (SELECT id, {} AS value FROM STREAMING t) WITH (on_error = skip)",
                     expression));
   } catch (const pg::Error& refusal) {
-    // What the server's planner folds may fail with no row at all.
-    EXPECT_THROW(connection.execute(fmt::format("EXPLAIN SELECT {} FROM t", expression)), pg::Error)
-        << refusal.full();
+    EXPECT_TRUE(troublesTheServer(connection, expression)) << refusal.full();
     return 0;
   }
   connection.query("CREATE TEMP TABLE answers AS SELECT * FROM expected($1)", {expression});
