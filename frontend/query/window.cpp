@@ -74,6 +74,7 @@ void checkCall(const BoundCall& bound, const ast::FunctionCall& written) {
 
 /// Whether the result may depend on the order of rows that the window does not tell apart.
 bool countsRows(const BoundCall& bound, const WindowDefinition& window) {
+  if (bound.call.name.ends_with("rank") || bound.call.name == "cume_dist") return false;
   return bound.function->kind == ir::FunctionInfo::Kind::Window || window.frame.unit == ir::Frame::Unit::Rows;
 }
 

@@ -1,0 +1,117 @@
+#include "bench/bench.h"
+
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <thread>
+
+namespace domino::bench {
+
+double secondsOf(const std::function<void()>& work) {
+  const Stopwatch watch;
+  work();
+  return watch.seconds();
+}
+
+void await(pg::Connection& connection, const std::string& condition) {
+  for (const Stopwatch watch; !connection.prepared(condition).boolean(0, 0);) {
+    if (watch.seconds() > 900) throw std::runtime_error("this never came true: " + condition);
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  }
+}
+
+std::string withoutStreaming(const std::string& query) {
+  return absl::StrReplaceAll(query, {{"STREAMING INSERT ", ""}, {"STREAMING ", ""}});
+}
+
+void create(pg::Connection& connection, const std::string& name, const std::string& query) {
+  testing::executeStream(connection, fmt::format("CREATE STREAM {} AS ({})", name, query));
+}
+
+void requireRight(pg::Connection& connection, const std::string& table, const std::string& query) {
+  const std::string digest = "SELECT (count(*), sum(hash_record_extended(ROW(r.*), 0)))::text FROM ({}) r";
+  const auto digestOf = [&](const std::string& rows) {
+    return connection.execute(fmt::format(fmt::runtime(digest), rows)).text(0, 0);
+  };
+  if (digestOf("TABLE " + table) != digestOf(withoutStreaming(query)))
+    throw std::runtime_error(table + " is wrong");
+}
+
+bool usePgIvm(pg::Connection& connection) {
+  if (connection.execute("SELECT FROM pg_available_extensions WHERE name = 'pg_ivm'").rows() == 0)
+    return false;
+  connection.execute("CREATE EXTENSION IF NOT EXISTS pg_ivm; SET search_path = public, pgivm");
+  return true;
+}
+
+void createImmv(pg::Connection& connection, const std::string& name, const std::string& query) {
+  connection.query("SELECT create_immv($1, $2)", {name, withoutStreaming(query)});
+}
+
+double cpuSeconds(pid_t process) {
+  clockid_t clock{};
+  timespec time{};
+  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0)
+    throw std::runtime_error("a process has ended");
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+double residentBytes(pid_t process) {
+  const std::vector<std::string> pages =
+      absl::StrSplit(testing::readFile(fmt::format("/proc/{}/statm", process)), ' ');
+  return std::stod(pages.at(1)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+}
+
+double walSenderSeconds(pg::Connection& connection) {
+  const pg::Result senders = connection.execute(
+      "SELECT active_pid FROM pg_replication_slots WHERE active AND database = current_database()");
+  double seconds = 0;
+  for (int i = 0; i < senders.rows(); ++i) seconds += cpuSeconds(static_cast<pid_t>(senders.integer(i, 0)));
+  return seconds;
+}
+
+Subscriber::Subscriber(const testing::Database& source, const std::string& schema, const std::string& table)
+    : database(source.cluster()), connection(database.connect()) {
+  pg::Connection publisher = source.connect();
+  publisher.execute("CREATE PUBLICATION copy FOR TABLE " + table);
+  publisher.execute("SELECT pg_create_logical_replication_slot('copy', 'pgoutput')");
+  connection.execute(schema);
+  connection.execute(
+      fmt::format("CREATE SUBSCRIPTION copy CONNECTION {} PUBLICATION copy WITH (create_slot = false, "
+                  "copy_data = false, enabled = false, binary = true)",
+                  pg::quoteLiteral(source.conninfo())));
+}
+
+Subscriber::~Subscriber() {
+  connection.execute("ALTER SUBSCRIPTION copy DISABLE");
+  connection.execute("ALTER SUBSCRIPTION copy SET (slot_name = NONE)");
+  connection.execute("DROP SUBSCRIPTION copy");
+}
+
+void Subscriber::awaitWorker() {
+  await(connection, "SELECT EXISTS (SELECT FROM pg_stat_subscription WHERE pid IS NOT NULL)");
+}
+
+SlotReader::SlotReader(const testing::Database& source) : conninfo_(source.conninfo()) {
+  pg::Connection connection = source.connect();
+  connection.execute("CREATE PUBLICATION everything FOR ALL TABLES");
+  connection.execute("SELECT pg_create_logical_replication_slot('reader', 'pgoutput')");
+}
+
+testing::Process SlotReader::start(const std::string& endPosition) const {
+  std::vector<std::string> arguments{testing::serverProgram("pg_recvlogical"),
+                                     "--dbname=" + conninfo_,
+                                     "--slot=reader",
+                                     "--start",
+                                     "--file=/dev/null",
+                                     "--fsync-interval=0",
+                                     "--option=proto_version=1",
+                                     "--option=binary=true",
+                                     "--option=publication_names=everything"};
+  if (!endPosition.empty()) arguments.push_back("--endpos=" + endPosition);
+  return testing::Process(arguments);
+}
+
+}  // namespace domino::bench

@@ -1,0 +1,82 @@
+// What the benchmarks share. Each lets its sides take turns, and throws if a result is wrong.
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "bench/report.h"
+#include "tests/support/service.h"
+
+namespace domino::bench {
+
+struct Bench {
+  Report& report;
+  int runs;
+  testing::Cluster& cluster;
+};
+
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
+};
+
+double secondsOf(const std::function<void()>& work);
+/// Polls a query that gives one boolean.
+void await(pg::Connection& connection, const std::string& condition);
+std::string withoutStreaming(const std::string& query);
+/// Makes a stream.
+void create(pg::Connection& connection, const std::string& name, const std::string& query);
+/// Throws unless the table has the rows of the query.
+void requireRight(pg::Connection& connection, const std::string& table, const std::string& query);
+/// Installs pg_ivm in the database, if the server has it.
+bool usePgIvm(pg::Connection& connection);
+void createImmv(pg::Connection& connection, const std::string& name, const std::string& query);
+
+double cpuSeconds(pid_t process);
+double residentBytes(pid_t process);
+/// Of the server's processes that read the database's slots.
+double walSenderSeconds(pg::Connection& connection);
+
+/// PostgreSQL's logical replication, from one database of a server to another. It starts disabled.
+class Subscriber {
+ public:
+  Subscriber(const testing::Database& source, const std::string& schema, const std::string& table);
+  Subscriber(const Subscriber&) = delete;
+  ~Subscriber();
+
+  void enable() { connection.execute("ALTER SUBSCRIPTION copy ENABLE"); }
+  /// Waits until its worker runs.
+  void awaitWorker();
+
+  testing::Database database;
+  pg::Connection connection;
+};
+
+/// pg_recvlogical, which reads a slot's changes of all tables and drops them.
+class SlotReader {
+ public:
+  explicit SlotReader(const testing::Database& source);
+  /// With a position, it ends there.
+  testing::Process start(const std::string& endPosition = "") const;
+
+ private:
+  std::string conninfo_;
+};
+
+void drain(Bench& bench);
+void drainTenfold(Bench& bench);
+void backfill(Bench& bench);
+void pgbench(Bench& bench);
+void latency(Bench& bench);
+void manyStreams(Bench& bench);
+void versions(Bench& bench);
+void operators(Bench& bench);
+void compilation(Bench& bench);
+void tpch(Bench& bench);
+
+}  // namespace domino::bench

@@ -1,0 +1,177 @@
+// A steady 1,000 transactions a second: how soon they show, and what that costs.
+#include <fmt/format.h>
+
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "bench/bench.h"
+
+namespace domino::bench {
+namespace {
+
+using testing::Database;
+using testing::Service;
+
+constexpr int kRate = 1000;
+constexpr int kTransactions = 6 * kRate;
+constexpr int kTenants = 100;
+constexpr const char* kSchema = "CREATE TABLE events (id int PRIMARY KEY, tenant int, kind int, amount int)";
+
+/// Writes one row in each transaction, on one connection, and watches for them on another.
+class Load {
+ public:
+  explicit Load(const Database& database) : writer_(database.connect()) {}
+
+  /// `lastVisible` gives the greatest id that has arrived. It is to see every `stride`th. Gives their delays,
+  /// in milliseconds from when each commit was sent.
+  Series run(pg::Connection& reader, const std::string& lastVisible, int stride = 1) {
+    const Stopwatch watch;
+    const int first = next_;
+    std::vector<std::atomic<double>> sent(kTransactions);
+    auto writing = std::async(std::launch::async, [&] {
+      for (int i = 0; i < kTransactions; ++i, ++next_) {
+        std::this_thread::sleep_for(
+            std::chrono::duration<double>(static_cast<double>(i) / kRate - watch.seconds()));
+        sent[i] = watch.seconds();
+        writer_.prepared("INSERT INTO events VALUES ($1, $2, $3, $1 % 1000)",
+                         {next_, next_ % kTenants, next_ / kTenants % 7});
+      }
+      return kTransactions / watch.seconds();
+    });
+    Series delays;
+    for (int awaited = 0; awaited < kTransactions && watch.seconds() < 300;) {
+      const int64_t visible = reader.prepared(lastVisible).integer(0, 0);
+      for (; awaited < kTransactions && first + awaited <= visible; awaited += stride) {
+        delays.push_back(1e3 * (watch.seconds() - sent[awaited]));
+      }
+      std::this_thread::sleep_for(std::chrono::microseconds(stride == 1 ? 500 : 5000));
+    }
+    if (const double rate = writing.get(); rate < 0.95 * kRate)
+      fmt::print(stderr, "The writer reached only {:.0f} tps.\n", rate);
+    return delays;
+  }
+
+ private:
+  pg::Connection writer_;
+  int next_ = kTenants;
+};
+
+/// Ten for each tenant, so that a transaction changes at most ten.
+std::string tenantQuery(int number) {
+  return fmt::format(
+      "SELECT kind, count(*) AS events, sum(amount + {}) AS total, max(id) AS last FROM STREAMING events "
+      "WHERE tenant = {} GROUP BY kind",
+      number / kTenants, number % kTenants);
+}
+
+/// A service with some streams, under the load.
+struct Fleet {
+  Fleet(Bench& bench, int size, int version) : database(bench.cluster), streams(size) {
+    connection.execute(fmt::format("{}; SET domino.default_version = {}", kSchema, version));
+    connection.execute("CALL domino.sync()");
+    emptyBytes = residentBytes(service.process().pid());
+    for (int i = 0; i < size; ++i) create(connection, fmt::format("s{}", i), tenantQuery(i));
+  }
+
+  void run() {
+    const double serviceBefore = cpuSeconds(service.process().pid());
+    const double sendersBefore = walSenderSeconds(connection);
+    const Stopwatch watch;
+    p99.push_back(quantile(load.run(connection, "SELECT max(last) FROM s0", kTenants), 0.99));
+    connection.execute("CALL domino.sync()");
+    senderCores.push_back((walSenderSeconds(connection) - sendersBefore) / watch.seconds());
+    cores.push_back((cpuSeconds(service.process().pid()) - serviceBefore) / watch.seconds() +
+                    senderCores.back());
+    for (int i = 0; i < streams; i += 7) requireRight(connection, fmt::format("s{}", i), tenantQuery(i));
+  }
+
+  Database database;
+  const int streams;
+  pg::Connection connection = database.connect();
+  Service service{database};
+  Load load{database};
+  double emptyBytes;
+  Series p99, cores, senderCores;
+};
+
+Series delaysOfStream(Bench& bench) {
+  const Database database(bench.cluster);
+  pg::Connection connection = database.connect();
+  connection.execute(kSchema);
+  const Service service(database);
+  const std::string query =
+      "SELECT kind, count(*) AS events, max(id) AS last FROM STREAMING events GROUP BY kind";
+  create(connection, "s", query);
+  Series delays = Load(database).run(connection, "SELECT max(last) FROM s");
+  requireRight(connection, "s", query);
+  return delays;
+}
+
+Series delaysOfSubscriber(Bench& bench) {
+  const Database database(bench.cluster);
+  database.connect().execute(kSchema);
+  Subscriber subscriber(database, kSchema, "events");
+  subscriber.enable();
+  await(subscriber.connection, "SELECT EXISTS (SELECT FROM pg_stat_replication WHERE state = 'streaming')");
+  return Load(database).run(subscriber.connection, "SELECT max(id) FROM events");
+}
+
+}  // namespace
+
+void latency(Bench& bench) {
+  Series p50[2], p99[2];
+  for (int run = 0; run < bench.runs; ++run) {
+    for (const int side : {0, 1}) {
+      const Series delays = side == 0 ? delaysOfStream(bench) : delaysOfSubscriber(bench);
+      p50[side].push_back(median(delays));
+      p99[side].push_back(quantile(delays, 0.99));
+    }
+  }
+  bench.report.add({"Commit to visible, p50", "ms", p50[0], {}, "subscriber", p50[1]});
+  bench.report.add({"Commit to visible, p99", "ms", p99[0], atMost(10), "subscriber", p99[1]});
+}
+
+void manyStreams(Bench& bench) {
+  constexpr int kStreams = 1000;
+  Fleet one(bench, 1, 2);
+  Fleet many(bench, kStreams, 2);
+  Series bytes, idle;
+  for (int run = 0; run < bench.runs; ++run) {
+    one.run();
+    many.run();
+    const pid_t service = many.service.process().pid();
+    bytes.push_back((residentBytes(service) - many.emptyBytes) / kStreams / (1 << 20));
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+    const double before = cpuSeconds(service);
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    idle.push_back(100 * (cpuSeconds(service) - before) / 2);
+  }
+  bench.report.add({"1,000 streams, commit to visible, p99", "ms", many.p99, atMost(1000)});
+  bench.report.add({"1,000 streams, CPU of decoding on the server",
+                    "cores",
+                    many.senderCores,
+                    {},
+                    "one stream",
+                    one.senderCores});
+  bench.report.add({"1,000 streams, memory for each", "MB", bytes, atMost(1)});
+  bench.report.add({"1,000 streams, CPU when idle", "% of a core", idle});
+}
+
+void versions(Bench& bench) {
+  Series p99[2], cores[2];
+  for (int run = 0; run < bench.runs; ++run) {
+    for (const int version : {2, 1}) {
+      Fleet fleet(bench, 50, version);
+      fleet.run();
+      p99[version - 1].push_back(fleet.p99[0]);
+      cores[version - 1].push_back(fleet.cores[0]);
+    }
+  }
+  bench.report.add(
+      {"50 streams of version 2, CPU with decoding", "cores", cores[1], {}, "version 1", cores[0]});
+  bench.report.add(
+      {"50 streams of version 2, commit to visible, p99", "ms", p99[1], {}, "version 1", p99[0]});
+}
+
+}  // namespace domino::bench
