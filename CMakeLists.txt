@@ -9,7 +9,7 @@ include(cmake/targets.cmake)
 foreach(folder
     kernel ir grammar frontend codegen
     runtime/postgres runtime/tlog runtime/state runtime/decoder runtime/sink runtime/catalog
-    runtime/stream/driver runtime/stream runtime/scheduler runtime/monitor cli)
+    runtime/stream/driver runtime/stream runtime/scheduler runtime/monitor cli packaging)
   add_subdirectory(${folder})
 endforeach()
 

@@ -15,7 +15,7 @@ CREATE FUNCTION price_of(part int) RETURNS numeric LANGUAGE sql IMMUTABLE RETURN
 
 -- One of a part's four suppliers.
 CREATE FUNCTION supplier_of(part int, choice int, suppliers int) RETURNS int LANGUAGE sql IMMUTABLE
-RETURN 1 + (draw(part, 5, suppliers) + choice * (suppliers / 4)) % suppliers;
+RETURN 1 + (draw(part, 5, suppliers) + choice * (suppliers / 4 + 1)) % suppliers;
 
 CREATE TABLE sizes (parts int, suppliers int, customers int, orders bigint);
 
@@ -58,7 +58,7 @@ CREATE PROCEDURE generate(scale numeric) LANGUAGE sql AS $$
 
   -- A few parts get what queries 17 and 19 look for, so that those find rows at any scale.
   INSERT INTO part
-  SELECT key, CASE WHEN draw(key, 30, 50) = 0 THEN 'forest' ELSE pick(key, 31, 'almond', 'coral', 'ivory', 'olive') END || ' ' ||
+  SELECT key, CASE WHEN draw(key, 30, 20) = 0 THEN 'forest' ELSE pick(key, 31, 'almond', 'coral', 'ivory', 'olive') END || ' ' ||
       CASE WHEN draw(key, 32, 20) = 0 THEN 'green' ELSE pick(key, 33, 'linen', 'plum', 'slate', 'wheat') END,
     'Manufacturer#' || left(brand, 1), 'Brand#' || brand,
     concat_ws(' ', pick(key, 34, 'STANDARD', 'SMALL', 'MEDIUM', 'LARGE', 'ECONOMY', 'PROMO'),

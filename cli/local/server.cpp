@@ -69,6 +69,18 @@ Server::Server(std::vector<std::string> settings) : settings_(std::move(settings
   start();
 }
 
+Server::Server(const Server& primary, std::vector<std::string> backupOptions,
+               std::vector<std::string> settings)
+    : settings_(std::move(settings)) {
+  giveToUnprivileged(folder_.path());
+  backupOptions.insert(backupOptions.begin(),
+                       {serverProgram("pg_basebackup"), "--no-sync", "--checkpoint=fast",
+                        "--write-recovery-conf", "-d", primary.conninfo(), "-D", dataDirectory()});
+  Outcome made = run(std::move(backupOptions), {.unprivileged = true});
+  if (made.status != 0) throw std::runtime_error("pg_basebackup failed:\n" + made.output);
+  start();
+}
+
 void Server::start() {
   if (process_) return;
   std::vector<std::string> command = {serverProgram("postgres"), "-D", dataDirectory(), "-k", folder_.path()};

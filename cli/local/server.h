@@ -24,6 +24,8 @@ class Server {
 
   /// Makes the server and starts it. Each setting is `name=value`, without quotes.
   explicit Server(std::vector<std::string> settings = {});
+  /// Starts a standby of `primary`. The options are those of pg_basebackup.
+  Server(const Server& primary, std::vector<std::string> backupOptions, std::vector<std::string> settings);
 
   /// Returns when it accepts connections.
   void start();
@@ -33,6 +35,7 @@ class Server {
   std::string conninfo(const std::string& database = "postgres", const std::string& user = "postgres") const;
   pg::Connection connect(const std::string& database = "postgres") const;
 
+  std::filesystem::path socketDirectory() const { return folder_.path(); }
   std::filesystem::path dataDirectory() const { return folder_.path() / "data"; }
   std::string log() const;
 

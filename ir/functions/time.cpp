@@ -74,6 +74,7 @@ std::unique_ptr<const kernel::Prepared> prepareClock(const CallShape& shape,
   auto clock = std::make_unique<UnitClock>();
   clock->serverVersion = environment.settings().serverVersion;
   clock->zone = *Find(shape, environment.settings());
+  clock->hasZone = Find != noZone;
   if (const auto unit = unitOf(shape)) clock->unit = *unit;
   return clock;
 }

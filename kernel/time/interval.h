@@ -16,6 +16,7 @@ struct Clock : Prepared {
 
   int serverVersion = 0;
   Zone zone;  ///< UTC for a function of types without time zone.
+  bool hasZone = true;
 };
 
 Status intervalOutOfRange(Context& context);

@@ -160,6 +160,8 @@ Status dateToTimestamp(Context& context, const Clock& clock, int32_t date, int64
     return Status::Ok;
   }
   result = date < kEndTimestampDate ? clock.zone.fromLocal(date * kDay) : kEndTimestamp;
+  // A zone can push the first timestamp back to a day before the first date, which the server lets pass here.
+  if (!clock.hasZone && date < 0) return Status::Ok;
   return isValidTimestamp(result) ? Status::Ok : context.fail("22008", "date out of range for timestamp");
 }
 

@@ -12,7 +12,9 @@ endfunction()
 
 # The parts of the decoder that need no server, so that these targets build little else.
 add_library(fuzzed_log STATIC 
+  ../../cli/local/temporary_folder.cpp
   ../../runtime/decoder/assembler.cpp ../../runtime/decoder/batcher.cpp ../../runtime/decoder/pgoutput.cpp)
 target_link_libraries(fuzzed_log PUBLIC domino_tlog)
 domino_fuzzer(pgoutput fuzzed_log)
 domino_fuzzer(tlog fuzzed_log)
+domino_fuzzer(sql domino_frontend)

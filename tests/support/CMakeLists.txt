@@ -1,1 +1,1 @@
-domino_library(test_support COLD PUBLIC domino_local Threads::Threads)
+domino_library(test_support COLD PUBLIC domino_local absl::strings Threads::Threads)

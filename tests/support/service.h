@@ -35,6 +35,8 @@ class Service {
     kill();
     start();
   }
+  /// It applies from the next start.
+  void setDatabase(std::string conninfo) { conninfo_ = std::move(conninfo); }
   /// They apply from the next start.
   void setFlags(std::vector<std::string> flags) { flags_ = std::move(flags); }
 

@@ -1,0 +1,90 @@
+// The service's memory is bounded. DOMINO_ROWS sets the size; at 10 million, the budget is 256 MB.
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include "tests/support/cluster.h"
+#include "tests/support/random.h"
+#include "tests/support/service.h"
+#include "tests/support/sql.h"
+
+namespace domino::testing {
+namespace {
+
+const uint64_t kRows = numberFromEnvironment("DOMINO_ROWS", 600'000);
+const uint64_t kBudgetMegabytes = std::max<uint64_t>(16, kRows * 256 / 10'000'000);
+constexpr uint64_t kOverheadMegabytes = 256;
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool kHasShadowMemory = true;
+#else
+constexpr bool kHasShadowMemory = false;
+#endif
+
+class Bounds : public ::testing::Test {
+ protected:
+  void TearDown() override {
+    const std::string status = readFile(fmt::format("/proc/{}/status", service_.process().pid()));
+    const uint64_t peak = std::stoull(status.substr(status.find("VmHWM:") + 6)) / 1024;
+    fmt::print("peak {} MB, with --memory {}MB\n", peak, kBudgetMegabytes);
+    EXPECT_TRUE(kHasShadowMemory || peak < kBudgetMegabytes + kOverheadMegabytes);
+    if (HasFailure()) std::cerr << service_.log();
+  }
+
+  void create(const std::string& query) {
+    query_ = withoutStreaming(query);
+    executeStream(sql_, "CREATE STREAM s AS (" + query + ")");
+  }
+
+  void expectExact() {
+    sql_.execute("CALL domino.sync(timeout => '1h')");
+    const std::string digest = "SELECT (count(*), sum(hashtext(r::text))) FROM ";
+    EXPECT_EQ(valueOf(sql_, digest + "s r"), valueOf(sql_, digest + "(" + query_ + ") r"));
+  }
+
+  void fill(uint64_t rows) {
+    sql_.query("INSERT INTO t SELECT n, n % 2, md5(n::text) FROM generate_series(1, $1::int) n", {rows});
+  }
+
+  void SetUp() override {
+    sql_.execute("CREATE TABLE t (id int, k int, v text); CREATE TABLE u (id int, v text)");
+  }
+
+  Database database_;
+  Service service_{database_, {"--memory", fmt::format("{}MB", kBudgetMegabytes)}};
+  pg::Connection sql_ = database_.connect();
+  std::string query_;
+};
+
+TEST_F(Bounds, LargeTransaction) {
+  create("SELECT id, count(*), max(v) FROM STREAMING t GROUP BY id");
+  fill(kRows);
+  expectExact();
+}
+
+TEST_F(Bounds, LargeBackfill) {
+  fill(kRows);
+  create("SELECT id, count(*), max(v) FROM STREAMING t GROUP BY id");
+  expectExact();
+}
+
+TEST_F(Bounds, JoinWithTenTimesTheBudgetOfState) {
+  constexpr uint64_t kRowBytes = 1024;
+  const uint64_t rows = (kBudgetMegabytes << 20) * 10 / kRowBytes;
+  sql_.query("INSERT INTO t SELECT n, 0, repeat(md5(n::text), $2) FROM generate_series(1, $1::int) n",
+             {rows, kRowBytes / 32});
+  create("SELECT t.id, t.v || u.v AS v FROM STREAMING t JOIN STREAMING u USING (id)");
+  sql_.query("INSERT INTO u SELECT n, 'u' FROM generate_series(1, $1::int, 10) n ORDER BY md5(n::text)",
+             {rows});
+  expectExact();
+}
+
+TEST_F(Bounds, OneChangeFansOut) {
+  fill(kRows);
+  create("SELECT t.id, u.v FROM STREAMING t JOIN STREAMING u ON u.id = t.k");
+  sql_.execute("INSERT INTO u VALUES (1, 'one')");
+  expectExact();
+}
+
+}  // namespace
+}  // namespace domino::testing

@@ -1,0 +1,205 @@
+// Bank transfers under random faults. DOMINO_FAULTS says how many.
+
+#include <fmt/core.h>
+#include <gtest/gtest.h>
+
+#include <thread>
+
+#include "tests/support/cluster.h"
+#include "tests/support/compare.h"
+#include "tests/support/damage.h"
+#include "tests/support/random.h"
+#include "tests/support/relay.h"
+#include "tests/support/sql.h"
+
+namespace domino::testing {
+namespace {
+
+struct Stream {
+  std::string name;
+  std::string query;  ///< Its column `amount` adds up to zero.
+};
+
+const std::vector<Stream> kStreams = {
+    {"balances", "SELECT id, branch, balance AS amount FROM STREAMING accounts"},
+    {"branches",
+     "SELECT branch, sum(balance) AS amount, min(balance), max(balance) FROM STREAMING accounts GROUP BY 1"},
+    {"regions", "SELECT branch % 2 AS region, sum(amount) AS amount FROM STREAMING balances GROUP BY 1"},
+    {"booked", "SELECT account, sum(amount) AS amount, count(*) FROM STREAMING INSERT entries GROUP BY 1"},
+    {"journal", "SELECT account, amount FROM STREAMING INSERT entries"},
+    {"located",
+     "SELECT a.branch, e.amount FROM STREAMING entries e JOIN STREAMING owners a ON a.id = e.account"},
+};
+
+class Chaos : public ::testing::Test {
+ protected:
+  /// Repeats `step` on a thread, and reconnects when the server goes.
+  std::jthread client(const std::function<void(pg::Connection&)>& step) {
+    return std::jthread([this, step](const std::stop_token& stop) {
+      std::optional<pg::Connection> connection;
+      while (!stop.stop_requested()) {
+        try {
+          if (!connection) connection = cluster_.connect();
+          step(*connection);
+        } catch (const pg::Error& error) {
+          EXPECT_TRUE(error.isTransient()) << error.full();
+          connection.reset();
+          std::this_thread::yield();
+        }
+      }
+    });
+  }
+
+  std::jthread writer() {
+    return client([this, random = Random(random_.between(0, 1 << 30))](pg::Connection& sql) mutable {
+      sql.query("CALL transfer($1, $2, $3)",
+                {random.between(1, 50), random.between(51, 100), random.between(-99, 99)});
+      ++transfers_;
+      sql.execute("SELECT pg_sleep(0.003)");  // It paces the load.
+    });
+  }
+
+  std::jthread reader() {
+    return client([this](pg::Connection& sql) {
+      for (const Stream& stream : kStreams) {
+        EXPECT_EQ(valueOf(sql, "SELECT coalesce(sum(amount), 0) FROM " + stream.name), "0") << stream.name;
+        ++reads_;
+        sql.execute("SELECT pg_sleep(0.005)");
+      }
+    });
+  }
+
+  void awaitTransfers(int count) {
+    const int goal = transfers_ + count;
+    ASSERT_TRUE(waitUntil([&] { return transfers_ >= goal; }));
+  }
+
+  void restartServer(Cluster::Shutdown mode) {
+    cluster_.stop(mode);
+    cluster_.start();
+    sql_ = cluster_.connect();
+  }
+
+  void killDuringStatement() {
+    sql_.query("SELECT domino.submit($1)",
+               {random_.among({"CREATE STREAM IF NOT EXISTS passing AS (SELECT account, max(amount) FROM "
+                               "STREAMING entries GROUP BY 1)",
+                               "DROP STREAM IF EXISTS passing", "REFRESH STREAM branches",
+                               "REFRESH STREAM located"})});
+    awaitTransfers(random_.between(0, 40));
+    service_.restart();
+  }
+
+  void corruptFile(const char* folder) {
+    const auto files = filesOf(service_, folder);
+    if (!files.empty()) corrupt(random_.among(files), random_.between(0, 100));
+  }
+
+  /// Changes that only a corrupt TLog held are lost for good, so the insert-only streams take all of them
+  /// first.
+  void corruptTLog() {
+    writer_ = {};
+    sql_.execute("CALL domino.sync(timeout => '5min')");
+    service_.stop();
+    corruptFile("tlog");
+    service_.start();
+    writer_ = writer();
+  }
+
+  void tearTLog() {
+    service_.kill();
+    std::filesystem::path last;
+    for (const auto& file : filesOf(service_, "tlog")) last = file.extension() == ".tlog" ? file : last;
+    if (!last.empty()) std::ofstream(last, std::ios::app) << std::string(random_.between(1, 200), '\x33');
+    service_.start();
+  }
+
+  void fillDisk() {
+    limitFileSize(service_, random_.between(0, 1 << 16));
+    awaitTransfers(random_.between(10, 100));
+    if (service_.isRunning()) limitFileSize(service_, RLIM_INFINITY);
+  }
+
+  void startSecondService() {
+    Process second(
+        {dominoProgram(), "serve", "--db", cluster_.conninfo(), "--data-dir", service_.dataDirectory()},
+        {.output = "/dev/null"});
+    awaitTransfers(20);
+  }
+
+  std::vector<std::pair<std::string, std::function<void()>>> faults() {
+    return {
+        {"kill", [&] { service_.restart(); }},
+        {"kill during a statement", [&] { killDuringStatement(); }},
+        {"server crash", [&] { restartServer(Cluster::Shutdown::Immediate); }},
+        {"server restart", [&] { restartServer(Cluster::Shutdown::Fast); }},
+        {"cut commit", [&] { relay_.cutNextCommit(); }},
+        {"ended session",
+         [&] {
+           sql_.execute(
+               "SELECT pg_terminate_backend(pid) FROM (SELECT pid FROM pg_stat_activity"
+               " WHERE application_name LIKE 'domino%' ORDER BY random() LIMIT 1) one");
+         }},
+        {"full disk", [&] { fillDisk(); }},
+        {"torn TLog", [&] { tearTLog(); }},
+        {"corrupt TLog", [&] { corruptTLog(); }},
+        {"corrupt state",
+         [&] {
+           service_.kill();
+           corruptFile("state");
+           service_.start();
+         }},
+        {"second service", [&] { startSecondService(); }},
+    };
+  }
+
+  uint64_t seed_ = numberFromEnvironment("DOMINO_SEED", 1);
+  Random random_{seed_};
+  Cluster cluster_;
+  Relay relay_{cluster_.socketDirectory()};
+  Service service_{relay_.conninfo("postgres")};
+  pg::Connection sql_ = cluster_.connect();
+  std::atomic<int> transfers_ = 0;
+  std::atomic<int> reads_ = 0;
+  std::jthread writer_;
+};
+
+TEST_F(Chaos, EveryReadAddsUpToZeroAndEveryStreamEndsExact) {
+  sql_.execute(R"(
+      CREATE TABLE accounts (id int PRIMARY KEY, branch int, balance bigint);
+      INSERT INTO accounts SELECT n, n % 7, 0 FROM generate_series(1, 100) n;
+      CREATE TABLE owners AS SELECT id, branch FROM accounts;
+      CREATE TABLE entries (account int, amount int);
+      CREATE PROCEDURE transfer(payer int, payee int, sum int) LANGUAGE sql AS $$
+        UPDATE accounts SET balance = balance - sum WHERE id = payer;
+        INSERT INTO entries VALUES (payer, -sum), (payee, sum);
+        UPDATE accounts SET balance = balance + sum WHERE id = payee $$)");
+  for (const Stream& stream : kStreams)
+    executeStream(sql_, fmt::format("CREATE STREAM {} AS ({})", stream.name, stream.query));
+
+  std::string history;
+  writer_ = writer();
+  std::jthread reading = reader();
+  for (uint64_t left = numberFromEnvironment("DOMINO_FAULTS", 30); left > 0 && !HasFailure(); --left) {
+    awaitTransfers(random_.between(0, 150));
+    EXPECT_FALSE(service_.hasDied());
+    EXPECT_EQ(valueOf(sql_, "SELECT name || ': ' || last_error FROM domino.streams WHERE state = 'failed'"),
+              "");
+    if (HasFailure()) break;
+    const auto [name, inflict] = random_.among(faults());
+    history += name + ", ";
+    EXPECT_NO_THROW(inflict());
+  }
+  writer_ = {};
+  for (const Stream& stream : kStreams) {
+    if (HasFailure()) break;
+    EXPECT_EQ(streamDifference(sql_, stream.name, withoutStreaming(stream.query)), "") << stream.name;
+  }
+  reading = {};
+  EXPECT_GT(reads_, 0);
+  std::cout << transfers_ << " transfers, " << reads_ << " reads, " << relay_.cuts() << " commits cut\n";
+  if (HasFailure()) std::cerr << service_.log() << "DOMINO_SEED=" << seed_ << ": " << history << '\n';
+}
+
+}  // namespace
+}  // namespace domino::testing

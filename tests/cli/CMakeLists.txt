@@ -1,0 +1,2 @@
+domino_test(cli domino_test_cases PkgConfig::HTTPLIB nlohmann_json::nlohmann_json)
+add_dependencies(cli_test packaged)

@@ -1,0 +1,136 @@
+// The database moves to another server.
+
+#include "tests/faults/shop.h"
+#include "tests/support/process.h"
+
+namespace domino::testing {
+namespace {
+
+constexpr int kFirstWithFailoverSlots = 170000;
+
+class OtherServer : public ::testing::Test {
+ protected:
+  void TearDown() override {
+    if (HasFailure()) std::cerr << service_.log();
+  }
+
+  /// Tells the service of both servers.
+  void serveEither(const Cluster& other) {
+    service_.setDatabase("host=" + first_.socketDirectory().string() + "," +
+                         other.socketDirectory().string() +
+                         " port=5432 user=postgres dbname=postgres target_session_attrs=primary");
+    service_.restart();
+    shop_.expectExact();
+  }
+
+  void failOver(const Cluster& standby) {
+    first_.stop(Cluster::Shutdown::Immediate);
+    shop_.sql = standby.connect();
+    ASSERT_EQ(valueOf(shop_.sql, "SELECT pg_promote()"), "t");
+  }
+
+  void awaitReplay(const Cluster& standby) {
+    pg::Connection replica = standby.connect();
+    const std::string end = valueOf(shop_.sql, "SELECT pg_current_wal_flush_lsn()");
+    ASSERT_TRUE(becomesTrue(replica, "SELECT pg_last_wal_replay_lsn() >= '" + end + "'"));
+  }
+
+  /// On 17 and later, the standby has the slot.
+  void failOverWithSlot() {
+    const Cluster standby(first_, {"--create-slot", "--slot=standby"}, {"hot_standby_feedback=on"});
+    shop_.sql.execute("ALTER SYSTEM SET synchronized_standby_slots = 'standby'");
+    shop_.sql.execute("SELECT pg_reload_conf()");
+    serveEither(standby);
+    pg::Connection replica = standby.connect();
+    ASSERT_TRUE(waitUntil([&] {
+      shop_.order();
+      shop_.sql.execute("SELECT pg_log_standby_snapshot()");
+      errorOf(replica, "SELECT pg_sync_replication_slots()");
+      return valueOf(replica, "SELECT synced AND NOT temporary FROM pg_replication_slots") == "t";
+    }));
+    shop_.order(20000);
+    awaitReplay(standby);
+    failOver(standby);
+    shop_.order();
+    shop_.expectExact();
+  }
+
+  void failOverWithoutSlot() {
+    const Cluster standby(first_, {}, {});
+    serveEither(standby);
+    awaitReplay(standby);
+    failOver(standby);
+    shop_.order();
+    shop_.expectRuleForGaps(true);
+  }
+
+  Cluster first_;
+  Service service_{first_.conninfo()};
+  Shop shop_{first_.connect()};
+};
+
+TEST_F(OtherServer, Failover) {
+  shop_.sql.serverVersion() >= kFirstWithFailoverSlots ? failOverWithSlot() : failOverWithoutSlot();
+}
+
+TEST_F(OtherServer, HistoryForksBeforeWhatTheServiceHasSeen) {
+  Cluster standby(first_, {}, {});
+  serveEither(standby);
+  awaitReplay(standby);
+  standby.stop();
+  shop_.order(3000);
+  shop_.expectExact();
+  service_.stop();
+  first_.stop();
+  standby.start();
+  failOver(standby);
+  shop_.order(5000);
+  service_.start();
+  shop_.expectGap("taken");
+  shop_.expectGap("late");
+  EXPECT_EQ(shop_.difference("totals"), "");
+  EXPECT_EQ(valueOf(shop_.sql, "SELECT sum(orders) FROM taken"), "100");
+}
+
+TEST_F(OtherServer, DumpAndRestore) {
+  const TemporaryFolder folder;
+  const std::string dump = folder.path() / "dump";
+  ASSERT_EQ(run({serverProgram("pg_dump"), "-Fc", "-f", dump, first_.conninfo()}).status, 0);
+  const Cluster second;
+  shop_.sql = second.connect();
+  shop_.sql.execute(
+      "CREATE ROLE domino_admin; CREATE TABLE shifts_the_oids (a text); DROP TABLE shifts_the_oids");
+  const Outcome restored =
+      run({serverProgram("pg_restore"), "--exit-on-error", "-d", second.conninfo(), dump});
+  ASSERT_EQ(restored.status, 0) << restored.output;
+  shop_.order();
+  const Service fresh(second.conninfo());
+  shop_.expectRuleForGaps(false);
+  if (HasFailure()) std::cerr << fresh.log();
+}
+
+TEST_F(OtherServer, PgUpgrade) {
+  const std::string end = valueOf(shop_.sql, "SELECT pg_current_wal_lsn()");
+  ASSERT_TRUE(becomesTrue(shop_.sql, "SELECT confirmed >= '" + end + "' FROM domino.decoder"));
+  service_.stop();
+  ASSERT_TRUE(becomesTrue(shop_.sql, "SELECT NOT running FROM domino.decoder"));
+  shop_.sql.execute("SELECT pg_drop_replication_slot(slot) FROM domino.decoder");
+  first_.stop();
+  Cluster second;
+  second.stop();
+  const std::string programs = std::filesystem::path(serverProgram("postgres")).parent_path();
+  const Outcome upgraded = run(
+      {"env", "--chdir", second.socketDirectory(), serverProgram("pg_upgrade"), "--no-sync", "-U", "postgres",
+       "-b", programs, "-B", programs, "-d", first_.dataDirectory(), "-D", second.dataDirectory()},
+      {.unprivileged = true});
+  ASSERT_EQ(upgraded.status, 0) << upgraded.output;
+  second.start();
+  shop_.sql = second.connect();
+  shop_.order();
+  service_.setDatabase(second.conninfo());
+  service_.start();
+  shop_.expectRuleForGaps(true);
+}
+
+}  // namespace
+}  // namespace domino::testing

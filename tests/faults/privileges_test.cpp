@@ -1,0 +1,100 @@
+// A managed host, with no superuser, and the least privileges that the manual names.
+
+#include "tests/faults/shop.h"
+
+namespace domino::testing {
+namespace {
+
+/// A server with the roles `domino`, for the service, `app` and `guest`.
+class ManagedHost : public Cluster {
+ public:
+  ManagedHost() {
+    connect().execute(
+        "CREATE ROLE app LOGIN; CREATE ROLE guest LOGIN; GRANT CREATE ON SCHEMA public TO app, guest;"
+        "CREATE ROLE domino_admin; CREATE ROLE domino LOGIN REPLICATION IN ROLE domino_admin, app;"
+        "GRANT CREATE ON DATABASE postgres TO domino; GRANT domino_admin TO app");
+  }
+  pg::Connection as(const std::string& role) const { return pg::Connection(conninfo("postgres", role)); }
+};
+
+class Privileges : public ::testing::Test {
+ protected:
+  void TearDown() override {
+    if (HasFailure()) std::cerr << service_.log();
+  }
+
+  ManagedHost host_;
+  Service service_{host_.conninfo("postgres", "domino")};
+  pg::Connection app_ = host_.as("app");
+};
+
+TEST_F(Privileges, SufficeForStreamsAndTheirRemoval) {
+  const std::string conninfo = host_.conninfo("postgres", "domino");
+  EXPECT_THAT(runDomino({"init", "--db", conninfo}).output, HasSubstr("event triggers"));
+  Shop shop(host_.as("app"));
+  EXPECT_EQ(valueOf(app_, "SELECT relowner::regrole FROM pg_class WHERE relname = 'totals'"), "app");
+  service_.restart();
+  shop.order();
+  shop.expectExact();
+  executeStream(app_, "DROP STREAM late");
+  service_.stop();
+  const Outcome removed = runDomino({"uninstall", "--db", conninfo});
+  EXPECT_EQ(removed.status, 0) << removed.output;
+}
+
+TEST_F(Privileges, WithoutEventTriggersStreamsFailOrRebuildRatherThanDrift) {
+  app_.execute(
+      "CREATE TABLE keyless (k int) PARTITION BY LIST (k); CREATE TABLE t (k int PRIMARY KEY, v int) "
+      "PARTITION BY LIST (k);"
+      "CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1); CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);"
+      "INSERT INTO t VALUES (1, 1), (2, 2)");
+  EXPECT_THAT(errorOf(app_, call("CREATE STREAM s AS (SELECT k FROM STREAMING keyless)")),
+              HasSubstr("primary key"));
+  executeStream(app_, "CREATE STREAM s AS (SELECT v FROM STREAMING t)");
+  for (const char* change :
+       {"CREATE TABLE t3 PARTITION OF t FOR VALUES IN (3); INSERT INTO t VALUES (3, 3); UPDATE t SET v = v + "
+        "10",
+        "DROP TABLE t1", "ALTER TABLE t2 REPLICA IDENTITY DEFAULT; UPDATE t SET v = v + 10"}) {
+    app_.execute(change);
+    EXPECT_EQ(streamDifference(app_, "s", "SELECT v FROM t"), "") << change;
+  }
+}
+
+TEST_F(Privileges, OnlyAdministratorsRunStatementsAndOnlyOnWhatTheyMayRead) {
+  pg::Connection guest = host_.as("guest");
+  pg::Connection superuser = host_.connect();
+  app_.execute(
+      "CREATE TABLE secret (v int); CREATE TABLE guarded (v int); GRANT SELECT ON guarded TO guest;"
+      "ALTER TABLE guarded ENABLE ROW LEVEL SECURITY");
+  executeStream(app_, "CREATE STREAM theirs AS (SELECT v FROM STREAMING guarded)");
+  EXPECT_EQ(valueOf(app_, "SELECT relrowsecurity FROM pg_class WHERE relname = 'theirs'"), "t");
+
+  const std::string create = call("CREATE STREAM s AS (SELECT v FROM STREAMING secret)");
+  EXPECT_THAT(errorOf(guest, create), HasSubstr("domino_admin"));
+  EXPECT_THAT(errorOf(guest, "SELECT definition FROM domino.streams"), HasSubstr("permission denied"));
+  EXPECT_EQ(valueOf(guest, "SELECT name FROM domino.streams"), "theirs");
+
+  superuser.execute("GRANT domino_admin TO guest; GRANT guest TO domino");
+  EXPECT_THAT(errorOf(guest, create), HasSubstr("permission denied"));
+  EXPECT_THAT(errorOf(guest, call("CREATE STREAM s AS (SELECT v FROM STREAMING guarded)")), HasSubstr("row"));
+  EXPECT_THAT(errorOf(guest, call("DROP STREAM theirs")), HasSubstr("owner"));
+  EXPECT_THAT(errorOf(guest, "INSERT INTO domino.requests (statement, role) VALUES ('', 'postgres')"),
+              HasSubstr("permission denied"));
+}
+
+TEST_F(Privileges, UsersCodeRunsAsTheStreamsOwner) {
+  app_.execute(
+      "CREATE FUNCTION who(int) RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN current_user; END';"
+      "CREATE TABLE t (v int); INSERT INTO t VALUES (1)");
+  executeStream(app_, "CREATE STREAM s AS (SELECT who(v) AS called, who(1) AS constant FROM STREAMING t)");
+  app_.execute(
+      "CREATE TABLE fired (who text); CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS"
+      " 'BEGIN INSERT INTO public.fired VALUES (current_user); RETURN NULL; END';"
+      "CREATE TRIGGER note AFTER INSERT ON s FOR EACH ROW EXECUTE FUNCTION note()");
+  app_.execute("INSERT INTO t SELECT generate_series(1, 20000)");
+  EXPECT_EQ(streamDifference(app_, "s", "SELECT who(v) AS called, who(1) AS constant FROM t"), "");
+  EXPECT_EQ(valueOf(app_, "SELECT string_agg(DISTINCT who, ',') FROM fired"), "app");
+}
+
+}  // namespace
+}  // namespace domino::testing

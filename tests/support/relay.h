@@ -1,0 +1,38 @@
+// A network that fails at the worst moment.
+#pragma once
+
+#include <atomic>
+#include <filesystem>
+#include <string>
+#include <thread>
+
+#include "tests/support/temporary_folder.h"
+
+namespace domino::testing {
+
+/// Passes connections on to a private server's socket.
+class Relay {
+ public:
+  explicit Relay(const std::filesystem::path& serverSocketDirectory);
+  ~Relay();
+
+  std::string conninfo(const std::string& database) const;
+
+  /// Cuts the next connection that sends COMMIT, before it learns the outcome.
+  void cutNextCommit() { armed_ = true; }
+  int cuts() const { return cuts_; }
+
+ private:
+  void run();
+  bool pass(int from, int to, bool isReply);
+
+  std::filesystem::path server_;
+  TemporaryFolder folder_;
+  int listener_;
+  std::atomic<bool> armed_ = false;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<int> cuts_ = 0;
+  std::thread thread_;
+};
+
+}  // namespace domino::testing
