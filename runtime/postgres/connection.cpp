@@ -73,7 +73,7 @@ PGconn* connect(const std::string& conninfo, const ConnectOptions& options) {
   set("fallback_application_name", options.applicationName.c_str());
   set("dbname", conninfo.c_str());
   set("client_encoding", "UTF8");
-  set("replication", options.replication ? "database" : "false");
+  if (options.replication) set("replication", "database");  // A pooler refuses the parameter, even as false.
   set(nullptr, nullptr);
   return PQconnectdbParams(keys.data(), values.data(), 1);
 }

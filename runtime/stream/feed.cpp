@@ -22,7 +22,7 @@ Feed::Feed(pg::Connection& connection, FeedOptions options)
       log_(options_.directory, options_.log),
       check_(std::make_unique<LineageCheck>(connection, options_.decoder.conninfo, options_.id,
                                             options_.directory, log_)),
-      lineage_(check_->sound().value_or(Lineage{})),
+      lineage_(check_->known().value_or(Lineage{})),
       end_(log_.end()) {
   options_.decoder.slot = check_->slot();
   options_.decoder.publications = {"domino_changes", "domino_inserts"};
@@ -39,7 +39,11 @@ Feed::~Feed() {
 }
 
 bool Feed::endsAtGap() const {
-  return check_ && check_->gap() && check_->sound();
+  return check_ && check_->gap() && check_->known();
+}
+
+bool Feed::isSound() const {
+  return !check_ || check_->isSound();
 }
 
 void Feed::start() {
@@ -141,7 +145,7 @@ void Feed::onMessage(std::string_view content, Lsn commitEnd) {
 
 void Feed::onSynchronousStandby(bool isOne) {
   if (!isOne) return;
-  logging::error(
+  logging::warning(
       "the server counts Domino as a synchronous standby, so commits wait for it; name the real "
       "standbys in synchronous_standby_names");
 }

@@ -35,8 +35,10 @@ class Feed : private decoder::Listener {
   Feed(pg::Connection& connection, FeedOptions options);
   ~Feed() override;
 
-  /// Whether start() will empty a log that streams could still read to its end.
+  /// Whether start() will empty a log that streams could still read.
   bool endsAtGap() const;
+  /// Whether the server has all that the log has. If not, a stream may read only up to its table's position.
+  bool isSound() const;
   /// Starts the decoder. It uses the constructor's connection for the last time.
   void start();
   void stop();

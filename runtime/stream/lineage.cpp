@@ -53,11 +53,11 @@ LineageCheck::LineageCheck(pg::Connection& connection, const std::string& connin
   present_.epoch = known.integer(0, 2);
 
   const std::optional<Lineage> local = readLineage(file_);
-  if (local && !isNew_ && !moved_ && local->epoch == present_.epoch) {
+  if (local && !isNew_ && local->epoch == present_.epoch) known_ = local;
+  if (known_ && !moved_) {
     const std::optional<pg::Lsn> sharedUpTo =
         local->timeline == present_.timeline ? serverEnd : forkPoint(local->timeline);
     forked_ = !sharedUpTo || log.end() > *sharedUpTo;
-    if (!forked_) sound_ = local;
   }
 
   if (moved_) {
@@ -66,7 +66,7 @@ LineageCheck::LineageCheck(pg::Connection& connection, const std::string& connin
     gap_ = fmt::format("replication slot {} was dropped or invalidated", slot_);
   } else if (forked_) {
     gap_ = "the server's history has forked from the one that the service had read";
-  } else if (!sound_ || *confirmed_ > log.end()) {
+  } else if (!known_ || *confirmed_ > log.end()) {
     gap_ = "the data directory lacks changes that the slot has given";
   }
 }
@@ -121,8 +121,8 @@ Lineage LineageCheck::settle() {
     std::filesystem::remove(file_);
     log_.reset(*confirmed_);
   }
-  present_.log = gap_ ? uniqueNumber() : sound_->log;
-  if (gap_ || sound_->timeline != present_.timeline) {
+  present_.log = gap_ ? uniqueNumber() : known_->log;
+  if (gap_ || known_->timeline != present_.timeline) {
     writeSmallFile(
         file_, kFileVersion,
         fmt::format("{} {} {} {}\n", present_.systemId, present_.timeline, present_.epoch, present_.log));

@@ -32,8 +32,10 @@ class LineageCheck {
   const std::string& slot() const { return slot_; }
   /// Why the slot cannot continue the log, if it cannot.
   const std::optional<std::string>& gap() const { return gap_; }
-  /// The lineage of what the log holds now, if the server has that history too.
-  const std::optional<Lineage>& sound() const { return sound_; }
+  /// The lineage of what the log holds now, if the streams' positions belong to it.
+  const std::optional<Lineage>& known() const { return known_; }
+  /// Whether the server has all of that history too, and not only the part up to those positions.
+  bool isSound() const { return known_ && !moved_ && !forked_; }
 
   /// Closes the gap, if there is one, by emptying the log. Gives the lineage from here on.
   Lineage settle();
@@ -54,7 +56,7 @@ class LineageCheck {
   bool moved_ = false;  ///< The catalog came from another database, by a dump or an upgrade.
   bool forked_ = false;
   std::optional<pg::Lsn> confirmed_;
-  std::optional<Lineage> sound_;
+  std::optional<Lineage> known_;
   std::optional<std::string> gap_;
 };
 

@@ -273,8 +273,9 @@ void Stream::settle() {
   const Turn turn(*this, false);
   try {
     if (!load() || !job_.plan->hasHistory || job_.record.state != State::Running) return;
-    run_ = reopen(job_);
-    if (run_) {
+    if (!job_.feed.isSound()) {
+      checkpointIfIntact();
+    } else if ((run_ = reopen(job_))) {
       run_->apply(job_.feed.end());
       if (run_->commit()) checkpoint();
     }

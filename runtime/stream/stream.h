@@ -25,7 +25,7 @@ class Stream {
   Next step();
   /// Wakes the stream if it is due for a checkpoint, or should free its cache. Call it every second or so.
   void tend();
-  /// Takes all that the TLog has, and makes a checkpoint, before the TLog is emptied.
+  /// Takes what it may from the TLog, and makes a checkpoint, before the TLog is emptied.
   void settle();
 
   /// Whether domino.sync need not wait for it any longer.

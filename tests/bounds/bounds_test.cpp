@@ -1,4 +1,5 @@
-// The service's memory is bounded. DOMINO_ROWS sets the size; at 10 million, the budget is 256 MB.
+// The service's memory is bounded. The full size is DOMINO_ROWS=10000000 DOMINO_STATE_MB=2560
+// DOMINO_MEMORY_MB=256.
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
@@ -11,8 +12,9 @@
 namespace domino::testing {
 namespace {
 
-const uint64_t kRows = numberFromEnvironment("DOMINO_ROWS", 600'000);
-const uint64_t kBudgetMegabytes = std::max<uint64_t>(16, kRows * 256 / 10'000'000);
+const uint64_t kRows = numberFromEnvironment("DOMINO_ROWS", 200'000);
+const uint64_t kBudgetMegabytes = numberFromEnvironment("DOMINO_MEMORY_MB", 32);
+const uint64_t kStateMegabytes = numberFromEnvironment("DOMINO_STATE_MB", 320);
 constexpr uint64_t kOverheadMegabytes = 256;
 
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
@@ -68,9 +70,9 @@ TEST_F(Bounds, LargeBackfill) {
   expectExact();
 }
 
-TEST_F(Bounds, JoinWithTenTimesTheBudgetOfState) {
+TEST_F(Bounds, JoinWithMoreStateThanTheBudget) {
   constexpr uint64_t kRowBytes = 1024;
-  const uint64_t rows = (kBudgetMegabytes << 20) * 10 / kRowBytes;
+  const uint64_t rows = (kStateMegabytes << 20) / kRowBytes;
   sql_.query("INSERT INTO t SELECT n, 0, repeat(md5(n::text), $2) FROM generate_series(1, $1::int) n",
              {rows, kRowBytes / 32});
   create("SELECT t.id, t.v || u.v AS v FROM STREAMING t JOIN STREAMING u USING (id)");

@@ -99,7 +99,7 @@ TEST(Setup, WrongServerIsToldWhatToDo) {
   const Cluster replica({"wal_level=replica"});
   EXPECT_THAT(outputOf(runDomino({"init", "--db", replica.conninfo()}), 1),
               HasSubstr("ALTER SYSTEM SET wal_level = logical"));
-  const Database latin(sharedCluster(), "ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0");
+  const Database latin(sharedCluster(), "ENCODING 'LATIN1' LOCALE 'C'");
   EXPECT_THAT(outputOf(runDomino({"init", "--db", latin.conninfo()}), 1), HasSubstr("UTF8"));
   EXPECT_THAT(outputOf(runDomino({"serve", "--no-such-flag"}), 2), HasSubstr("--no-such-flag"));
 }

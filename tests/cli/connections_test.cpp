@@ -74,8 +74,8 @@ TEST_F(Connections, TransactionPoolingServesApplicationsAndNotTheService) {
       "{}\nauth_type = any\npool_mode = transaction\n"
       "server_round_robin = 1\nmin_pool_size = 3\n",
       database_.conninfo(), folder);
-  const Process pooler({"/usr/sbin/pgbouncer", fileWith(config)},
-                       {.output = "/dev/null", .unprivileged = true});
+  const Process pooler({"/usr/sbin/pgbouncer", "--quiet", fileWith(config)},
+                       {.output = {}, .unprivileged = true});
   const std::string pooled = "host=" + folder + " port=6432 user=postgres dbname=pooled";
   ASSERT_TRUE(waitUntil([&] { return runDomino({"sql", "--db", pooled, "-c", "SELECT 1"}).status == 0; }));
 
@@ -84,9 +84,8 @@ TEST_F(Connections, TransactionPoolingServesApplicationsAndNotTheService) {
   sql_.execute("UPDATE t SET v = v + 1");
   EXPECT_EQ(totalsDifference(), "");
 
-  service_.setDatabase(pooled);
-  service_.restart();
-  EXPECT_TRUE(waitUntil([&] { return service_.log().find("pooler") != std::string::npos; }));
+  EXPECT_THAT(outputOf(runDomino({"serve", "--db", pooled, "--data-dir", folder_.path() / "data"}), 1),
+              HasSubstr("pooler"));
 }
 
 }  // namespace

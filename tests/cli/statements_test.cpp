@@ -105,7 +105,7 @@ TEST_F(Statements, CompileTakesADumpOrTheDatabase) {
       AllOf(HasSubstr("^"), HasSubstr("amount")));
   const std::map<std::string, std::string> marks = {{"ir", "orders"},    {"delta", "orders"},
                                                     {"llvm", "define "}, {"asm", "ret"},
-                                                    {"dot", "digraph"},  {"json", "\"version\""}};
+                                                    {"dot", "digraph"},  {"json", "\"format\""}};
   for (const auto& [emit, mark] : marks)
     EXPECT_THAT(domino({"compile", fileWith(stream), "--emit", emit}), HasSubstr(mark));
 }
@@ -117,7 +117,7 @@ TEST_F(Statements, PastTheLimitsAreRefused) {
               HasSubstr("500"));
   EXPECT_THAT(
       errorOf(sql_, call("CREATE STREAM x AS (SELECT '" + std::string(1 << 20, 'x') + "' FROM STREAMING t)")),
-      HasSubstr("longer"));
+      HasSubstr("too long"));
 }
 
 }  // namespace

@@ -12,7 +12,8 @@
 namespace domino::testing {
 namespace {
 
-/// The message CommandComplete, with its length.
+/// The message CommandComplete, with its length; and the column that a sink's implicit transaction returns.
+constexpr std::string_view kSinkReply = "set_config";
 constexpr std::string_view kCommitted("C\0\0\0\13COMMIT\0", 12);
 constexpr int kPollMilliseconds = 20;
 
@@ -79,7 +80,9 @@ bool Relay::pass(int from, int to, bool isReply) {
   const ssize_t size = read(from, buffer.data(), buffer.size());
   if (size <= 0) return false;
   const std::string_view bytes(buffer.data(), size);
-  if (isReply && bytes.find(kCommitted) != std::string_view::npos && armed_.exchange(false)) {
+  const bool commits =
+      bytes.find(kCommitted) != std::string_view::npos || bytes.find(kSinkReply) != std::string_view::npos;
+  if (isReply && commits && armed_.exchange(false)) {
     ++cuts_;
     return false;
   }

@@ -18,7 +18,7 @@ class Relay {
 
   std::string conninfo(const std::string& database) const;
 
-  /// Cuts the next connection that sends COMMIT, before it learns the outcome.
+  /// Cuts the next connection that commits, before it learns the outcome.
   void cutNextCommit() { armed_ = true; }
   int cuts() const { return cuts_; }
 

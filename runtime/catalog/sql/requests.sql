@@ -90,12 +90,32 @@ BEGIN
   RETURN true;
 END $$;
 
+-- The server's words for a COMMIT where no transaction may end, in its language.
+CREATE OR REPLACE FUNCTION domino._atomic_message() RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  COMMIT;
+EXCEPTION WHEN invalid_transaction_termination THEN
+  RETURN SQLERRM;
+END $$;
+
+-- A COMMIT beside an exception handler always fails, but in other words if the handler is all that prevents it.
+CREATE OR REPLACE PROCEDURE domino._require_own_transaction(routine text, hint text) LANGUAGE plpgsql AS $$
+BEGIN
+  COMMIT;
+EXCEPTION WHEN invalid_transaction_termination THEN
+  IF SQLERRM OPERATOR(pg_catalog.=) domino._atomic_message() THEN
+    RAISE invalid_transaction_termination USING HINT = hint,
+      MESSAGE = pg_catalog.format('%s cannot run inside a transaction block or a function', routine);
+  END IF;
+END $$;
+
 CREATE OR REPLACE PROCEDURE domino.wait(id bigint) LANGUAGE plpgsql AS $$
 DECLARE
   started pg_catalog.timestamptz := pg_catalog.clock_timestamp();
   seen pg_catalog.timestamptz := started;
   alive pg_catalog.bool;
 BEGIN
+  CALL domino._require_own_transaction('domino.wait', 'Call it after the commit.');
   LOOP
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
@@ -112,7 +132,9 @@ END $$;
 
 CREATE OR REPLACE PROCEDURE domino.execute(sql text) LANGUAGE plpgsql AS $$
 DECLARE
-  request pg_catalog.int8 := domino.submit(sql);
+  request pg_catalog.int8;
 BEGIN
+  CALL domino._require_own_transaction('domino.execute', 'Use domino.submit there, or turn autocommit on.');
+  request := domino.submit(sql);
   CALL domino.wait(request);
 END $$;

@@ -78,6 +78,7 @@ DECLARE
   marker pg_catalog.pg_lsn;
   marked pg_catalog.timestamptz;
 BEGIN
+  CALL domino._require_own_transaction('domino.sync', 'Call it after the commit.');
   LOOP
     COMMIT;
     SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
