@@ -123,7 +123,7 @@ Backfill backfillOf(Bench& bench, int rows) {
   source.write(rows);
   connection.execute("VACUUM ANALYZE sales");
   connection.execute(fmt::format("CREATE MATERIALIZED VIEW refreshed AS {} WITH NO DATA; CHECKPOINT",
-                                 withoutStreaming(kRollup)));
+                                 testing::withoutStreaming(kRollup)));
   const Service service(source.database);
   connection.execute("CALL domino.sync()");
   Backfill result;

@@ -1,6 +1,5 @@
 #include "bench/bench.h"
 
-#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -22,10 +21,6 @@ void await(pg::Connection& connection, const std::string& condition) {
   }
 }
 
-std::string withoutStreaming(const std::string& query) {
-  return absl::StrReplaceAll(query, {{"STREAMING INSERT ", ""}, {"STREAMING ", ""}});
-}
-
 void create(pg::Connection& connection, const std::string& name, const std::string& query) {
   testing::executeStream(connection, fmt::format("CREATE STREAM {} AS ({})", name, query));
 }
@@ -35,7 +30,7 @@ void requireRight(pg::Connection& connection, const std::string& table, const st
   const auto digestOf = [&](const std::string& rows) {
     return connection.execute(fmt::format(fmt::runtime(digest), rows)).text(0, 0);
   };
-  if (digestOf("TABLE " + table) != digestOf(withoutStreaming(query)))
+  if (digestOf("TABLE " + table) != digestOf(testing::withoutStreaming(query)))
     throw std::runtime_error(table + " is wrong");
 }
 
@@ -47,7 +42,7 @@ bool usePgIvm(pg::Connection& connection) {
 }
 
 void createImmv(pg::Connection& connection, const std::string& name, const std::string& query) {
-  connection.query("SELECT create_immv($1, $2)", {name, withoutStreaming(query)});
+  connection.query("SELECT create_immv($1, $2)", {name, testing::withoutStreaming(query)});
 }
 
 double cpuSeconds(pid_t process) {

@@ -6,6 +6,7 @@
 
 #include "bench/report.h"
 #include "tests/support/service.h"
+#include "tests/support/sql.h"
 
 namespace domino::bench {
 
@@ -28,7 +29,6 @@ class Stopwatch {
 double secondsOf(const std::function<void()>& work);
 /// Polls a query that gives one boolean.
 void await(pg::Connection& connection, const std::string& condition);
-std::string withoutStreaming(const std::string& query);
 /// Makes a stream.
 void create(pg::Connection& connection, const std::string& name, const std::string& query);
 /// Throws unless the table has the rows of the query.

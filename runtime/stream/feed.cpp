@@ -67,6 +67,13 @@ void Feed::start() {
 
 void Feed::stop() {
   thread_ = {};
+  try {
+    // A table may stand past the log's last tick. If a gap follows, only the stored end shows that nothing
+    // lay between.
+    log_.sync();
+  } catch (const std::system_error& error) {
+    logging::warning(fmt::format("the end of the TLog is not durable: {}", error.what()));
+  }
 }
 
 Lsn Feed::end() const {

@@ -37,7 +37,8 @@ class OtherServer : public ::testing::Test {
 
   /// On 17 and later, the standby has the slot.
   void failOverWithSlot() {
-    const Cluster standby(first_, {"--create-slot", "--slot=standby"}, {"hot_standby_feedback=on"});
+    const Cluster standby(first_, {"--create-slot", "--slot=standby"},
+                          {"hot_standby_feedback=on", "sync_replication_slots=on"});
     shop_.sql.execute("ALTER SYSTEM SET synchronized_standby_slots = 'standby'");
     shop_.sql.execute("SELECT pg_reload_conf()");
     serveEither(standby);
@@ -45,9 +46,8 @@ class OtherServer : public ::testing::Test {
     ASSERT_TRUE(waitUntil([&] {
       shop_.order();
       shop_.sql.execute("SELECT pg_log_standby_snapshot()");
-      errorOf(replica, "SELECT pg_sync_replication_slots()");
       return valueOf(replica, "SELECT synced AND NOT temporary FROM pg_replication_slots") == "t";
-    }));
+    })) << standby.log();
     shop_.order(20000);
     awaitReplay(standby);
     failOver(standby);
