@@ -55,11 +55,12 @@ void Sampler::sample(pg::Connection& connection) {
     const int64_t id = stream["id"];
     Memory& memory = memories[id];
     if (memories_.contains(id)) memory = memories_.at(id);
-    if (memory.revision != stream["revision"]) {
+    const std::string revision = stream["revision"];
+    if (memory.revision != revision) {
       const pg::Result stored =
           connection.prepared("SELECT plan FROM domino_private.streams WHERE id = $1", {id});
       memory.plan = ir::print(ir::planFromJson(stored.text(0, 0)));
-      memory.revision = stream["revision"];
+      memory.revision = revision;
     }
     memory.history.push_back(json::array({sample["time"], stream["lag_seconds"], stream["rows_in"]}));
     if (memory.history.size() > kSamplesKept) memory.history.pop_front();
