@@ -88,7 +88,7 @@ SqlValue Evaluator::callKernel(const ir::Function& function, const ir::Expressio
                                std::span<const SqlValue> arguments) {
   const Links::Outcome outcome =
       links_.callKernel(FunctionLink{&function, &call}, arguments, !function.strict, call.type.rep());
-  if (function.fallible) e_.jumpIf(outcome.failed, failure_, {}, Odds::Rare);
+  e_.jumpIf(outcome.failed, failure_, {}, Odds::Rare);
   return outcome.value;
 }
 

@@ -48,7 +48,8 @@ void addComparisons(Table& table, std::string_view pattern, Signature signature,
   for (size_t i = 0; i < kernels.kernels.size(); ++i) {
     std::string name(pattern);
     name.replace(name.find('%'), 1, kOperators[i].first);
-    table.add({{name, signature, kernel::oid::Bool, kernels.kernels[i], true, kernels.fallible,
+    table.add({{name, signature, kernel::oid::Bool, kernels.kernels[i], true,
+                kernels.fallible && !options.infallible,
                 options.inlined ? kOperators[i].second : Inline::None, options.accepts, options.prepare}});
   }
 }

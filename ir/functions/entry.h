@@ -44,7 +44,7 @@ struct Entry {
   Entry inlined(Inline as) const;
   Entry accepts(Accepts test) const;
   Entry prepare(Prepare make) const;
-  /// For a kernel that returns a Status, but never Status::Error.
+  /// For a kernel that returns a Status, but Status::Error for no value that a table can hold.
   Entry infallible() const;
   /// The kernel is also called with NULL arguments.
   Entry nonStrict() const;
@@ -184,6 +184,7 @@ inline constexpr Comparisons comparisons{
 
 struct ComparisonOptions {
   bool inlined = false;
+  bool infallible = false;  ///< As Entry::infallible.
   Entry::Accepts accepts = nullptr;
   Entry::Prepare prepare = nullptr;
 };

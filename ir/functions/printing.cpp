@@ -5,6 +5,7 @@
 #include "kernel/container/json.h"
 #include "kernel/number/numeric.h"
 #include "kernel/text/printer.h"
+#include "kernel/time/timestamp.h"
 
 namespace domino::ir::functions {
 
@@ -59,35 +60,38 @@ std::unique_ptr<const kernel::Prepared> preparePrinters(const CallShape& shape,
   return printers;
 }
 
+Status checkPrintable(Context& context, const Type& type, Datum value) {
+  return type.base == Timestamp ? kernel::time::checkHasFields(context, value.int64) : Status::Ok;
+}
+
 /// Joins the arguments from `first` on that are not NULL.
-kernel::Bytes join(Context& context, const Site& site, const Datum* arguments, const bool* nulls,
-                   size_t first, string_view separator) {
+Status join(Context& context, const Site& site, const Datum* arguments, const bool* nulls, size_t first,
+            string_view separator, Datum& result) {
   const auto& printers = static_cast<const Printers&>(*site.prepared);
   printers.text.clear();
   string_view before;
   for (size_t i = first; i < printers.arguments.size(); ++i) {
     if (nulls && nulls[i]) continue;
+    if (checkPrintable(context, site.shape.arguments[i], arguments[i]) != Status::Ok) return Status::Error;
     printers.text += std::exchange(before, separator);
     printers.arguments[i].append(printers.text, arguments[i]);
   }
-  return kernel::Bytes::of(context.arena.copy(printers.text));
+  result.bytes = kernel::Bytes::of(context.arena.copy(printers.text));
+  return Status::Ok;
 }
 
 Status print(Context& context, const Site& site, const Datum* arguments, const bool*, Datum& result) {
-  result.bytes = join(context, site, arguments, nullptr, 0, "");
-  return Status::Ok;
+  return join(context, site, arguments, nullptr, 0, "", result);
 }
 
 Status concat(Context& context, const Site& site, const Datum* arguments, const bool* nulls, Datum& result) {
-  result.bytes = join(context, site, arguments, nulls, 0, "");
-  return Status::Ok;
+  return join(context, site, arguments, nulls, 0, "", result);
 }
 
 Status concatWith(Context& context, const Site& site, const Datum* arguments, const bool* nulls,
                   Datum& result) {
   if (nulls[0]) return Status::Null;
-  result.bytes = join(context, site, arguments, nulls, 1, arguments[0].bytes.view());
-  return Status::Ok;
+  return join(context, site, arguments, nulls, 1, arguments[0].bytes.view(), result);
 }
 
 /// JSON's timestamps have a T before the time, and minutes in every offset.
@@ -99,7 +103,7 @@ void respellTimestamp(std::string& text, bool hasOffset) {
   if (hasOffset && text.find(':', sign) == std::string::npos) text.insert(sign + 3, ":00");
 }
 
-string_view toJsonb(Context& context, const Site& site, const Printers& printers, Datum value) {
+string_view spellAsJsonb(Context& context, const Site& site, const Printers& printers, Datum value) {
   const Oid type = site.shape.arguments[0].base;
   if (type == Jsonb) return value.bytes.view();
   if (type == Bool) return kernel::Json(value.boolean ? "true" : "false").toJsonb(context.arena).view();
@@ -119,6 +123,12 @@ string_view toJsonb(Context& context, const Site& site, const Printers& printers
   return context.arena.copy(text);
 }
 
+Status toJsonb(Context& context, const Site& site, const Printers& printers, Datum value,
+               string_view& result) {
+  result = spellAsJsonb(context, site, printers, value);
+  return checkPrintable(context, site.shape.arguments[0], value);
+}
+
 Entry printing(string_view name, Signature signature, kernel::Kernel kernel) {
   return raw(name, signature, Text, kernel).infallible().accepts(printsAll).prepare(preparePrinters);
 }
@@ -135,7 +145,10 @@ void addPrintingFunctions(Table& table) {
       printing("anytextcat", {AnyNonArray, Text}, print).accepts(castsByPrinting),
       printing("concat", {Any}, concat).nonStrict(),
       printing("concat_ws", {Text, Any}, concatWith).nonStrict(),
-      strict<&toJsonb>("to_jsonb", {AnyElement}, Jsonb).accepts(convertsToJson).prepare(preparePrinters),
+      strict<&toJsonb>("to_jsonb", {AnyElement}, Jsonb)
+          .infallible()
+          .accepts(convertsToJson)
+          .prepare(preparePrinters),
   });
 }
 

@@ -114,7 +114,7 @@ Status shiftDate(Context& context, const Clock& clock, int32_t date, Step step, 
 Status partOfDate(Context& context, const UnitClock& clock, int32_t date, double& result) {
   int64_t moment = 0;
   const Status status = time::dateToTimestamp(context, clock, date, moment);
-  return status == Status::Ok ? time::partOfTimestamp(clock, moment, result) : status;
+  return status == Status::Ok ? time::partOfTimestamp(context, clock, moment, result) : status;
 }
 
 template <typename Integer>
@@ -131,14 +131,23 @@ int32_t compareMomentToDate(const Clock& clock, int64_t moment, int32_t date) {
   return -time::compareDateToMoment(clock, date, moment);
 }
 
-int32_t compareMomentToLocal(const Clock& clock, int64_t moment, int64_t local) {
-  return -time::compareLocalToMoment(clock, local, moment);
+Status compareLocalToMoment(Context& context, const Clock& clock, int64_t local, int64_t moment,
+                            int32_t& order) {
+  order = time::compareLocalToMoment(clock, local, moment);
+  return time::checkHasFields(context, local);
+}
+
+Status compareMomentToLocal(Context& context, const Clock& clock, int64_t moment, int64_t local,
+                            int32_t& order) {
+  order = -time::compareLocalToMoment(clock, local, moment);
+  return time::checkHasFields(context, local);
 }
 
 void addTimeComparisons(Table& table) {
   const ComparisonOptions inlined{.inlined = true};
   const ComparisonOptions plain{.prepare = prepareClock<noZone>};
-  const ComparisonOptions zoned{.accepts = knowsZone<sessionZone>, .prepare = prepareClock<sessionZone>};
+  const ComparisonOptions zoned{
+      .infallible = true, .accepts = knowsZone<sessionZone>, .prepare = prepareClock<sessionZone>};
   const Comparisons& dateFirst = comparisons<&time::compareDateToMoment>;
   const Comparisons& dateSecond = comparisons<&compareMomentToDate>;
   addComparisons(table, "date_%", {Date, Date}, comparisons<&compare<int32_t>>, inlined);
@@ -151,7 +160,7 @@ void addTimeComparisons(Table& table) {
   addComparisons(table, "date_%_timestamptz", {Date, Timestamptz}, dateFirst, zoned);
   addComparisons(table, "timestamptz_%_date", {Timestamptz, Date}, dateSecond, zoned);
   addComparisons(table, "timestamp_%_timestamptz", {Timestamp, Timestamptz},
-                 comparisons<&time::compareLocalToMoment>, zoned);
+                 comparisons<&compareLocalToMoment>, zoned);
   addComparisons(table, "timestamptz_%_timestamp", {Timestamptz, Timestamp},
                  comparisons<&compareMomentToLocal>, zoned);
 }
@@ -165,7 +174,7 @@ void addTimestampFunctions(Table& table, Oid type, const std::string& name) {
       clocked<&time::subtractTimestamps>(name + "_mi", {type, type}, Interval),
       clocked<&time::age, Find>("age", {type, type}, Interval),
       clocked<&time::dateToTimestamp, Find>(name, {Date}, type),
-      clocked<&time::timestampToDate, Find>("date", {type}, Date),
+      clocked<&time::timestampToDate, Find>("date", {type}, Date).infallible(),
       clocked<&time::timestampToTime, Find>("time", {type}, Time).infallible(),
       strict<&time::roundToPrecision>(name, {type, Int4}, type).accepts(hasPrecision),
       strict<&time::bin>("date_bin", {Interval, type, type}, type).accepts(hasStride),

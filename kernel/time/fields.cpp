@@ -205,7 +205,7 @@ Status extractFromTimestamp(Context& context, const UnitClock& clock, int64_t mo
   if (const int sign = infinitySign(moment)) return atInfinity(growsWithTime(clock.unit), sign, result);
   if (clock.unit != Unit::Epoch) {
     result = toNumeric(clock.unit, fieldOfTimestamp(clock, moment));
-    return Status::Ok;
+    return checkHasFields(context, moment);
   }
   __int128 micros = static_cast<__int128>(moment) + kUnixEpoch;
   // Past 64 bits, the server divides numerics, which keeps four decimals.
@@ -232,11 +232,13 @@ Numeric extractFromTime(const UnitClock& clock, int64_t time) {
   return toNumeric(clock.unit, fieldOfClock(clock.unit, time));
 }
 
-Status partOfTimestamp(const UnitClock& clock, int64_t moment, double& result) {
+Status partOfTimestamp(Context& context, const UnitClock& clock, int64_t moment, double& result) {
   if (const int sign = infinitySign(moment)) return atInfinity(growsWithTime(clock.unit), sign, result);
   if (clock.unit != Unit::Epoch) {
     result = toDouble(clock.unit, fieldOfTimestamp(clock, moment));
-  } else if (moment < kInfinity<int64_t> - kUnixEpoch) {
+    return checkHasFields(context, moment);
+  }
+  if (moment < kInfinity<int64_t> - kUnixEpoch) {
     result = static_cast<double>(moment + kUnixEpoch) / 1e6;
   } else {
     result = (static_cast<double>(moment) + kUnixEpoch) / 1e6;

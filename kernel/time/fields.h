@@ -47,7 +47,7 @@ Status extractFromDate(const UnitClock& clock, int32_t date, Numeric& result);
 Status extractFromTimestamp(Context& context, const UnitClock& clock, int64_t moment, Numeric& result);
 Status extractFromInterval(Context& context, const UnitClock& clock, Interval value, Numeric& result);
 Numeric extractFromTime(const UnitClock& clock, int64_t time);
-Status partOfTimestamp(const UnitClock& clock, int64_t moment, double& result);
+Status partOfTimestamp(Context& context, const UnitClock& clock, int64_t moment, double& result);
 Status partOfInterval(const UnitClock& clock, Interval value, double& result);
 double partOfTime(const UnitClock& clock, int64_t time);
 

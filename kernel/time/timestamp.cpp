@@ -31,6 +31,7 @@ int64_t addMonths(int64_t date, int32_t months) {
 
 /// Changes the local date and keeps the local time. False if the result is out of range.
 bool moveDate(const Zone& zone, int64_t& moment, auto newDate) {
+  if (moment < kFirstTimestamp) return false;
   const int64_t local = zone.toLocal(moment);
   const int64_t date = newDate(floorDivide(local, kDay));
   if (date < kFirstDate - 1 || date > kEndTimestampDate) return false;
@@ -53,6 +54,10 @@ int threeWay(int64_t a, int64_t b) {
 Status checkTimestamp(Context& context, __int128 moment, int64_t& result) {
   result = static_cast<int64_t>(moment);
   return isValidTimestamp(moment) ? Status::Ok : timestampOutOfRange(context);
+}
+
+Status checkHasFields(Context& context, int64_t moment) {
+  return moment >= kFirstTimestamp || infinitySign(moment) != 0 ? Status::Ok : timestampOutOfRange(context);
 }
 
 Status addDays(Context& context, int32_t date, int32_t days, int32_t& result) {
@@ -132,7 +137,7 @@ Status age(Context& context, const Clock& clock, int64_t a, int64_t b, Interval&
     return addInfinities(context, infinitySign(a), -infinitySign(b), result);
   }
   // Earlier servers take infinity for the last moment that 64 bits hold.
-  if (infinitySign(std::min(a, b)) < 0) return timestampOutOfRange(context);
+  if (std::min(a, b) < kFirstTimestamp) return timestampOutOfRange(context);
   const auto [from, fromClock] = splitLocal(clock.zone, std::min(a, b));
   const auto [to, toClock] = splitLocal(clock.zone, std::max(a, b));
   const int64_t micros = toClock - fromClock;
@@ -165,15 +170,17 @@ Status dateToTimestamp(Context& context, const Clock& clock, int32_t date, int64
   return isValidTimestamp(result) ? Status::Ok : context.fail("22008", "date out of range for timestamp");
 }
 
-int32_t timestampToDate(const Clock& clock, int64_t moment) {
-  if (const int sign = infinitySign(moment)) return infinity<int32_t>(sign);
-  return static_cast<int32_t>(floorDivide(clock.zone.toLocal(moment), kDay));
+Status timestampToDate(Context& context, const Clock& clock, int64_t moment, int32_t& result) {
+  const int sign = infinitySign(moment);
+  result = sign != 0 ? infinity<int32_t>(sign)
+                     : static_cast<int32_t>(floorDivide(clock.zone.toLocal(moment), kDay));
+  return checkHasFields(context, moment);
 }
 
-Status timestampToTime(const Clock& clock, int64_t moment, int64_t& result) {
+Status timestampToTime(Context& context, const Clock& clock, int64_t moment, int64_t& result) {
   if (infinitySign(moment) != 0) return Status::Null;
   result = floorModulo(clock.zone.toLocal(moment), kDay);
-  return Status::Ok;
+  return checkHasFields(context, moment);
 }
 
 Status toLocal(Context& context, const Clock& clock, int64_t moment, int64_t& result) {
@@ -183,6 +190,7 @@ Status toLocal(Context& context, const Clock& clock, int64_t moment, int64_t& re
 
 Status fromLocal(Context& context, const Clock& clock, int64_t local, int64_t& result) {
   result = local;
+  if (checkHasFields(context, local) != Status::Ok) return Status::Error;
   return infinitySign(local) != 0 ? Status::Ok : checkTimestamp(context, clock.zone.fromLocal(local), result);
 }
 

@@ -11,6 +11,8 @@ namespace domino::kernel::time {
 
 /// Fails unless the moment is in the range of timestamps.
 Status checkTimestamp(Context& context, __int128 moment, int64_t& result);
+/// Fails for a moment on the day before the first, which the server makes of a date and cannot take apart.
+Status checkHasFields(Context& context, int64_t moment);
 
 Status addDays(Context& context, int32_t date, int32_t days, int32_t& result);
 Status subtractDays(Context& context, int32_t date, int32_t days, int32_t& result);
@@ -26,9 +28,9 @@ Status age(Context& context, const Clock& clock, int64_t a, int64_t b, Interval&
 Status bin(Context& context, Interval stride, int64_t moment, int64_t origin, int64_t& result);
 
 Status dateToTimestamp(Context& context, const Clock& clock, int32_t date, int64_t& result);
-int32_t timestampToDate(const Clock& clock, int64_t moment);
+Status timestampToDate(Context& context, const Clock& clock, int64_t moment, int32_t& result);
 /// NULL for an infinity.
-Status timestampToTime(const Clock& clock, int64_t moment, int64_t& result);
+Status timestampToTime(Context& context, const Clock& clock, int64_t moment, int64_t& result);
 Status toLocal(Context& context, const Clock& clock, int64_t moment, int64_t& result);
 Status fromLocal(Context& context, const Clock& clock, int64_t local, int64_t& result);
 Status fromUnixSeconds(Context& context, double seconds, int64_t& result);

@@ -184,5 +184,46 @@ TEST(NestedExpressions, AgreeWithTheServer) {
   fmt::print("{} evaluations\n", evaluations);
 }
 
+// No table can hold this date, and so the functions meet it only inside one another.
+TEST(NestedExpressions, AgreeOnTheDayBeforeTheFirst) {
+  const Database database;
+  const Service service(database);
+  pg::Connection connection = database.connect();
+  connection.execute(kOracle);
+  connection.execute(R"(
+    SET TimeZone = 'America/New_York';
+    CREATE TABLE t (id int PRIMARY KEY, moment timestamptz);
+    INSERT INTO t VALUES (1, '4714-11-24 00:00+00 BC'), (2, '4714-11-24 12:00+00 BC'))");
+  for (const char* form : {"{} + interval '11 mons'",
+                           "{} + interval '2 days'",
+                           "{} + interval '48 hours'",
+                           "{} + 1",
+                           "{} + time '24:00'",
+                           "date_part('year', {})",
+                           "extract(year FROM {})",
+                           "extract(day FROM {}::timestamp)",
+                           "extract(epoch FROM {}::timestamp)",
+                           "date_part('epoch', {}::timestamp)",
+                           "date_trunc('day', {}::timestamp)",
+                           "age({}::timestamp, '2000-01-01')",
+                           "{}::timestamp::date",
+                           "{}::timestamp::time",
+                           "{}::timestamp::timestamptz",
+                           "{}::timestamptz",
+                           "{}::timestamp AT TIME ZONE 'Etc/GMT+12'",
+                           "({}::timestamp + interval '23 hours') AT TIME ZONE 'Etc/GMT+12'",
+                           "{}::timestamp - '2000-01-01'",
+                           "{}::timestamp::text",
+                           "{}::text",
+                           "concat(1, {}::timestamp)",
+                           "to_jsonb({}::timestamp)",
+                           "moment > {}::timestamp",
+                           "{} < moment",
+                           "{}::timestamp < moment",
+                           "date_bin('1 day', {}::timestamp, '2000-01-01')"}) {
+    EXPECT_GT(compare(connection, fmt::format(fmt::runtime(form), "moment::date")), 0) << form;
+  }
+}
+
 }  // namespace
 }  // namespace domino::testing
