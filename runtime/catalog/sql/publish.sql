@@ -23,6 +23,10 @@ BEGIN
   IF present IS NOT NULL AND EXISTS (
       SELECT FROM domino_private.leaves JOIN domino_private.tables USING (relation) WHERE leaf = target AND retracts) THEN
     IF present = 'f' THEN RETURN false; END IF;
+    -- The service and domino.sync may find the same change at once; the second must see what the first did.
+    EXECUTE format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', target);
+    present := (SELECT relreplident FROM pg_class WHERE oid = target);
+    IF present = 'f' THEN RETURN false; END IF;
     DELETE FROM domino_private.identities WHERE leaf = target;
     INSERT INTO domino_private.identities VALUES (target, present, (
       SELECT c.relname FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid WHERE indrelid = target AND indisreplident));
