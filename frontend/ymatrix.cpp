@@ -10,6 +10,8 @@
 namespace domino::frontend {
 namespace {
 
+const std::map<std::string, std::string> kSettings{{"default_version", "2"}, {"internal_modify", "off"}};
+
 class Translator {
  public:
   explicit Translator(std::string_view statement) : statement_(statement), tokens_(scanAll(statement)) {}
@@ -60,8 +62,13 @@ class Translator {
         !at(0).isAny({"create", "drop", "alter"})) {
       replace("domino.mx_stream");
     }
-    for (const std::string setting : {"default_version", "internal_modify"}) {
-      if (token.is("mx_stream_" + setting) && before.isAny({"set", "reset", "show", "local", "session"})) {
+    for (const auto& [setting, initial] : kSettings) {
+      if (token.is("mx_stream_" + setting) && i == 1 && before.is("show")) {
+        // The server does not know a setting of ours until it is set.
+        edits_[before.offset] = {token.end(), "SELECT coalesce(nullif(current_setting('domino." + setting +
+                                                  "', true), ''), '" + initial + "') AS mx_stream_" +
+                                                  setting};
+      } else if (token.is("mx_stream_" + setting) && before.isAny({"set", "reset", "local", "session"})) {
         replace("domino." + setting);
       } else if (token.text == "'mx_stream_" + setting + "'" && i > 1 &&
                  at(i - 2).isAny({"set_config", "current_setting"})) {
@@ -93,8 +100,20 @@ class Translator {
       } else if (!inQuery && at(i).is("with") && at(i + 1).is("(")) {
         next = afterGroup(i + 1);
         translateOptions(i, next);
+      } else if (!inQuery && at(i).is("(")) {
+        translateColumns(i, next);
       }
       i = next;
+    }
+  }
+
+  void translateColumns(size_t open, size_t after) {
+    for (size_t i = open + 1; i < after; i = at(i).is("(") ? afterGroup(i) : i + 1) {
+      const Token& before = at(i - 1);
+      const bool followsType = before.isAny({")", "]"}) ||
+                               (before.kind == Token::Kind::Word && !before.isAny({"default", "references"}));
+      if (followsType && at(i).is("encoding") && at(i + 1).is("("))
+        drop(i, afterGroup(i + 1), clauseNotice("ENCODING"));
     }
   }
 

@@ -24,12 +24,12 @@ bool hasEquality(pg::Connection& connection, const std::string& column) {
 /// Rows whose text is on both sides cancel. The others are paired by their keys, and in the order of their
 /// floats.
 std::string differenceSql(const Side& query, const Side& table, const pg::Result& columns) {
-  const bool addsFloats =
-      query.connection
-          .query(
-              R"(SELECT pg_get_viewdef($1::regclass) ~ '\m(sum|avg|var\w*|stddev\w*|co[vr]\w*|regr_\w*)\(')",
-              {query.relation})
-          .boolean(0, 0);
+  const bool addsFloats = query.connection
+                              .query(
+                                  R"(SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.regclass::pg_catalog.oid)
+                   OPERATOR(pg_catalog.~) '\m(sum|avg|var\w*|stddev\w*|co[vr]\w*|regr_\w*)\(')",
+                                  {query.relation})
+                              .boolean(0, 0);
   std::string keys = "(SELECT 1)";
   std::string floats = "line";
   std::string differ = "count(*) = 1";

@@ -77,9 +77,13 @@ Difference check(const VerifyOptions& options, const Candidate& stream) {
   table.execute(begin("table", "READ WRITE"));
   table.execute("SELECT pg_advisory_unlock_all()");
   for (const auto& [name, value] : aligned.at("settings").items()) {
+    if (name == "search_path") continue;
     sources.query("SELECT set_config(name, $2, true) FROM pg_settings WHERE name = $1 AND context = 'user'",
                   {name, value.get<std::string>()});
   }
+  // Last, for the bodies of users' functions: no SQL of ours may look up a name in it.
+  sources.query("SELECT set_config('search_path', $1, true)",
+                {aligned.at("settings").value("search_path", std::string())});
   return compare({sources, aligned.at("query")}, {table, stream.qualifiedName},
                  static_cast<int>(options.rows));
 }

@@ -63,7 +63,7 @@ void requireOnServer(Context& context, const ExprPtr& key, std::string_view what
   refuse(span,
          fmt::format("a stream cannot {} values of type {} exactly as the server does", verb,
                      context.catalog.displayName(type.oid)),
-         castHint(context, type));
+         castHint(context, type) + (verb == "order" ? ", if the order of that type will do" : ""));
 }
 
 }  // namespace

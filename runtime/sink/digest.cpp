@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <map>
-
 namespace domino::sink {
 namespace {
 
@@ -29,6 +27,23 @@ bool isHashable(pg::Connection& connection, const kernel::Type& type) {
   }
 }
 
+/// Lists the fields of each composite type that the type is or contains.
+std::string fieldsOf(pg::Connection& connection, const kernel::Type& type) {
+  constexpr kernel::Oid kFirstUserOid = 16384;
+  if (type.base < kFirstUserOid) return "";
+  const pg::Result fields = connection.query(R"(
+      WITH RECURSIVE part(id, field) AS (
+        SELECT $1::regtype::oid, NULL::smallint
+        UNION
+        SELECT inside.* FROM part JOIN pg_type t ON t.oid = id, LATERAL (
+          SELECT atttypid, attnum FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0
+          UNION ALL SELECT refobjid, NULL FROM pg_depend
+          WHERE (classid, objid, refclassid) = (t.tableoid, t.oid, t.tableoid)) inside)
+      SELECT coalesce(string_agg(id || ':' || field, ',' ORDER BY id, field), '') FROM part)",
+                                             {type.baseName});
+  return fields.text(0, 0);
+}
+
 }  // namespace
 
 std::optional<Digest::Term> Digest::termFor(pg::Connection& connection, const kernel::Type& type) {
@@ -48,6 +63,10 @@ std::optional<Digest::Term> Digest::termFor(pg::Connection& connection, const ke
 
 Digest::Digest(pg::Connection& connection, const Layout& layout) {
   if (layout.access != Layout::Access::Digest) return;
+  for (size_t position = 0; position < layout.types.size(); ++position) {
+    std::string fields = fieldsOf(connection, layout.types[position]);
+    if (!fields.empty()) fields_[position] = std::move(fields);
+  }
   std::map<std::string, std::optional<Term>> byType;
   for (const size_t position : layout.locator) {
     const kernel::Type& type = layout.types[position];
@@ -69,7 +88,9 @@ std::string Digest::sql(const ColumnSql& column) const {
 
 void Digest::index(pg::Connection& connection, kernel::Oid table, const ColumnSql& column) const {
   // The OID only keeps the names apart. It is another after a restore.
-  const std::string suffix = fingerprint(sql([](size_t position) { return std::to_string(position); }));
+  const std::string suffix = fingerprint(sql([&](size_t position) {
+    return std::to_string(position) + (hasFields(position) ? " " + fields_.at(position) : "");
+  }));
   const pg::Result present = connection.query(
       "SELECT indexrelid::regclass, right(relname, 16) = $2 FROM pg_index JOIN pg_class ON oid = indexrelid"
       " WHERE indrelid = $1 AND relname ~ '^domino_[0-9]+_[0-9a-f]{16}$'",

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,8 @@ class Digest {
   Digest(pg::Connection& connection, const Layout& layout);
 
   std::string sql(const ColumnSql& column) const;
+  /// Whether the column holds composites. Stored ones keep their old bytes when their type's fields change.
+  bool hasFields(size_t position) const { return fields_.contains(position); }
   /// Makes the table's index unless it is there, and drops those of other digests.
   void index(pg::Connection& connection, kernel::Oid table, const ColumnSql& column) const;
 
@@ -35,6 +38,7 @@ class Digest {
   static std::optional<Term> termFor(pg::Connection& connection, const kernel::Type& type);
 
   std::vector<Term> terms_;
+  std::map<size_t, std::string> fields_;  ///< By position; the hash of a stored value changes with them.
   bool isInteger_ = false;
 };
 

@@ -65,6 +65,15 @@ class Installer {
   std::string sentImage(size_t i) const {
     return layout_.types[i].textual ? sentBase(i) + "::text" : "r." + fieldName(i);
   }
+  /// Whether the columns at these positions are the same, byte for byte; composites by their text.
+  std::string identical(const std::vector<size_t>& positions, const ColumnSql& left,
+                        const ColumnSql& right) const {
+    const auto row = [&](const ColumnSql& column) {
+      return listOf(positions,
+                    [&](size_t i) { return digest_.hasFields(i) ? "(" + column(i) + ")::text" : column(i); });
+    };
+    return fmt::format("record_image_eq(ROW({}), ROW({}))", row(left), row(right));
+  }
   ColumnSql by(std::string (Installer::*column)(size_t) const) const {
     return [this, column](size_t i) { return (this->*column)(i); };
   }
@@ -184,12 +193,13 @@ END)",
     if (layout_.access == Layout::Access::PrimaryKey) {
       return fmt::format("DELETE FROM {} t USING unnest($1) r WHERE {}", layout_.tableView(), match);
     }
-    return fmt::format(R"(DELETE FROM {0} t USING unnest($1, $2) r,
+    return fmt::format(
+        R"(DELETE FROM {0} t USING unnest($1, $2) r,
       LATERAL (SELECT part, place FROM {0} p
-               WHERE p.digest = {1} AND record_image_eq(p.image, ROW({2})) LIMIT r.unnest) copies
+               WHERE p.digest = {1} AND {2} LIMIT r.unnest) copies
       WHERE t.place = copies.place AND t.part = copies.part)",
-                       layout_.placesView(), digest_.sql(by(&Installer::sentBase)),
-                       listOf(all_, by(&Installer::sentImage)));
+        layout_.placesView(), digest_.sql(by(&Installer::sentBase)),
+        identical(all_, [](size_t i) { return "(p.image)." + fieldName(i); }, by(&Installer::sentImage)));
   }
 
   std::string updateSql(const std::string& match) const {
@@ -203,10 +213,9 @@ END)",
   // With a plain `=`, the planner could read a table that it takes to be tiny in full, in the index's order.
   // Both matches avoid it, which leaves one index lookup for each row as the only plan.
   std::string digestMatch() const {
-    return fmt::format("{} = ANY (ARRAY[{}]) AND record_image_eq(ROW({}), ROW({}))", digest_.sql(stored),
+    return fmt::format("{} = ANY (ARRAY[{}]) AND {}", digest_.sql(stored),
                        digest_.sql(by(&Installer::sentBase)),
-                       listOf(layout_.locator, by(&Installer::storedBase)),
-                       listOf(layout_.locator, by(&Installer::sentBase)));
+                       identical(layout_.locator, by(&Installer::storedBase), by(&Installer::sentBase)));
   }
 
   std::string keyMatch() const {

@@ -17,7 +17,7 @@ pg::Connection connectAsService(const std::string& conninfo) {
       "SET idle_session_timeout = 0; SET default_transaction_isolation = 'read committed';"
       "SET default_transaction_read_only = off; SET synchronous_commit = local; SET row_security = off;"
       "SET standard_conforming_strings = on; SET jit = off; SET client_min_messages = warning;"
-      "SET client_connection_check_interval = '1s';"
+      "SET client_connection_check_interval = '1s'; SET extra_float_digits = 1;"
       "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout';"
       // Autovacuum gives way only to one who has waited this long.
       "SELECT set_config('deadlock_timeout', '50ms', false) WHERE "

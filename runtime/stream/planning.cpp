@@ -15,11 +15,15 @@ namespace domino::stream {
 namespace {
 
 frontend::BoundStream bindView(pg::Connection& connection, const Job& job) {
-  for (const auto& [name, value] : job.plan->settings.values) {
+  const auto& fixed = job.plan->settings.values;
+  for (const auto& [name, value] : fixed) {
+    if (name == "search_path") continue;  // It is for the bodies of users' functions alone.
     connection.query(
         "SELECT set_config(name, $2, true) FROM pg_settings WHERE name = $1 AND context = 'user'",
         {name, value});
   }
+  kernel::Settings settings = pg::readSettings(connection);
+  settings.values.insert(fixed.begin(), fixed.end());
   std::string query = connection.query("SELECT pg_get_viewdef($1::oid)", {job.record.query}).text(0, 0);
   query.erase(query.rfind(';'));
   auto statement =
@@ -34,8 +38,7 @@ frontend::BoundStream bindView(pg::Connection& connection, const Job& job) {
 
   pg::LiveCatalog catalog(connection);
   frontend::BoundStream bound = frontend::bind(
-      statement, catalog,
-      {frontend::Dialect::Extended, pg::readSettings(connection), catalog::readModes(connection, job.id)});
+      statement, catalog, {frontend::Dialect::Extended, settings, catalog::readModes(connection, job.id)});
   bound.query.name = job.plan->name;
   return bound;
 }

@@ -182,7 +182,7 @@ TEST_F(Chaos, EveryReadAddsUpToZeroAndEveryStreamEndsExact) {
   std::jthread reading = reader();
   for (uint64_t left = numberFromEnvironment("DOMINO_FAULTS", 30); left > 0 && !HasFailure(); --left) {
     awaitTransfers(random_.between(0, 150));
-    EXPECT_FALSE(service_.hasDied());
+    EXPECT_FALSE(service_.hasDied()) << "with status " << service_.process().wait();
     EXPECT_EQ(valueOf(sql_, "SELECT name || ': ' || last_error FROM domino.streams WHERE state = 'failed'"),
               "");
     if (HasFailure()) break;

@@ -64,7 +64,8 @@ TEST_F(Statements, BrokenKeyOrMissingPartitionFailsTheStreamAndLosesNothing) {
 
 TEST_F(Statements, YMatrixScriptRunsAsItIs) {
   const std::string text = R"(
-      CREATE TABLE readings (id int, v float8) USING MARS3 WITH (compresstype = 'zstd', compresslevel = 1) DISTRIBUTED BY (id) ORDER BY (id);
+      CREATE TABLE readings (id int, v float8 ENCODING (compresstype = zstd)) USING MARS3 WITH (compresstype = 'zstd', compresslevel = 1) DISTRIBUTED BY (id) ORDER BY (id);
+      SHOW mx_stream_default_version;
       SET mx_stream_default_version = 1;
       CREATE STREAM peaks (id, peak) AS (SELECT id, max(v) FROM STREAMING ALL readings GROUP BY id WITH DATA) USING MARS3 DISTRIBUTED BY (id);
       INSERT INTO readings VALUES (1, 2.5);

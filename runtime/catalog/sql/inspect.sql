@@ -135,20 +135,33 @@ $$;
 -- types, and generation expressions. Its meaning has changed if a key that it had before has another value.
 CREATE OR REPLACE FUNCTION domino_private.meaning_of(stream domino_private.streams) RETURNS jsonb
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-  WITH RECURSIVE called(id) AS (
-    SELECT unnest(stream.functions)
+  WITH RECURSIVE called(id, by_name) AS (
+    SELECT unnest(stream.functions), false
     UNION
-    SELECT d.refobjid FROM called JOIN pg_depend d ON d.classid = 'pg_proc'::regclass AND d.objid = called.id
-    WHERE d.refclassid = 'pg_proc'::regclass),
+    SELECT callee.* FROM called, LATERAL (
+      SELECT d.refobjid, called.by_name FROM pg_depend d
+      WHERE d.classid = 'pg_proc'::regclass AND d.objid = called.id AND d.refclassid = 'pg_proc'::regclass
+      UNION ALL
+      -- The server records nothing about a body that is a string, so any function that it seems to name counts.
+      SELECT p.oid, true FROM pg_proc caller,
+        regexp_matches(caller.prosrc, '(?:"((?:[^"]|"")+)"|([\w$]+))\s*\(', 'g') word, pg_proc p
+      WHERE caller.oid = called.id AND p.pronamespace <> 'pg_catalog'::regnamespace
+        AND p.proname = coalesce(replace(word[1], '""', '"'), lower(word[2] COLLATE "C"))::name) callee),
   used AS (SELECT t.oid, t.typrelid FROM domino_private.parts_of(stream.types) part JOIN pg_type t ON t.oid = part)
   SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM (
-    SELECT 'function ' || p.oid, md5(ROW(p.prosrc, p.probin, p.prosqlbody::text, p.provolatile, p.proisstrict,
-                                         p.proconfig, p.proargdefaults::text)::text)
+    SELECT 'function ' || CASE WHEN by_name THEN 'named ' || p.oid::regprocedure ELSE p.oid::text END,
+           md5(ROW(p.prosrc, p.probin, p.prosqlbody::text, p.provolatile, p.proisstrict, p.proconfig,
+                   p.proargdefaults::text)::text)
     FROM called JOIN pg_proc p ON p.oid = called.id
+    UNION ALL
+    -- It may be dropped, and come back with another body.
+    SELECT key, value FROM jsonb_each_text(stream.meaning)
+    WHERE key LIKE 'function named %'
+      AND key NOT IN (SELECT 'function named ' || id::regprocedure FROM called WHERE by_name)
     UNION ALL
     SELECT 'label ' || e.oid, e.enumlabel::text FROM used JOIN pg_enum e ON e.enumtypid = used.oid
     UNION ALL
-    SELECT 'fields ' || used.oid, string_agg(atttypid::text, ',' ORDER BY attnum)
+    SELECT 'fields ' || used.oid, string_agg(attnum || ':' || atttypid, ',' ORDER BY attnum)
     FROM used JOIN pg_attribute ON attrelid = used.typrelid AND attnum > 0 AND NOT attisdropped GROUP BY used.oid
     UNION ALL
     SELECT format('column %s %s', a.attrelid, a.attnum), CASE WHEN a.attgenerated = '' THEN '' ELSE md5(e.adbin::text) END

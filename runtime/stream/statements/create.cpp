@@ -72,9 +72,10 @@ class Creation {
     version_ = std::stoi(chooseSetting(connection_, "domino.default_version", "2", "1"));
     const bool extended = chooseSetting(connection_, "domino.dialect", "standard", "extended") == "extended";
     pg::LiveCatalog catalog(connection_);
+    kernel::Settings settings = pg::readSettings(connection_);
+    settings.values["search_path"] = searchPath_;
     bound_ = frontend::bind(statement_, catalog,
-                            {extended ? frontend::Dialect::Extended : frontend::Dialect::Standard,
-                             pg::readSettings(connection_)});
+                            {extended ? frontend::Dialect::Extended : frontend::Dialect::Standard, settings});
     for (const auto& [table, modes] : bound_.modes) requireFullRead(connection_, table);
     plan_ = ir::lower(ir::optimize(bound_.query));
     return true;
