@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <list>
+#include <utility>
 
 #include "runtime/scheduler/alarm.h"
 #include "runtime/scheduler/data_directory.h"
@@ -28,15 +29,24 @@ struct Service::State {
         directory(options.dataDirectory),
         compiler((options.dataDirectory / "code").string()),
         workers(workerCount(options)) {
-    try {
-      database.emplace(stateDirectory(), options.memory);
-    } catch (const state::Corruption& corruption) {
-      onCorruption(corruption);
-    }
+    openState();
     supervisor = std::jthread([this](const std::stop_token& stop) { supervise(stop); });
   }
 
   std::string stateDirectory() const { return (options.dataDirectory / "state").string(); }
+
+  /// Leaves it closed if it is damaged, or if there is no room to recover it.
+  void openState() {
+    try {
+      database.emplace(stateDirectory(), options.memory);
+      lacksRoom = false;
+    } catch (const state::Corruption& corruption) {
+      onCorruption(corruption);
+    } catch (const state::NoRoom& error) {
+      if (!std::exchange(lacksRoom, true))
+        logging::warning(fmt::format("waiting for room: {}", error.what()));
+    }
+  }
 
   void onCorruption(const state::Corruption& corruption) {
     if (!isCorrupt.exchange(true)) {
@@ -48,13 +58,17 @@ struct Service::State {
   void supervise(const std::stop_token& stop) {
     try {
       while (!stop.stop_requested()) {
-        if (!database || isCorrupt) {
+        if (isCorrupt) {
           database.reset();
           state::Database::destroy(stateDirectory());
-          database.emplace(stateDirectory(), options.memory);
           isCorrupt = false;
         }
-        runSessions(*database, stop);
+        if (!database) openState();
+        if (database) {
+          runSessions(*database, stop);
+        } else {
+          alarm.wait(stop, std::chrono::seconds(1));
+        }
       }
     } catch (const std::exception& error) {
       giveUp(error.what());
@@ -80,6 +94,7 @@ struct Service::State {
   WorkerPool workers;
   std::counting_semaphore<> repairs{kRepairsAtOnce};
   std::atomic<bool> isCorrupt = false;
+  bool lacksRoom = false;
   Alarm alarm;
   std::jthread supervisor;
 };

@@ -21,6 +21,11 @@ struct IoError : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+/// The disk, a quota or the limit on a file's size leaves no room.
+struct NoRoom : IoError {
+  using IoError::IoError;
+};
+
 class Disk;
 
 /// Any thread may use it. It must outlive its Stores and NetBuffers.

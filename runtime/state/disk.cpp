@@ -3,10 +3,12 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
+#include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
 #include <rocksdb/table.h>
 
 #include <algorithm>
+#include <system_error>
 
 #include "runtime/state/database.h"
 
@@ -21,8 +23,19 @@ constexpr size_t kKeysPerRead = 64;
 void check(const rocksdb::Status& status) {
   if (status.ok()) return;
   if (status.IsCorruption()) throw Corruption("the stored state is damaged: " + status.ToString());
-  throw IoError("cannot access the stored state: " + status.ToString());
+  const std::string message = "cannot access the stored state: " + status.ToString();
+  // RocksDB keeps only the text of most system errors.
+  for (const int cause : {ENOSPC, EDQUOT, EFBIG}) {
+    if (message.find(std::generic_category().message(cause)) != std::string::npos) throw NoRoom(message);
+  }
+  throw IoError(message);
 }
+
+/// RocksDB's own log aborts the process when it is written after a failed write. Errors reach us as statuses.
+struct NoLog : rocksdb::Logger {
+  using Logger::Logv;
+  void Logv(const char*, va_list) override {}
+};
 
 rocksdb::BlockBasedTableOptions tableOptions(size_t cacheBytes) {
   rocksdb::BlockBasedTableOptions table;
@@ -47,9 +60,7 @@ rocksdb::Options databaseOptions(size_t memory) {
   options.allow_fallocate = false;
   options.track_and_verify_wals_in_manifest = true;
 
-  options.info_log_level = rocksdb::WARN_LEVEL;
-  options.keep_log_file_num = 2;
-  options.max_log_file_size = 4 * kMegabyte;
+  options.info_log = std::make_shared<NoLog>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
 

@@ -85,6 +85,22 @@ TEST_F(Recovery, FullDiskOnlyDelays) {
   shop_.expectExact();
 }
 
+TEST_F(Recovery, StartOnAFullDiskWaitsForRoom) {
+  shop_.order(5000);
+  shop_.expectExact();
+  service_.stop();
+  rlimit usual{};
+  ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
+  const rlimit inherited{service_.log().size() + 400, usual.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &inherited), 0);
+  service_.start();
+  ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
+  EXPECT_TRUE(logs("waiting for room"));
+  limitFileSize(service_, RLIM_INFINITY);
+  shop_.order();
+  shop_.expectExact();
+}
+
 TEST_F(Recovery, TornEndOfTheTLogIsReadAgain) {
   service_.kill();
   shop_.order();
