@@ -97,7 +97,7 @@ void Log::Reader::fetchFromFile(uint64_t limit, Lsn until) {
   Lsn reached = 0;
   try {
     for (size_t frames = 0; reached < until && frames < kFramesAhead;) {
-      std::optional<Tick> tick = scanner.next();
+      std::optional<Tick> tick = scanner.nextNeededAfter(position_);
       if (!tick) throw Gap("ticks are missing at the end of TLog file " + file->path().string());
       reached = tick->end;
       offset_ = scanner.offset();

@@ -131,6 +131,29 @@ std::optional<Tick> Scanner::next() {
   return tick;
 }
 
+std::optional<Tick> Scanner::nextNeededAfter(Lsn position) {
+  while (true) {
+    try {
+      return next();
+    } catch (const Gap&) {
+      if (!skipDamage(position)) throw;
+    }
+  }
+}
+
+bool Scanner::skipDamage(Lsn position) {
+  Record record{};
+  // A record's checksum covers its place, so none is found where it was not written.
+  for (uint64_t at = offset_; at + sizeof record <= limit_; at += alignof(Record)) {
+    std::memcpy(&record, view(at, sizeof record).data(), sizeof record);
+    if (record.kind != Record::kTickEnd || !record.isIntact(segment_, at)) continue;
+    if (record.tick.end > position) return false;
+    offset_ = at + sizeof record + record.bodySize;
+    return true;
+  }
+  return false;
+}
+
 std::vector<Commit> Scanner::commits() {
   uint64_t count = recordAt(closingOffset_).tick.commits;
   std::string_view body = bodyAt(closingOffset_);

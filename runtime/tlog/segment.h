@@ -123,6 +123,8 @@ class Scanner {
 
   /// None at the limit. It verifies no frame's body. Throws Gap.
   std::optional<Tick> next();
+  /// The same, but it passes over damage to ticks that provably end at or before `position`.
+  std::optional<Tick> nextNeededAfter(Lsn position);
   /// Those of the last tick. Throws Gap.
   std::vector<Commit> commits();
   /// Verifies all bodies of the last tick. Throws Gap.
@@ -131,6 +133,8 @@ class Scanner {
   uint64_t offset() const { return offset_; }
 
  private:
+  /// Moves past the next intact end of a tick, unless that is after `position`.
+  bool skipDamage(Lsn position);
   std::string_view view(uint64_t offset, uint64_t size);
   Record recordAt(uint64_t offset);
   std::string_view bodyAt(uint64_t offset);

@@ -206,6 +206,21 @@ TEST_F(TLog, NeverGivesAWrongOrMissingTickAfterDamage) {
   EXPECT_GT(gaps, 30);
 }
 
+TEST_F(TLog, DamageIsAGapOnlyForReadersThatNeedIt) {
+  writeTicks(start(), 1, 5);
+  log_->sync();
+  log_.reset();
+  ASSERT_EQ(segments().size(), 1);
+  std::string bytes = readFile(segments()[0]);
+  bytes.replace(bytes.size() * 3 / 10, bytes.size() / 5, bytes.size() / 5, 'x');
+  writeFile(segments()[0], bytes);
+
+  Log& log = reopen();
+  EXPECT_THROW(readAfter(log, 1), Gap);
+  EXPECT_EQ(readAfter(log, 3), range(4, 5));
+  EXPECT_THROW(readAfter(log, 1), Gap);
+}
+
 TEST_F(TLog, FindsItsEndWhenThePositionFileIsDamaged) {
   for (size_t damaged : {100, 8192}) {
     writeTicks(start(), 1, 20);
