@@ -139,8 +139,8 @@ std::vector<std::string> install(pg::Connection& connection) {
   executeIfAllowed(connection, embedded::eventTriggersSql);
   transaction.commit();
 
-  // Once a service has run, only it may make the slot anew: it must know that there was a gap.
-  if (connection.execute("SELECT FROM domino_private.feeds").rows() == 0) {
+  // Later, only the service may make the slot: it may be starting, and it must know that there was a gap.
+  if (!upgrade) {
     dropSlot(connection, slot);
     createSlot(connection, slot);
   }

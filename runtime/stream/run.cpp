@@ -86,6 +86,8 @@ void Run::flush() {
 }
 
 void Run::checkRevision(pg::Connection& connection) const {
+  // A commit is decoded before it is visible. Until then, it holds the row that it revised.
+  connection.prepared("SELECT FROM domino_private.streams WHERE id = $1 FOR SHARE", {job_.id});
   const auto record = catalog::readStream(connection, job_.id);
   if (!record || record->needsPlanning()) throw TryAgain("a new plan");
 }
