@@ -29,18 +29,19 @@ struct Service::State {
         directory(options.dataDirectory),
         compiler((options.dataDirectory / "code").string()),
         workers(workerCount(options)) {
-    openState();
+    openState(/*isNew=*/false);
     supervisor = std::jthread([this](const std::stop_token& stop) { supervise(stop); });
   }
 
   std::string stateDirectory() const { return (options.dataDirectory / "state").string(); }
 
-  /// Leaves it closed if it is damaged, or if there is no room to recover it.
-  void openState() {
+  /// Leaves it closed if there is no room, or if it is damaged and making it anew may help.
+  void openState(bool isNew) {
     try {
       database.emplace(stateDirectory(), options.memory);
       lacksRoom = false;
     } catch (const state::Corruption& corruption) {
+      if (isNew) throw;
       onCorruption(corruption);
     } catch (const state::NoRoom& error) {
       if (!std::exchange(lacksRoom, true))
@@ -58,12 +59,13 @@ struct Service::State {
   void supervise(const std::stop_token& stop) {
     try {
       while (!stop.stop_requested()) {
-        if (isCorrupt) {
+        const bool isNew = isCorrupt;
+        if (isNew) {
           database.reset();
           state::Database::destroy(stateDirectory());
           isCorrupt = false;
         }
-        if (!database) openState();
+        if (!database) openState(isNew);
         if (database) {
           runSessions(*database, stop);
         } else {
