@@ -152,7 +152,9 @@ StreamStatement parseStreamStatement(std::string_view sql) {
 }
 
 ast::ExprPtr parseExpression(std::string_view sql) {
-  Tree tree(sql);
+  // The parser rejects a qualified call that is the very end of its input.
+  const std::string enclosed = "(" + std::string(sql) + ")";
+  Tree tree(enclosed);
   Sql::ExprContext* expr = tree.standaloneExpr()->expr();
   return Builder(tree).expr(expr);
 }

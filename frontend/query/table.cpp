@@ -19,9 +19,8 @@ ExprPtr bindGeneration(Context& context, const ir::Attribute& column, const Rang
     Block block(context, {});
     block.names.visible = {{&stored}};
     const ir::Type type = context.catalog.type(column);
-    // At the very end of its input, the parser cannot tell a call from the start of a typed literal.
     const ExprPtr value = context.expressions.coerce(
-        block.bind(*parseExpression("(" + column.generation + ")"), {"column generation expressions"}), type,
+        block.bind(*parseExpression(column.generation), {"column generation expressions"}), type,
         ir::CastInfo::Context::Assignment, "a generated column", use);
     const bool exact = value->type.collation.oid == type.collation.oid && value->type.typmod == type.typmod;
     return exact ? value : ir::makeExpression(type, ir::Relabel{value});

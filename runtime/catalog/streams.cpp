@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "ir/catalog.h"
 #include "ir/print.h"
 
 namespace domino::catalog {
@@ -15,7 +16,6 @@ namespace {
 constexpr std::string_view kModeLetters = "AIUDd";
 /// By State.
 constexpr std::string_view kStateNames[] = {"running", "paused", "failed"};
-constexpr Oid kFirstUserOid = 16384;
 
 State parseState(std::string_view name) {
   return static_cast<State>(std::find(std::begin(kStateNames), std::end(kStateNames), name) - kStateNames);
@@ -31,7 +31,7 @@ std::set<Oid> userTypesOf(const delta::Plan& plan) {
   for (const delta::Operator& op : plan.operators) {
     for (ir::ColumnId column : op.columns) types.insert(plan.columns[column].type.oid);
   }
-  types.erase(types.begin(), types.lower_bound(kFirstUserOid));
+  types.erase(types.begin(), types.lower_bound(ir::kFirstUserOid));
   return types;
 }
 

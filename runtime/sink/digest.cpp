@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "ir/catalog.h"
+
 namespace domino::sink {
 namespace {
 
@@ -29,8 +31,7 @@ bool isHashable(pg::Connection& connection, const kernel::Type& type) {
 
 /// Lists the fields of each composite type that the type is or contains.
 std::string fieldsOf(pg::Connection& connection, const kernel::Type& type) {
-  constexpr kernel::Oid kFirstUserOid = 16384;
-  if (type.base < kFirstUserOid) return "";
+  if (type.base < ir::kFirstUserOid) return "";
   const pg::Result fields = connection.query(R"(
       WITH RECURSIVE part(id, field) AS (
         SELECT $1::regtype::oid, NULL::smallint

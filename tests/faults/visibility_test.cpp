@@ -10,7 +10,6 @@ namespace {
 TEST(Visibility, FunctionReplacedByACommitThatAwaitsAStandbyIsNoticed) {
   Cluster cluster({"synchronous_commit=local"});
   Service service(cluster.conninfo());
-  service.start();
   pg::Connection sql = cluster.connect();
   sql.execute(R"(
       CREATE TABLE numbers AS SELECT 1 AS n;
