@@ -3,11 +3,13 @@
 
 #include <deque>
 #include <random>
+#include <set>
 
 #include "bench/bench.h"
 #include "bench/loops.h"
 #include "bench/offline.h"
 #include "codegen/program.h"
+#include "runtime/scheduler/worker_pool.h"
 #include "runtime/state/store.h"
 #include "runtime/stream/driver/dataflow.h"
 
@@ -16,6 +18,7 @@ namespace {
 
 constexpr const char* kSchema = "CREATE TABLE a (k int, v bigint); CREATE TABLE b (k int, v bigint)";
 constexpr int kKeys = 1024;
+constexpr size_t kRowBytes = sizeof(kernel::Change) + sizeof(int32_t) + sizeof(int64_t);
 
 class Table {
  public:
@@ -60,19 +63,22 @@ class CountingHost : public driver::Host {
   int64_t total = 0;
 };
 
-int64_t runCompiled(const codegen::Program& program, state::Database& state, const Table& a, const Table& b) {
+int64_t runCompiled(const codegen::Program& program, state::Database& state, const Table& a, const Table& b,
+                    uint32_t lanes) {
   const delta::Plan& plan = *program.plan;
   state::Store store(state, "bench");
-  kernel::Environment environment(plan.settings);
+  scheduler::WorkerPool workers(lanes);
   CountingHost host;
-  driver::Dataflow dataflow(program, environment, store, host);
+  driver::Dataflow dataflow(program, store, host,
+                            {lanes, std::bind_front(&scheduler::WorkerPool::share, &workers)});
+  const auto owner = std::make_shared<int>();
   dataflow.seed();
   for (const auto& [name, table] : {std::pair{"b", &b}, {"a", &a}}) {
     for (delta::OperatorId id = 0; id < plan.operators.size(); ++id) {
       const auto* source = std::get_if<delta::Source>(&plan.operators[id].node);
       if (!source || !source->name.ends_with(name)) continue;
       for (const kernel::Batch& batch : table->batches)
-        dataflow.push(id, source->table, batch, 0, batch.rows);
+        dataflow.lend(id, source->table, batch, 0, batch.rows, owner, batch.rows * kRowBytes);
     }
     dataflow.flush();
   }
@@ -94,7 +100,7 @@ void operators(Bench& bench) {
       {"filter", "SELECT k, v * 2 FROM STREAMING a WHERE v < 100", [&] { return filterByHand(a.batches); }},
       {"rollup", "SELECT k, count(*), sum(v) FROM STREAMING a GROUP BY k",
        [&] { return rollUpByHand(a.batches); }},
-      {"join", "SELECT a.v, b.v AS w FROM STREAMING a JOIN STREAMING b USING (k)",
+      {"join", "SELECT k, a.v, b.v AS w FROM STREAMING a JOIN STREAMING b USING (k)",
        [&] { return joinByHand(a.batches, b.batches); }}};
 
   const testing::TemporaryFolder folder;
@@ -102,16 +108,20 @@ void operators(Bench& bench) {
   codegen::Compiler compiler;
   for (const Workload& workload : workloads) {
     const auto program =
-        compileStream(fmt::format("CREATE STREAM s AS ({})", workload.query), *catalogOf(kSchema), compiler);
-    Series ours, theirs;
+        compileStream(fmt::format("CREATE STREAM s AS ({}) DISTRIBUTED BY (k)", workload.query),
+                      *catalogOf(kSchema), compiler);
+    Series ours, split, theirs;
     for (int run = 0; run < bench.runs; ++run) {
-      int64_t difference = 0;
-      ours.push_back(rows / secondsOf([&] { difference += runCompiled(*program, state, a, b); }));
-      theirs.push_back(rows / secondsOf([&] { difference -= workload.byHand(); }));
-      if (difference != 0) throw std::runtime_error(fmt::format("the compiled {} is wrong", workload.name));
+      std::set<int64_t> totals;
+      ours.push_back(rows / secondsOf([&] { totals.insert(runCompiled(*program, state, a, b, 1)); }));
+      split.push_back(rows / secondsOf([&] { totals.insert(runCompiled(*program, state, a, b, 2)); }));
+      theirs.push_back(rows / secondsOf([&] { totals.insert(workload.byHand()); }));
+      if (totals.size() != 1)
+        throw std::runtime_error(fmt::format("the compiled {} is wrong", workload.name));
     }
-    bench.report.add(
-        {fmt::format("Compiled {}", workload.name), "rows/s", ours, atLeast(1), "C++ by hand", theirs});
+    const std::string name = fmt::format("Compiled {}", workload.name);
+    bench.report.add({name, "rows/s", ours, atLeast(1), "C++ by hand", theirs});
+    bench.report.add({name + ", on two workers", "rows/s", split, atLeast(1.6), "one worker", ours});
   }
 }
 

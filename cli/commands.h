@@ -22,7 +22,8 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-int init(const std::string& db);
+/// An empty role leaves the catalog with its owner.
+int init(const std::string& db, const std::string& serviceRole);
 int uninstall(const std::string& db, std::chrono::microseconds timeout);
 
 struct ServeOptions {

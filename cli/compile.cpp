@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
-#include "cli/shell/shell.h"
-#include "cli/table.h"
+#include "cli/io.h"
 #include "codegen/compiler.h"
 #include "frontend/script.h"
 #include "frontend/snapshot/declarations.h"
@@ -30,6 +29,7 @@ class Compilation {
     } else {
       auto snapshot = std::make_unique<frontend::SnapshotCatalog>();
       declarations_.emplace(*snapshot);
+      snapshot_ = snapshot.get();
       catalog_ = std::move(snapshot);
     }
   }
@@ -38,6 +38,7 @@ class Compilation {
   void take(const frontend::ScriptItem& item) {
     if (item.kind == frontend::ScriptItem::Kind::Sql) {
       if (const auto dialect = frontend::settingOf(item.text, "domino.dialect")) setDialect(*dialect);
+      if (const auto schemas = frontend::searchPathOf(item.text)) setSearchPath(*schemas);
       if (declarations_) declarations_->apply(item.text);
     } else if (item.kind == frontend::ScriptItem::Kind::Stream) {
       const frontend::StreamStatement statement = frontend::parseStreamStatement(item.text);
@@ -57,6 +58,15 @@ class Compilation {
                                                    "The dialects are standard and extended."});
     }
     binding_.dialect = name == "extended" ? Dialect::Extended : Dialect::Standard;
+  }
+
+  void setSearchPath(const std::vector<std::string>& schemas) {
+    if (snapshot_ != nullptr) return snapshot_->setSearchPath(schemas);
+    std::vector<std::string> quoted;
+    for (const std::string& schema : schemas) quoted.push_back(pg::quoteIdentifier(schema));
+    connection_->execute(fmt::format(
+        "SET search_path = {}", schemas.empty() ? "DEFAULT" : fmt::format("{}", fmt::join(quoted, ", "))));
+    catalog_ = std::make_unique<pg::LiveCatalog>(*connection_);
   }
 
   void compile(const frontend::CreateStream& statement) {
@@ -87,6 +97,7 @@ class Compilation {
   std::optional<pg::Connection> connection_;
   std::optional<pg::Transaction> transaction_;
   std::unique_ptr<ir::Catalog> catalog_;
+  frontend::SnapshotCatalog* snapshot_ = nullptr;  ///< `catalog_`, if there is no server.
   std::optional<frontend::Declarations> declarations_;
   size_t streams_ = 0;
 };
@@ -98,8 +109,9 @@ int compile(const CompileOptions& options) {
   const std::string name = options.file == "-" ? "<stdin>" : options.file;
   Compilation compilation(options);
   int status = kSuccess;
-  for (const frontend::ScriptItem& item : frontend::splitScript(script)) {
+  for (frontend::ScriptItem& item : frontend::splitScript(script)) {
     try {
+      if (auto wrapped = frontend::wrappedStatement(item)) item = std::move(*wrapped);
       compilation.take(item);
     } catch (const frontend::Refusal& refusal) {
       for (const frontend::Diagnostic& diagnostic : refusal.diagnostics) {

@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "cli/commands.h"
+#include "cli/io.h"
 #include "cli/local/server.h"
 #include "cli/shell/shell.h"
 #include "runtime/catalog/install.h"

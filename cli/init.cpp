@@ -5,10 +5,10 @@
 
 namespace domino::cli {
 
-int init(const std::string& db) {
+int init(const std::string& db, const std::string& serviceRole) {
   pg::Connection connection(db, {.applicationName = "domino init"});
   const bool wasInstalled = catalog::isInstalled(connection);
-  for (const std::string& warning : catalog::install(connection))
+  for (const std::string& warning : catalog::install(connection, serviceRole))
     fmt::print(stderr, "warning: {}\n", warning);
   fmt::print("Domino is {} in database \"{}\".\n", wasInstalled ? "up to date" : "installed",
              connection.database());

@@ -89,7 +89,10 @@ Command declareCompile(CLI::App& command) {
 Command declareInit(CLI::App& command) {
   const auto db = std::make_shared<std::string>();
   addDb(command, *db);
-  return [db] { return init(*db); };
+  const auto role = std::make_shared<std::string>();
+  command.add_option("--service-role", *role, "Give the catalog to this role, which domino serve will use")
+      ->type_name("ROLE");
+  return [db, role] { return init(*db, *role); };
 }
 
 Command declareUninstall(CLI::App& command) {

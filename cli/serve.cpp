@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "runtime/monitor/monitor.h"
+#include "runtime/postgres/connect.h"
 #include "runtime/scheduler/service.h"
 #include "runtime/stream/logging.h"
 
@@ -13,6 +14,11 @@ namespace domino::cli {
 int serve(ServeOptions options) {
   if (options.service.dataDirectory.empty()) throw UsageError("--data-dir is required");
   if (options.service.databases.empty()) options.service.databases.emplace_back();
+  try {
+    for (const std::string& conninfo : options.service.databases) pg::requireWellFormed(conninfo);
+  } catch (const pg::Error& error) {
+    throw UsageError(error.full());
+  }
   logging::configure(options.logLevel);
 
   // A closed log or a file at its size limit is an error of one write, and no reason to die.

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/io.h"
 #include "cli/overview.h"
 #include "cli/signals.h"
 #include "cli/table.h"

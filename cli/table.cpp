@@ -141,10 +141,4 @@ std::string printable(std::string_view text) {
   return out;
 }
 
-void output(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write the output");
-  }
-}
-
 }  // namespace domino::cli

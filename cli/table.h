@@ -30,7 +30,4 @@ struct Table {
 /// The text on one line, with control characters and stray bytes spelled out.
 std::string printable(std::string_view text);
 
-/// Writes to standard output at once, so that it keeps its order with standard error. Throws if it cannot.
-void output(std::string_view text);
-
 }  // namespace domino::cli

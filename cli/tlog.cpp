@@ -4,12 +4,13 @@
 #include <set>
 
 #include "cli/commands.h"
+#include "cli/table.h"
 #include "runtime/tlog/log.h"
 
 namespace domino::cli {
 
 int printTlog(const std::string& path) {
-  const auto print = [](std::string_view line) { fmt::print("{}\n", line); };
+  const auto print = [](std::string_view line) { fmt::print("{}\n", printable(line)); };
   if (!std::filesystem::is_directory(path)) {
     tlog::printSegment(path, print);
     return kSuccess;

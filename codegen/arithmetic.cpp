@@ -11,10 +11,6 @@ namespace {
 
 using ir::Inline;
 
-bool isComparison(Inline operation) {
-  return operation >= Inline::Equal && operation <= Inline::GreaterOrEqual;
-}
-
 /// From an order's `<` and `=`.
 template <typename Less, typename Equal>
 Value compare(Inline operation, Value a, Value b, const Less& less, const Equal& equal) {
@@ -35,9 +31,7 @@ Value compare(Inline operation, Value a, Value b, const Less& less, const Equal&
 }
 
 Value compareIntegers(Inline operation, Value a, Value b) {
-  return compare(
-      operation, a.to(Machine::I64), b.to(Machine::I64), [](Value x, Value y) { return x < y; },
-      [](Value x, Value y) { return x == y; });
+  return compareAlike(operation, a.to(Machine::I64), b.to(Machine::I64));
 }
 
 Value isNan(Value value) {
@@ -156,6 +150,15 @@ bool isOnPlainIntegers(const ir::Expression& call) {
 }
 
 }  // namespace
+
+bool isComparison(Inline operation) {
+  return operation >= Inline::Equal && operation <= Inline::GreaterOrEqual;
+}
+
+Value compareAlike(Inline operation, Value a, Value b) {
+  return compare(
+      operation, a, b, [](Value x, Value y) { return x < y; }, [](Value x, Value y) { return x == y; });
+}
 
 std::optional<Shortcut> emitShortcut(Emitter& e, Inline operation, const ir::Expression& call,
                                      std::span<const SqlValue> arguments) {

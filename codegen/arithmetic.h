@@ -9,6 +9,10 @@
 
 namespace domino::codegen {
 
+bool isComparison(ir::Inline operation);
+/// Of two integers of one type, or two vectors of them.
+Value compareAlike(ir::Inline operation, Value a, Value b);
+
 struct Shortcut {
   SqlValue value;
   /// If set and true, the value is of no use, and the kernel must be asked.

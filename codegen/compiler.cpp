@@ -4,7 +4,9 @@
 
 #include "codegen/llvm/target.h"
 #include "codegen/object_cache.h"
+#include "codegen/operators/accumulation.h"
 #include "codegen/program.h"
+#include "codegen/sieve.h"
 
 namespace domino::codegen {
 
@@ -12,6 +14,10 @@ namespace {
 
 std::string nameOf(const Stage& stage) {
   return fmt::format("stage.{}.to.{}.{}", stage.producer, stage.consumer, stage.port);
+}
+
+std::string nameOfSieve(const Stage& stage) {
+  return nameOf(stage) + ".sieve";
 }
 
 std::string nameOfAccumulation(OperatorId aggregate) {
@@ -33,6 +39,10 @@ Program generate(const delta::Plan& plan, Module& module) {
   for (const Stage& stage : program.stages) {
     Emitter e(module, nameOf(stage));
     emitStage(e, plan, program.interfaces, stage, program.links);
+    if (const std::vector<Mesh> meshes = meshesOf(plan, stage); !meshes.empty()) {
+      Emitter sieve(module, nameOfSieve(stage));
+      emitSieve(sieve, meshes);
+    }
   }
   for (OperatorId id = 0; id < plan.operators.size(); ++id) {
     const auto* aggregate = std::get_if<delta::Aggregate>(&plan.operators[id].node);
@@ -79,7 +89,11 @@ std::shared_ptr<const Program> Compiler::compile(std::shared_ptr<const delta::Pl
   }
 
   program->code = jit_->loader.load(key, *object);
-  for (Stage& stage : program->stages) stage.run = program->code->find(nameOf(stage) + suffix);
+  for (Stage& stage : program->stages) {
+    stage.run = program->code->find(nameOf(stage) + suffix);
+    if (!meshesOf(*program->plan, stage).empty())
+      stage.sieve = program->code->find(nameOfSieve(stage) + suffix);
+  }
   for (auto& [id, aggregate] : program->aggregates) {
     aggregate.accumulate = program->code->find(nameOfAccumulation(id) + suffix);
     for (size_t set = 0; set < aggregate.layout.sets.size(); ++set) {

@@ -9,7 +9,9 @@ using kernel::Column;
 using kernel::Frame;
 using kernel::Record;
 
-Row Row::ofBatch(Emitter& e, const delta::Plan& plan, const Columns& columns, Value index) {
+Row Row::ofBatch(Emitter& e, const delta::Plan& plan, const Columns& columns, Value place) {
+  const Value selected = e.loadWord(e.frame() + offsetof(Frame, selected));
+  const Value index = e.load(Machine::I32, selected + place * sizeof(uint32_t)).toUnsigned(Machine::I64);
   Row row(e, plan, index);
   const Value change = e.load(Machine::I8, e.loadWord(e.frame() + offsetof(Frame, changes)) + index);
   row.weight_ = e.loadWord(e.frame() + offsetof(Frame, weights) + change.toUnsigned(Machine::I64) * 8);

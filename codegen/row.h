@@ -21,8 +21,9 @@ class Row {
     Value end;
   };
 
-  /// Its weight is zero if the stage does not take its kind of change.
-  static Row ofBatch(Emitter& e, const delta::Plan& plan, const Columns& columns, Value index);
+  /// The one at that place in Frame::selected. Its weight is zero if the stage does not take its kind of
+  /// change.
+  static Row ofBatch(Emitter& e, const delta::Plan& plan, const Columns& columns, Value place);
   static Row ofRecord(Emitter& e, const delta::Plan& plan, const Columns& head, const Columns& tail,
                       Value index);
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "codegen/expression.h"
+#include "codegen/operators/accumulation.h"
 #include "codegen/record_loop.h"
+#include "ir/walk.h"
 
 namespace domino::codegen {
 
@@ -16,13 +18,6 @@ std::optional<OperatorId> fusableInput(const delta::Plan& plan, OperatorId id) {
   return std::nullopt;
 }
 
-/// The column that an expression merely names, if it does.
-std::optional<ColumnId> renamed(const ir::Expression& expression) {
-  if (const auto* relabel = std::get_if<ir::Relabel>(&expression.node)) return renamed(*relabel->input);
-  const auto* column = std::get_if<ir::ColumnRef>(&expression.node);
-  return column != nullptr ? std::optional(column->id) : std::nullopt;
-}
-
 class StageWriter {
  public:
   StageWriter(Emitter& e, const delta::Plan& plan, std::vector<LinkSpec>& specs)
@@ -31,6 +26,7 @@ class StageWriter {
   void emit(const Stage& stage, const Interface& producer, const Intake& intake) {
     Row row = read(stage.producer, producer, loop_.index());
     for (const OperatorId id : stage.fused) apply(id, row);
+    if (stage.consumer < plan_.operators.size()) absorb(stage.consumer, row);
     std::vector<RowWriter::Field> keyFields;
     for (const KeyPart& part : intake.key) keyFields.push_back(keyField(part, row));
     const RowWriter::Written key = loop_.encode(row, keyFields);
@@ -57,7 +53,7 @@ class StageWriter {
       evaluator.require(filter->predicate, loop_.skip());
     } else {
       for (const auto& [column, value] : std::get<delta::Map>(plan_.operators[id].node).assignments) {
-        if (const std::optional<ColumnId> original = renamed(*value)) {
+        if (const std::optional<ColumnId> original = ir::renamedColumn(*value)) {
           row.alias(column, *original);
         } else {
           row.set(column, evaluator.evaluate(value));
@@ -68,6 +64,13 @@ class StageWriter {
     e_.enter(failure);
     e_.jump(loop_.failed(), {e_.word(id)});
     e_.enter(passed);
+  }
+
+  void absorb(OperatorId consumer, Row& row) {
+    const auto* aggregate = std::get_if<delta::Aggregate>(&plan_.operators[consumer].node);
+    if (aggregate == nullptr) return;
+    const AggregateLayout layout(plan_, *aggregate);
+    if (layout.absorbs) emitAbsorption(e_, *aggregate, layout, links_, row, loop_.skip());
   }
 
   RowWriter::Field keyField(const KeyPart& part, Row& row) {

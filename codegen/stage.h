@@ -14,6 +14,7 @@ struct Stage {
   OperatorId consumer;            ///< The sink counts as the operator after the last.
   size_t port;                    ///< Which of the consumer's intakes it fills.
   kernel::StageFunction run = nullptr;
+  kernel::StageFunction sieve = nullptr;  ///< If it has one.
 };
 
 /// `interfaces` has each operator's, and then the sink's.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frontend/parse/scanner.h"
+#include "frontend/parse/spelling.h"
 
 namespace domino::frontend {
 namespace {
@@ -110,6 +111,22 @@ class Splitter {
 
 std::vector<ScriptItem> splitScript(std::string_view script) {
   return Splitter(script).items;
+}
+
+std::optional<ScriptItem> wrappedStatement(const ScriptItem& item) {
+  const std::vector<Token> tokens = scanAll(item.text);
+  if (tokens.size() < 8 || !tokens[0].isAny({"call", "select"}) || !tokens[1].is("domino") ||
+      !tokens[2].is(".") || !tokens[3].isAny({"execute", "submit"}) || !tokens[4].is("(") ||
+      tokens[5].kind != Token::Kind::String || !tokens[6].is(")")) {
+    return std::nullopt;
+  }
+  std::vector<ScriptItem> inner = splitScript(stringOf(tokens[5]));
+  if (inner.size() != 1 || inner[0].kind != Kind::Stream) return std::nullopt;
+  // Places after an escape in the literal come out a little early.
+  const std::string_view literal = tokens[5].text;
+  const size_t opening = literal.front() == '$' ? literal.find('$', 1) : literal.find('\'');
+  inner[0].offset += item.offset + tokens[5].offset + opening + 1;
+  return inner[0];
 }
 
 bool isComplete(std::string_view typed) {

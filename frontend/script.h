@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,6 +24,9 @@ struct ScriptItem {
 
 /// Never fails: what is malformed is left for the parser or the server to refuse.
 std::vector<ScriptItem> splitScript(std::string_view script);
+
+/// The stream statement that an item of kind Sql gives to domino.execute or domino.submit as a literal.
+std::optional<ScriptItem> wrappedStatement(const ScriptItem& item);
 
 /// Whether text typed at a prompt leaves no statement, comment or COPY data open.
 bool isComplete(std::string_view typed);

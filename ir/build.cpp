@@ -57,11 +57,6 @@ ExprPtr int8Constant(int64_t value) {
   return integerConstant(kernel::oid::Int8, value, 8);
 }
 
-ExprPtr textConstant(std::string_view value) {
-  return makeExpression(kernel::builtinType(kernel::oid::Text),
-                        Constant{std::string(value), std::string(value)});
-}
-
 ExprPtr nullConstant(Type type) {
   return makeExpression(std::move(type), Constant{});
 }

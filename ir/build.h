@@ -26,7 +26,6 @@ ExprPtr reference(std::span<const ColumnInfo> columns, ColumnId id);
 ExprPtr booleanConstant(bool value);
 ExprPtr int4Constant(int32_t value);
 ExprPtr int8Constant(int64_t value);
-ExprPtr textConstant(std::string_view value);
 ExprPtr nullConstant(Type type);
 
 /// The value of a boolean or integer constant that is not NULL.

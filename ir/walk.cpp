@@ -149,6 +149,12 @@ bool hasSubquery(const Expression& expression) {
                   [](const Expression& part) { return std::holds_alternative<Subquery>(part.node); });
 }
 
+std::optional<ColumnId> renamedColumn(const Expression& expression) {
+  if (const auto* relabel = std::get_if<Relabel>(&expression.node)) return renamedColumn(*relabel->input);
+  const auto* column = std::get_if<ColumnRef>(&expression.node);
+  return column != nullptr ? std::optional(column->id) : std::nullopt;
+}
+
 ColumnSet usedColumns(const Expression& expression) {
   ColumnSet columns;
   collectColumns(expression, columns);

@@ -33,6 +33,8 @@ ExprPtr transform(const ExprPtr& expression, const ExpressionMapper& mapper);
 bool contains(const Expression& expression, const std::function<bool(const Expression&)>& test);
 bool hasSubquery(const Expression& expression);
 
+/// The column that an expression merely names, if it does.
+std::optional<ColumnId> renamedColumn(const Expression& expression);
 /// The columns that it needs from around it, for its subqueries too.
 ColumnSet usedColumns(const Expression& expression);
 /// Replaces references to columns, in subqueries' expressions too.

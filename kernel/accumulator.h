@@ -28,6 +28,9 @@ struct Accumulator {
   void (*add)(Context& context, const Site& site, AccumulatorState& state, const Datum* arguments,
               const bool* nulls, int64_t weight);
   Status (*finish)(Context& context, const Site& site, std::span<const char> state, Datum& result);
+  /// `add` does no more than put a short value's coefficient in the bin of its scale, as in aggregate/bins.h.
+  /// Generated code may do that in its place.
+  bool sumsByScale = false;
 };
 
 }  // namespace domino::kernel

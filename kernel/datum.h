@@ -50,4 +50,10 @@ union Datum {
 };
 static_assert(sizeof(Datum) == 16);
 
+/// The Rep is Bool or one of the integers.
+inline int64_t integerOf(Datum value, Rep rep) {
+  if (rep == Rep::Bool) return value.boolean;
+  return rep == Rep::Int16 ? value.int16 : rep == Rep::Int32 ? value.int32 : value.int64;
+}
+
 }  // namespace domino::kernel

@@ -5,6 +5,7 @@
 
 #include "kernel/accumulator.h"
 #include "kernel/batch.h"
+#include "kernel/recent_groups.h"
 #include "kernel/row.h"
 #include "kernel/site.h"
 
@@ -15,6 +16,9 @@ struct Link {
   const void* function;
   const Site* site;
 };
+
+/// A sieve tests this many rows at once.
+inline constexpr uint32_t kSieveRows = 16;
 
 struct Frame {
   const Link* links;
@@ -27,7 +31,9 @@ struct Frame {
   // The input is a batch, or records whose `key` and `row` are the two halves of one encoded row.
   const Column* columns;
   const Change* changes;
-  int64_t weights[4];  ///< By Change. A row of weight zero is skipped.
+  int64_t weights[4];        ///< By Change. A row of weight zero is skipped.
+  const uint32_t* selected;  ///< The batch's rows that are the input.
+  uint64_t* marks;           ///< For a sieve: a bit for each row of the batch, which it may clear.
   const Record* input;
 
   // The output's bytes lie in `bytes` or in the input.
@@ -36,7 +42,9 @@ struct Frame {
   char* bytesEnd;
   uint64_t wanted;  ///< After a stop for lack of room, the least that the next row needs.
 
-  // For an aggregate's loop.
+  // For an aggregate's loop, and the stage before it.
+  RecentGroups recent;
+  uint64_t absorbed;       ///< Counts the rows that went to recent groups instead of the output.
   char** const* groups;    ///< For each input record, where the address of its group's state is kept.
   AccumulatorState* slot;  ///< With `reallocate` set. The loop sets the rest; `owner` is from `groups`.
 };

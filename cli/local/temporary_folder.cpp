@@ -24,9 +24,4 @@ std::string readFile(const std::filesystem::path& path) {
   return content.str();
 }
 
-void writeFile(const std::filesystem::path& path, std::string_view content) {
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << content << std::flush)) throw std::runtime_error("cannot write " + path.string());
-}
-
 }  // namespace domino::local

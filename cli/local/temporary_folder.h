@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <string>
-#include <string_view>
 
 namespace domino::local {
 
@@ -21,6 +20,5 @@ class TemporaryFolder {
 
 /// Empty if there is no such file.
 std::string readFile(const std::filesystem::path& path);
-void writeFile(const std::filesystem::path& path, std::string_view content);
 
 }  // namespace domino::local

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <sstream>
 
+#include "cli/io.h"
 #include "cli/overview.h"
 #include "cli/shell/shell.h"
 #include "cli/table.h"

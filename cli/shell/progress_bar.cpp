@@ -28,17 +28,19 @@ int64_t usableWidth() {
 
 class Meter {
  public:
+  explicit Meter(const char* verb) : verb_(verb) {}
+
   /// The total is the server's estimate, which the rows may pass.
   std::string describe(int64_t rows, int64_t total) {
     if (!start_ || rows < firstRows_) {
       start_ = Clock::now();
       firstRows_ = rows;
     }
-    if (rows >= total) return fmt::format("backfill: {} rows", formatCount(rows));
+    if (rows >= total) return fmt::format("backfill: {} rows {}", formatCount(rows), verb_);
     const size_t filled = kBarWidth * rows / total;
     const std::string bar =
-        fmt::format("[{:#<{}}{:-<{}}] {}%  {} of {} rows", "", filled, "", kBarWidth - filled,
-                    100 * rows / total, formatCount(rows), formatCount(total));
+        fmt::format("[{:#<{}}{:-<{}}] {}%  {} of {} rows {}", "", filled, "", kBarWidth - filled,
+                    100 * rows / total, formatCount(rows), formatCount(total), verb_);
     if (rows == firstRows_) return bar;
     const double share = static_cast<double>(total - rows) / static_cast<double>(rows - firstRows_);
     return bar + "  " +
@@ -46,6 +48,7 @@ class Meter {
   }
 
  private:
+  const char* verb_;
   std::optional<Clock::time_point> start_;
   int64_t firstRows_ = 0;
 };
@@ -77,18 +80,22 @@ void ProgressBar::follow(const std::string& conninfo, const std::string& table) 
   try {
     pg::Connection connection(conninfo, {.applicationName = "domino sql"});
     connection.execute("SET statement_timeout = '2s'");
-    Meter meter;
+    Meter reading("read");
+    Meter writing("written");
     do {
       const pg::Result found = connection.query(
-          "SELECT backfill_rows, backfill_total, waiting_for FROM domino.streams"
+          "SELECT backfill_rows, backfill_total, waiting_for, backfill_written, backfill_changes"
+          " FROM domino.streams"
           " WHERE state = 'backfilling' AND $1 = (SELECT part FROM unnest(parse_ident(name)) WITH ORDINALITY "
           "p (part, n)"
           "                                       ORDER BY n DESC LIMIT 1)",
           {table});
       if (found.rows() == 0) continue;
-      const std::string line = found.view(0, 2).empty()
-                                   ? meter.describe(found.integer(0, 0), found.integer(0, 1))
-                                   : "waiting for " + printable(found.view(0, 2));
+      std::string line = "waiting for " + printable(found.view(0, 2));
+      if (found.view(0, 2).empty()) {
+        line = found.isNull(0, 3) ? reading.describe(found.integer(0, 0), found.integer(0, 1))
+                                  : writing.describe(found.integer(0, 3), found.integer(0, 4));
+      }
       fmt::print(stderr, "{}{}", kEraseLine, kernel::text::prefix(line, usableWidth()));
       drawn_ = true;
     } while (pause());

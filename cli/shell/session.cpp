@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "cli/io.h"
 #include "cli/table.h"
 #include "frontend/statement.h"
 

@@ -6,6 +6,7 @@
 #include <system_error>
 #include <utility>
 
+#include "cli/io.h"
 #include "cli/shell/line_editor.h"
 #include "cli/table.h"
 
@@ -34,18 +35,6 @@ bool mayComplete(std::string_view line) {
 }
 
 }  // namespace
-
-std::string readScript(const std::string& path) {
-  const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "rb"), std::fclose);
-  std::string text;
-  std::string chunk(kReadSize, '\0');
-  while (file && !std::feof(file.get()) && !std::ferror(file.get())) {
-    text.append(chunk, 0, std::fread(chunk.data(), 1, chunk.size(), file.get()));
-  }
-  if (!file || std::ferror(file.get()))
-    throw std::system_error(errno, std::generic_category(), "cannot read " + path);
-  return text;
-}
 
 bool Shell::runText(std::string name, std::string text) {
   return report(std::make_shared<Script>(Script{std::move(name), std::move(text)}));

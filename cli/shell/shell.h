@@ -52,7 +52,4 @@ class Shell {
   int includeDepth_ = 0;
 };
 
-/// Throws std::system_error, naming the file.
-std::string readScript(const std::string& path);
-
 }  // namespace domino::cli

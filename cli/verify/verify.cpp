@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cli/commands.h"
+#include "cli/io.h"
 #include "cli/overview.h"
 #include "cli/table.h"
 #include "cli/verify/difference.h"

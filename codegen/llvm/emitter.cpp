@@ -57,7 +57,7 @@ Value Value::operator|(Operand other) const { return binary(LLVMOr, LLVMOr, othe
 Value Value::operator^(Operand other) const { return binary(LLVMXor, LLVMXor, other); }
 Value Value::operator<<(Operand bits) const { return binary(LLVMShl, LLVMShl, bits); }
 Value Value::operator>>(Operand bits) const { return binary(LLVMLShr, LLVMLShr, bits); }
-Value Value::operator!() const { return *this ^ 1; }
+Value Value::operator!() const { return {emitter_, LLVMBuildNot(emitter_->builder_, handle_, ""), type_}; }
 Value Value::operator==(Operand other) const { return compare(LLVMIntEQ, LLVMRealOEQ, other); }
 Value Value::operator!=(Operand other) const { return compare(LLVMIntNE, LLVMRealUNE, other); }
 Value Value::operator<(Operand other) const { return compare(LLVMIntSLT, LLVMRealOLT, other); }
@@ -167,6 +167,21 @@ Value Emitter::load(Machine type, Value address) {
   LLVMValueRef value = LLVMBuildLoad2(builder_, typeOf(type), pointer(address), "");
   LLVMSetAlignment(value, 1);
   return {this, value, type};
+}
+
+Value Emitter::loadVector(Machine type, unsigned count, Value address) {
+  LLVMValueRef values = LLVMBuildLoad2(builder_, LLVMVectorType(typeOf(type), count), pointer(address), "");
+  LLVMSetAlignment(values, 1);
+  return {this, values, type};
+}
+
+Value Emitter::repeat(Value number, unsigned count) {
+  std::vector<LLVMValueRef> copies(count, number.handle_);
+  return {this, LLVMConstVector(copies.data(), count), number.type()};
+}
+
+Value Emitter::pack(Value bits, Machine type) {
+  return {this, LLVMBuildBitCast(builder_, bits.handle_, typeOf(type), ""), type};
 }
 
 void Emitter::store(Value address, Value value) {

@@ -143,6 +143,12 @@ class Emitter {
   void store(Value address, Value value);
   void copy(Value target, Value source, Value size);
 
+  // Vectors can be compared with each other, and the results negated and packed.
+  Value loadVector(Machine type, unsigned count, Value address);
+  Value repeat(Value number, unsigned count);
+  /// A vector of bits as an integer of that many.
+  Value pack(Value bits, Machine type);
+
   Value select(Value condition, Value ifTrue, Value ifFalse);
   Checked add(Value a, Value b) { return checked("llvm.sadd.with.overflow", a, b); }
   Checked subtract(Value a, Value b) { return checked("llvm.ssub.with.overflow", a, b); }

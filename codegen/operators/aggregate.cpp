@@ -69,92 +69,6 @@ Call place(AggregateLayout& layout, const delta::Plan& plan, const ir::Aggregate
   }
 }
 
-/// Writes what one row does to its group.
-class Accumulation {
- public:
-  Accumulation(Emitter& e, const AggregateLayout& layout, Links& links, Row& row, Value group)
-      : e_(e), layout_(layout), links_(links), row_(row), group_(group), state_(e.loadWord(group)) {}
-
-  void emit(const std::vector<ir::AggregateCall>& calls) {
-    increase(0, row_.weight());
-    for (size_t i = 0; i < calls.size(); ++i) emit(calls[i], layout_.calls[i]);
-  }
-
- private:
-  void emit(const ir::AggregateCall& call, const Call& placed) {
-    switch (placed.form) {
-      case Form::Count:
-        if (placed.place != 0) increase(placed.place, weightFor(call));
-        return;
-      case Form::IntegerSum: {
-        const Value weight = weightFor(call);
-        increase(placed.place, weight);
-        increase(placed.place + sizeof(int64_t), integerArgument(call) * weight);
-        return;
-      }
-      case Form::IntegerLeast:
-      case Form::IntegerGreatest:
-        keepExtreme(call, placed);
-        return;
-      case Form::Accumulated:
-        e_.when(takes(call), [&] { accumulate(call, placed); });
-        state_ = e_.loadWord(group_);
-        return;
-      default:
-        return;
-    }
-  }
-
-  Value takes(const ir::AggregateCall& call) {
-    const Value passes = call.filter ? row_.get(*call.filter).isTrue() : e_.bit(true);
-    return call.arguments.empty() ? passes : passes & !row_.get(call.arguments.front()).null;
-  }
-  Value weightFor(const ir::AggregateCall& call) { return e_.select(takes(call), row_.weight(), e_.word(0)); }
-  Value integerArgument(const ir::AggregateCall& call) {
-    return row_.get(call.arguments.front()).low.to(Machine::I64);
-  }
-  void increase(size_t offset, Value amount) {
-    e_.store(state_ + offset, e_.loadWord(state_ + offset) + amount);
-  }
-
-  void keepExtreme(const ir::AggregateCall& call, const Call& placed) {
-    const Value weight = weightFor(call);
-    const Value value = integerArgument(call);
-    const Value address = state_ + (placed.place + sizeof(int64_t));
-    const Value kept = e_.loadWord(address);
-    const Value isFirst = e_.loadWord(state_ + placed.place) == 0;
-    const Value isBetter = placed.form == Form::IntegerLeast ? value < kept : value > kept;
-    e_.store(address, e_.select((weight != 0) & (isFirst | isBetter), value, kept));
-    increase(placed.place, weight);
-  }
-
-  Value slotEnd(uint32_t slot) {
-    return e_.load(Machine::I32, state_ + layout_.slotEndOffset(slot)).toUnsigned(Machine::I64);
-  }
-
-  void accumulate(const ir::AggregateCall& call, const Call& placed) {
-    using kernel::AccumulatorState;
-    const Value slot = e_.loadWord(e_.frame() + offsetof(kernel::Frame, slot));
-    const Value begin = placed.place == 0 ? e_.word(0) : slotEnd(placed.place - 1);
-    const Value size = slotEnd(placed.place) - begin;
-    e_.store(slot + offsetof(AccumulatorState, data), state_ + begin + layout_.fixedBytes());
-    e_.store(slot + offsetof(AccumulatorState, size), size);
-    e_.store(slot + offsetof(AccumulatorState, owner), group_);
-    e_.store(slot + offsetof(AccumulatorState, index), e_.number(Machine::I32, placed.place));
-
-    std::vector<SqlValue> arguments;
-    for (const ColumnId column : call.arguments) arguments.push_back(row_.get(column));
-    links_.callAccumulator({placed.function, &call}, slot, arguments, row_.weight());
-  }
-
-  Emitter& e_;
-  const AggregateLayout& layout_;
-  Links& links_;
-  Row& row_;
-  Value group_;
-  Value state_;  ///< An accumulator may move it.
-};
-
 }  // namespace
 
 AggregateLayout::AggregateLayout(const delta::Plan& plan, const delta::Aggregate& aggregate) {
@@ -168,6 +82,9 @@ AggregateLayout::AggregateLayout(const delta::Plan& plan, const delta::Aggregate
     spellings = addEnd(*this, {.columns = aggregate.keys}, End::First, aggregate.insertOnly);
   }
   for (const ValueSet& set : sets) addOnce(row, set.columns);
+  absorbs = sets.empty() && key.size() <= kernel::RecentGroups::kMostParts &&
+            std::ranges::all_of(aggregate.keys,
+                                [&](ColumnId column) { return isInteger(plan.columns[column].type.rep()); });
 }
 
 Interface interfaceOf(const delta::Plan& plan, const delta::Aggregate& aggregate, const Columns&) {
@@ -176,24 +93,6 @@ Interface interfaceOf(const delta::Plan& plan, const delta::Aggregate& aggregate
   Interface result{.intakes = {intake}, .tail = aggregate.keys};
   for (const ir::AggregateCall& call : aggregate.calls) result.tail.push_back(call.result);
   return result;
-}
-
-void emitAccumulation(Emitter& e, const delta::Plan& plan, const delta::Aggregate& aggregate,
-                      const AggregateLayout& layout, std::vector<LinkSpec>& specs) {
-  Links links(e, specs);
-  const Value groups = e.loadWord(e.frame() + offsetof(kernel::Frame, groups));
-  const Label loop = e.label("row", {Machine::I64});
-  const Label done = e.label("done");
-  e.jump(loop, {e.begin()});
-
-  const Value index = e.enter(loop)[0];
-  e.jumpIf(index == e.end(), done);
-  Row row = Row::ofRecord(e, plan, {}, layout.row, index);
-  Accumulation(e, layout, links, row, e.loadWord(groups + index * sizeof(char**))).emit(aggregate.calls);
-  e.jump(loop, {index + 1});
-
-  e.enter(done);
-  e.leave(e.end());
 }
 
 void emitValues(Emitter& e, const delta::Plan& plan, const AggregateLayout& layout, const ValueSet& set) {

@@ -1,4 +1,4 @@
-// How an Aggregate keeps a group, and the loop that updates it.
+// How an Aggregate keeps a group.
 //
 // A group's state is 64-bit words, the first of which counts its rows; then a uint32 for each slot, which
 // tells where the slot ends, counted from the first one's start; then a byte that is set while the group has
@@ -59,11 +59,9 @@ struct AggregateLayout {
   std::optional<uint32_t> spellings;
   uint32_t wordBytes = sizeof(int64_t);
   uint32_t slots = 0;
+  /// Whether the stage before it adds rows to their groups, where kernel::RecentGroups has them.
+  bool absorbs = false;
 };
-
-/// Writes the loop that adds each input record to its group's words and accumulators.
-void emitAccumulation(Emitter& e, const delta::Plan& plan, const delta::Aggregate& aggregate,
-                      const AggregateLayout& layout, std::vector<LinkSpec>& links);
 
 /// Writes the stage that turns the input records into a set's values, under the same keys.
 void emitValues(Emitter& e, const delta::Plan& plan, const AggregateLayout& layout,

@@ -24,10 +24,6 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
   return parts;
 }
 
-std::string orPublic(const std::string& schema) {
-  return schema.empty() ? "public" : schema;
-}
-
 /// Whether a server is sure to refuse a text that kernel::parseLiteral did not take.
 bool isNoNumber(Oid type, const std::string& text) {
   if (type != oid::Int2 && type != oid::Int4 && type != oid::Int8) return false;
@@ -36,8 +32,16 @@ bool isNoNumber(Oid type, const std::string& text) {
 
 }  // namespace
 
+void SnapshotCatalog::setSearchPath(const std::vector<std::string>& schemas) {
+  searchPath_ = {"pg_catalog"};
+  for (const std::string& schema : schemas) {
+    if (schema != "$user" && schema != "pg_catalog" && schema != "pg_temp") searchPath_.push_back(schema);
+  }
+  if (searchPath_.size() == 1) searchPath_.emplace_back("public");
+}
+
 SnapshotCatalog::SnapshotCatalog() {
-  searchPath_ = {"pg_catalog", "public"};
+  setSearchPath({});
   for (const std::string_view line : split(embedded::builtinCatalog, '\n')) {
     if (!line.empty() && line.front() != '#') addRow(split(line, '\t'));
   }
@@ -46,7 +50,7 @@ SnapshotCatalog::SnapshotCatalog() {
 }
 
 ir::Table& SnapshotCatalog::addTable(ir::Table table) {
-  table.schema = orPublic(table.schema);
+  table.schema = orFirst(table.schema);
   table.oid = nextOid_++;
   table.rowType = addComposite(table.schema, table.name, table.columns);
   return tables_.add(table.oid, table.schema, table.name, table);
@@ -81,7 +85,7 @@ Oid SnapshotCatalog::addOpaqueType(const std::string& schema, const std::string&
 Oid SnapshotCatalog::addType(const std::string& schema, const std::string& name, TypeInfo type) {
   type.oid = nextOid_++;
   type.array = nextOid_++;
-  type.schema = orPublic(schema);
+  type.schema = orFirst(schema);
   type.name = name;
   const TypeInfo array{.oid = type.array,
                        .schema = type.schema,
@@ -97,13 +101,13 @@ Oid SnapshotCatalog::addType(const std::string& schema, const std::string& name,
 Oid SnapshotCatalog::addCollation(const std::string& schema, const std::string& name,
                                   ir::Collation collation) {
   collation.oid = nextOid_++;
-  collation.name = ir::qualifiedName(orPublic(schema), name);
-  return collations_.add(collation.oid, orPublic(schema), name, collation).oid;
+  collation.name = ir::qualifiedName(orFirst(schema), name);
+  return collations_.add(collation.oid, orFirst(schema), name, collation).oid;
 }
 
 Oid SnapshotCatalog::addFunction(ir::FunctionInfo function) {
   function.oid = nextOid_++;
-  function.schema = orPublic(function.schema);
+  function.schema = orFirst(function.schema);
   return functions_.add(function.oid, function.schema, function.name, function).oid;
 }
 

@@ -5,13 +5,17 @@
 
 namespace domino::frontend {
 
-/// Its search path is pg_catalog, then public, and its default collation is C.
+/// Its default collation is C.
 class SnapshotCatalog : public ir::CachedCatalog {
  public:
   SnapshotCatalog();
 
-  /// Each of these assigns the OID, takes an empty schema for public, and replaces an object of the same
-  /// name. The table stays in its place, so that a later ALTER TABLE may change it through the reference.
+  /// pg_catalog comes before these. With none, and at first, it is public.
+  void setSearchPath(const std::vector<std::string>& schemas);
+
+  /// Each of these assigns the OID, takes an empty schema for the first of the search path, and replaces an
+  /// object of the same name. The table stays in its place, so that a later ALTER TABLE may change it through
+  /// the reference.
   ir::Table& addTable(ir::Table table);
   ir::Oid addEnum(const std::string& schema, const std::string& name, std::vector<std::string> labels);
   ir::Oid addDomain(const std::string& schema, const std::string& name, const ir::Type& over,
@@ -35,6 +39,7 @@ class SnapshotCatalog : public ir::CachedCatalog {
   void fetchByName(Object kind, const std::string& name) override;
   void fetchByOid(Object, ir::Oid) override {}
 
+  std::string orFirst(const std::string& schema) const { return schema.empty() ? searchPath_[1] : schema; }
   ir::Oid addType(const std::string& schema, const std::string& name, ir::TypeInfo type);
   std::optional<ir::Constant> readLiteral(const ir::Type& type, const std::string& text);
 

@@ -42,7 +42,12 @@ class PlanPrinter : public Printer {
     const auto names = [&](const std::vector<size_t>& positions) {
       return "(" + joined(positions, [&](size_t position) { return sink.names[position]; }) + ")";
     };
-    std::string text = "sink " + plan_.name + " " + columns(sink.columns);
+    std::string text = "sink " + plan_.name + " (";
+    for (size_t i = 0; i < sink.columns.size(); ++i) {
+      const std::string value = column(sink.columns[i]);
+      text += (i == 0 ? "" : ", ") + value + (value == sink.names[i] ? "" : " as " + sink.names[i]);
+    }
+    text += ")";
     if (sink.declaredKey || sink.unique) {
       text += (sink.declaredKey ? "  primary key " : "  key ") + names(sink.locator);
     } else if (!sink.appendOnly) {

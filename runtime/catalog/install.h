@@ -8,11 +8,9 @@
 
 namespace domino::catalog {
 
-/// Throws pg::Error, with a hint that says what to do, if Domino cannot run on this server as this role.
-void checkServer(pg::Connection& connection);
-
-/// Installs or upgrades the catalog, and makes the slot of a new one. Gives warnings.
-std::vector<std::string> install(pg::Connection& connection);
+/// Installs or upgrades the catalog, and makes the slot of a new one. Gives warnings. With `serviceRole`,
+/// that role becomes the catalog's owner; otherwise it keeps the one that it has.
+std::vector<std::string> install(pg::Connection& connection, const std::string& serviceRole = {});
 
 bool isInstalled(pg::Connection& connection);
 

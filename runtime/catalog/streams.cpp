@@ -103,12 +103,6 @@ std::optional<StreamRecord> readStream(pg::Connection& connection, StreamId id) 
                                    .layouts = text()}};
 }
 
-std::optional<StreamId> findStream(pg::Connection& connection, Oid table) {
-  const pg::Result found =
-      connection.query("SELECT id FROM domino_private.streams WHERE relation = $1::oid", {table});
-  return found.rows() ? std::optional(found.integer(0, 0)) : std::nullopt;
-}
-
 std::vector<StreamListing> listStreams(pg::Connection& connection) {
   const pg::Result rows = connection.execute(
       "SELECT id, version, generation FROM domino_private.streams JOIN domino_private.progress p ON stream = "

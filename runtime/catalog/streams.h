@@ -53,9 +53,6 @@ struct StreamRecord {
 /// Nothing if the stream, or its table, is gone. It waits for a sink transaction whose outcome is still open.
 std::optional<StreamRecord> readStream(pg::Connection& connection, StreamId id);
 
-/// Its own id if the table is a stream's.
-std::optional<StreamId> findStream(pg::Connection& connection, Oid table);
-
 struct StreamListing {
   StreamId id;
   int version;

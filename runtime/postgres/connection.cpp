@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <unordered_map>
 
+#include "runtime/postgres/connect.h"
+
 namespace domino::pg {
 
 namespace {
@@ -41,41 +43,6 @@ Error reportIn(const PGresult* result) {
   error.context = field(result, PG_DIAG_CONTEXT);
   error.position = std::atoi(field(result, PG_DIAG_STATEMENT_POSITION).c_str());
   return error;
-}
-
-/// libpq and the server quote what they cannot understand, and that may be a password.
-void requireWellFormed(const std::string& conninfo) {
-  bool isDatabaseName = conninfo.find('=') == std::string::npos && conninfo.find("://") == std::string::npos;
-  if (isDatabaseName) return;
-  PQconninfoOption* parsed = PQconninfoParse(conninfo.c_str(), nullptr);
-  if (!parsed) {
-    throw Error("the connection string is not valid", "22023", {},
-                "Write \"host=HOST dbname=NAME user=USER\" or \"postgresql://USER@HOST/NAME\".");
-  }
-  PQconninfoFree(parsed);
-}
-
-PGconn* connect(const std::string& conninfo, const ConnectOptions& options) {
-  requireWellFormed(conninfo);
-  std::vector<const char*> keys;
-  std::vector<const char*> values;
-  auto set = [&](const char* key, const char* value) {
-    keys.push_back(key);
-    values.push_back(value);
-  };
-  // The connection string overrides what stands before it, and yields to what stands after.
-  if (!std::getenv("PGCONNECT_TIMEOUT")) set("connect_timeout", "10");
-  set("keepalives_idle", "15");
-  set("keepalives_interval", "5");
-  set("keepalives_count", "3");
-  // Keepalives rest while sent data is unanswered, and a replication client keeps sending its status.
-  if (options.replication) set("tcp_user_timeout", "60000");
-  set("fallback_application_name", options.applicationName.c_str());
-  set("dbname", conninfo.c_str());
-  set("client_encoding", "UTF8");
-  if (options.replication) set("replication", "database");  // A pooler refuses the parameter, even as false.
-  set(nullptr, nullptr);
-  return PQconnectdbParams(keys.data(), values.data(), 1);
 }
 
 /// Parameters as libpq takes them.
@@ -402,27 +369,6 @@ std::string Connection::database() const {
 
 pg_conn* Connection::handle() const {
   return state_->connection.get();
-}
-
-Transaction::Transaction(Connection& connection, const std::string& begin) : connection_(connection) {
-  try {
-    connection_.execute(begin);
-  } catch (const Error&) {
-    if (connection_.inTransaction()) PQclear(PQexec(connection_.handle(), "ROLLBACK"));
-    throw;
-  }
-}
-
-Transaction::~Transaction() {
-  if (open_ && connection_.inTransaction()) PQclear(PQexec(connection_.handle(), "ROLLBACK"));
-}
-
-void Transaction::commit() {
-  open_ = false;
-  // The server answers the COMMIT of a failed transaction with a rollback, and no error.
-  if (connection_.execute("COMMIT").commandTag() != "COMMIT") {
-    throw Error("the transaction had failed, and was rolled back", "25P02");
-  }
 }
 
 }  // namespace domino::pg

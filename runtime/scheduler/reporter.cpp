@@ -15,8 +15,6 @@ namespace {
 using nlohmann::json;
 
 constexpr auto kInterval = std::chrono::milliseconds(250);
-/// From 1970 to 2000, which PostgreSQL counts from.
-constexpr double kPostgresEpoch = 946'684'800;
 
 double secondsSince1970() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -30,7 +28,7 @@ std::string text(const json& figures) {
 std::optional<double> firstCommitAfter(stream::Feed& feed, pg::Lsn position) {
   try {
     const auto tick = tlog::Log::Reader(feed.log(), position).next();
-    if (tick) return static_cast<double>(tick->firstCommitTime) / 1e6 + kPostgresEpoch;
+    if (tick) return static_cast<double>(tick->firstCommitTime) / 1e6;
   } catch (const std::exception& error) {
     logging::debug(fmt::format("cannot tell a stream's lag: {}", error.what()));
   }
@@ -44,6 +42,8 @@ json describeStream(const stream::Figures& figures, stream::Feed& feed) {
   if (!figures.waitingFor.empty()) report["waiting_for"] = figures.waitingFor;
   if (figures.backfillRows) report["backfill_rows"] = *figures.backfillRows;
   if (figures.backfillTotal) report["backfill_total"] = *figures.backfillTotal;
+  if (figures.backfillWritten) report["backfill_written"] = *figures.backfillWritten;
+  if (figures.backfillChanges) report["backfill_changes"] = *figures.backfillChanges;
   if (figures.behindAt) {
     report["behind_at"] = pg::formatLsn(*figures.behindAt);
     if (const auto since = firstCommitAfter(feed, *figures.behindAt)) report["behind_since"] = *since;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/catalog/install.h"
+#include "runtime/catalog/server.h"
 #include "runtime/catalog/slots.h"
 #include "runtime/scheduler/dispatcher.h"
 #include "runtime/scheduler/reporter.h"
@@ -118,8 +119,16 @@ void Session::serve(pg::Connection& control, const std::string& installation, co
   const std::stop_callback onStop(stop,
                                   [&] { ending.begin(std::make_exception_ptr(stream::Interrupted())); });
   stream::OpenSnapshots snapshots;
-  stream::Facilities facilities{connections,      snapshots,          commons_.state, commons_.compiler,
-                                commons_.repairs, installation + "/", ending.token(), commons_.onCorruption};
+  stream::Facilities facilities{connections,
+                                snapshots,
+                                commons_.state,
+                                commons_.compiler,
+                                commons_.repairs,
+                                installation + "/",
+                                ending.token(),
+                                commons_.onCorruption,
+                                commons_.workers.size(),
+                                std::bind_front(&WorkerPool::share, &commons_.workers)};
   Barriers barriers;
   Crew crew(commons_, facilities, barriers,
             {conninfo_, commons_.options.dataDirectory / "tlog" / installation,

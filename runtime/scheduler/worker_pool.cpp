@@ -1,6 +1,8 @@
 #include "runtime/scheduler/worker_pool.h"
 
 #include <algorithm>
+#include <atomic>
+#include <list>
 
 namespace domino::scheduler {
 namespace {
@@ -18,6 +20,28 @@ WorkerPool::~WorkerPool() {
   }
   wanted_.notify_all();
   for (std::thread& thread : threads_) thread.join();
+}
+
+void WorkerPool::share(size_t count, const std::function<void(size_t)>& work) {
+  std::atomic<size_t> next = 0;
+  std::vector<std::exception_ptr> errors(count);
+  const auto takeTurns = [&] {
+    for (size_t i = next++; i < count; i = next++) {
+      try {
+        work(i);
+      } catch (...) {
+        errors[i] = std::current_exception();
+      }
+    }
+    return Next{};
+  };
+  std::list<Task> helpers;
+  while (helpers.size() + 1 < std::min<size_t>(count, size_)) helpers.emplace_back(*this, takeTurns).start();
+  takeTurns();
+  helpers.clear();
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
 }
 
 void WorkerPool::Task::start() {

@@ -24,6 +24,10 @@ class WorkerPool {
 
   unsigned size() const { return size_; }
 
+  /// Calls `work` once for each number below `count`: on this thread, and on the workers that are free.
+  /// After all have ended, it throws what one of them threw.
+  void share(size_t count, const std::function<void(size_t)>& work);
+
   struct Next {
     bool again = false;      ///< Without being woken.
     Clock::duration rest{};  ///< Before the next step, unless it is woken.

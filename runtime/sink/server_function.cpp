@@ -212,7 +212,7 @@ std::vector<Answer> ServerFunction::call(pg::Connection& connection,
     // Not prepared, for a rebuild makes the parameter's type anew.
     const pg::Result result = connection.query(query_, {rows.take()}, pg::Format::Binary);
     for (int i = 0; i < result.rows(); ++i) {
-      Answer& answer = answers[sent.at(WireReader(result.view(i, 0)).int32() - 1)];
+      Answer& answer = answers[sent.at(WireReader(result.view(i, 0)).read<int32_t>() - 1)];
       answer = {};
       decodeValue(answer.value, result_,
                   result.isNull(i, 1) ? std::nullopt : std::optional(result.view(i, 1)));

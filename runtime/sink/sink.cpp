@@ -19,6 +19,7 @@ constexpr uint64_t kSmallStepRecords = 32 << 10;
 constexpr uint64_t kSmallStepBytes = 1 << 20;
 /// From here on, COPY makes up for its further round trips.
 constexpr uint64_t kCopyRows = 1000;
+constexpr uint64_t kObservedRecords = 1024;
 
 /// In the order in which they are written, so that a key is free before it is taken.
 enum class Action { Delete, Update, Insert };
@@ -154,9 +155,18 @@ std::optional<Written> Sink::gather(state::NetBuffer& changes, Requests& request
   return written;
 }
 
-Written Sink::write(pg::Connection& connection, state::NetBuffer& changes, Mode mode) const {
+Written Sink::write(pg::Connection& connection, state::NetBuffer& changes, Mode mode,
+                    const Observer& observe) const {
   Statement statement(*layout_);
   Written written;
+  uint64_t sent = 0;
+  uint64_t records = 0;
+  // Until the first pass has counted them, the changes before netting stand for the total.
+  uint64_t total = changes.addedRecords();
+  const auto note = [&](int64_t copies) {
+    sent += copies;
+    if (observe && ++records % kObservedRecords == 0) observe(sent, total);
+  };
   // The function keeps the order of the actions within a statement, so one may hold the end of a pass and the
   // start of the next.
   const auto queue = [&](Action action, std::string_view row, int64_t copies) {
@@ -167,7 +177,9 @@ Written Sink::write(pg::Connection& connection, state::NetBuffer& changes, Mode 
   };
   const auto pass = [&](Action wanted, const RowWriter& take) {
     forEachChange(changes, *layout_, mode, [&](Action action, std::string_view row, int64_t copies) {
-      if (action == wanted) take(row, copies);
+      if (action != wanted) return;
+      take(row, copies);
+      note(copies);
     });
   };
 
@@ -175,7 +187,9 @@ Written Sink::write(pg::Connection& connection, state::NetBuffer& changes, Mode 
   forEachChange(changes, *layout_, mode, [&](Action action, std::string_view row, int64_t copies) {
     count(written, action, copies);
     if (action == Action::Delete && !byScan) queue(action, row, copies);
+    note(action == Action::Delete ? copies : 0);
   });
+  total = written.total();
   if (byScan && written.deleted > 0) deleteByScan(connection, *layout_, changes);
   if (written.updated > 0) {
     pass(Action::Update, [&](std::string_view row, int64_t copies) { queue(Action::Update, row, copies); });

@@ -29,6 +29,8 @@ struct Written {
   uint64_t deleted = 0;
   uint64_t updated = 0;
   uint64_t inserted = 0;
+
+  uint64_t total() const { return deleted + updated + inserted; }
 };
 
 struct Layout;
@@ -52,8 +54,11 @@ class Sink {
   /// several streams fails, each should try alone.
   std::optional<Written> gather(state::NetBuffer& changes, Requests& requests, Mode mode = Mode::Fast) const;
 
+  /// Is told now and then how many of how many rows are written. It may throw.
+  using Observer = std::function<void(uint64_t written, uint64_t total)>;
   /// Writes any number of changes in the transaction that is open.
-  Written write(pg::Connection& connection, state::NetBuffer& changes, Mode mode = Mode::Fast) const;
+  Written write(pg::Connection& connection, state::NetBuffer& changes, Mode mode = Mode::Fast,
+                const Observer& observe = {}) const;
 
   /// Adds the table's rows with weight -1, so that a recomputed result nets to its difference.
   void readPresent(pg::Connection& connection, state::NetBuffer& changes) const;

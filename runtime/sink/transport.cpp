@@ -1,6 +1,5 @@
 #include "runtime/sink/transport.h"
 
-#include <cstring>
 #include <stdexcept>
 
 #include "kernel/row.h"
@@ -21,23 +20,14 @@ bool isArrayOfDomain(const kernel::Type& type) {
   return !type.textual && type.element && type.element->oid != type.element->base && !type.element->element;
 }
 
-void storeInt32(char* bytes, uint32_t value) {
-  value = __builtin_bswap32(value);
-  std::memcpy(bytes, &value, sizeof value);
-}
-
-void appendInt32(std::string& bytes, uint32_t value) {
-  value = __builtin_bswap32(value);
-  bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
-}
-
 /// Appends what `write` appends, after its size.
 template <typename Write>
 void appendCounted(std::string& bytes, Write write) {
-  appendInt32(bytes, 0);
+  kernel::appendBigEndian<uint32_t>(bytes, 0);
   const size_t start = bytes.size();
   write();
-  storeInt32(&bytes[start - sizeof(int32_t)], static_cast<uint32_t>(bytes.size() - start));
+  kernel::storeBigEndian<uint32_t>(&bytes[start - sizeof(int32_t)],
+                                   static_cast<uint32_t>(bytes.size() - start));
 }
 
 void appendField(std::string& bytes, kernel::Rep rep, const char*& cursor) {
@@ -45,7 +35,7 @@ void appendField(std::string& bytes, kernel::Rep rep, const char*& cursor) {
   if (kernel::readValue(cursor, rep, value)) {
     appendCounted(bytes, [&] { kernel::appendWire(bytes, rep, value); });
   } else {
-    appendInt32(bytes, kNullSize);
+    kernel::appendBigEndian<uint32_t>(bytes, kNullSize);
   }
 }
 
@@ -75,10 +65,10 @@ ArrayParameter::ArrayParameter() : element_(kExpectedType) {}
 void ArrayParameter::addRow(Types types, std::string_view row) {
   ++count_;
   appendCounted(elements_, [&] {
-    appendInt32(elements_, static_cast<uint32_t>(types.size()));
+    kernel::appendBigEndian<uint32_t>(elements_, static_cast<uint32_t>(types.size()));
     const char* cursor = row.data();
     for (const kernel::Type& type : types) {
-      appendInt32(elements_, kExpectedType);
+      kernel::appendBigEndian<uint32_t>(elements_, kExpectedType);
       appendField(elements_, type.rep(), cursor);
     }
   });
@@ -101,7 +91,7 @@ pg::Parameter ArrayParameter::take() {
   constexpr uint32_t kLowerBound = 1;
   std::string array;
   for (const uint32_t word : {kDimensions, kHasNulls, element_, count_, kLowerBound})
-    appendInt32(array, word);
+    kernel::appendBigEndian<uint32_t>(array, word);
   array += elements_;
   elements_.clear();
   count_ = 0;
@@ -115,25 +105,6 @@ void appendCopyRow(std::string& data, Types types, std::string_view row) {
   for (const kernel::Type& type : types) appendField(data, type.rep(), cursor);
 }
 
-std::string_view WireReader::take(size_t size) {
-  if (size > rest_.size()) throw std::runtime_error("the server sent a row that ends too soon");
-  const std::string_view taken = rest_.substr(0, size);
-  rest_.remove_prefix(size);
-  return taken;
-}
-
-int32_t WireReader::int32() {
-  uint32_t value = 0;
-  std::memcpy(&value, take(sizeof value).data(), sizeof value);
-  return static_cast<int32_t>(__builtin_bswap32(value));
-}
-
-std::optional<std::string_view> WireReader::value() {
-  const int32_t size = int32();
-  if (size == kNullSize) return std::nullopt;
-  return take(size);
-}
-
 void decodeValue(std::string& row, kernel::Rep rep, std::optional<std::string_view> wire) {
   kernel::Arena arena;
   if (wire) {
@@ -145,7 +116,7 @@ void decodeValue(std::string& row, kernel::Rep rep, std::optional<std::string_vi
 
 void decodeComposite(std::string& row, Types types, std::string_view wire, std::span<size_t> ends) {
   WireReader reader(wire);
-  if (reader.int32() != static_cast<int32_t>(types.size())) {
+  if (reader.read<int32_t>() != static_cast<int32_t>(types.size())) {
     throw std::runtime_error("the stream table does not have the columns of its query");
   }
   for (size_t i = 0; i < types.size(); ++i) {
@@ -153,7 +124,8 @@ void decodeComposite(std::string& row, Types types, std::string_view wire, std::
     const auto value = reader.value();
     decodeValue(row, types[i].rep(), value);
     if (value && isArrayOfDomain(types[i])) {
-      storeInt32(&row[row.size() - value->size() + kElementTypeOffset], types[i].element->oid);
+      kernel::storeBigEndian<uint32_t>(&row[row.size() - value->size() + kElementTypeOffset],
+                                       types[i].element->oid);
     }
     ends[i] = row.size();
   }

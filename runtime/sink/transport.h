@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "kernel/type.h"
+#include "kernel/wire_reader.h"
 #include "runtime/postgres/connection.h"
 
 namespace domino::sink {
@@ -52,19 +53,7 @@ inline constexpr std::string_view kCopyHeader{"PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\
 inline constexpr std::string_view kCopyTrailer = "\377\377";
 void appendCopyRow(std::string& data, Types types, std::string_view row);
 
-/// Takes the big-endian numbers and counted values of the binary formats from the front of some bytes.
-class WireReader {
- public:
-  explicit WireReader(std::string_view bytes) : rest_(bytes) {}
-
-  std::string_view take(size_t size);
-  int32_t int32();
-  /// Nothing for NULL.
-  std::optional<std::string_view> value();
-
- private:
-  std::string_view rest_;
-};
+using kernel::WireReader;
 
 /// Appends a value, in the encoding of kernel/row.h.
 void decodeValue(std::string& row, kernel::Rep rep, std::optional<std::string_view> wire);

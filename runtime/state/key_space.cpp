@@ -101,10 +101,15 @@ bool KeySpace::hasKeys(TableId table) {
   return metadata_ && disk_.hasPrefix(prefixOf(Area::Main, table));
 }
 
+bool KeySpace::isPending(TableId table) {
+  const std::lock_guard lock(pendingMutex_);
+  return pendingTables_.contains(table);
+}
+
 void KeySpace::read(TableId table, std::span<Cell* const> cells,
                     const std::function<void(Cell&, std::string_view)>& found) {
   std::vector<Cell*> notPending;
-  if (pendingTables_.contains(table)) {
+  if (isPending(table)) {
     notPending = readUnder(disk_, prefixOf(Area::Pending, table), cells, found);
     cells = notPending;
   }
@@ -179,6 +184,7 @@ Writer::Writer(KeySpace& space, bool atomic)
 void Writer::select(TableId table) {
   key_ = space_.prefixOf(area_, table);
   prefixSize_ = key_.size();
+  const std::lock_guard lock(space_.pendingMutex_);
   if (area_ == KeySpace::Area::Pending) space_.pendingTables_.insert(table);
 }
 

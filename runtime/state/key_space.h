@@ -1,14 +1,16 @@
 // One store's keys on disk, and how they step from one checkpoint to the next.
 //
 // A key is 's', the length of the store's id, the id, and then one of:
-//   'c'                 the checkpoint: a byte that is 1 while pending keys are being adopted, and the
-//   metadata 'm' table key       a value as of the checkpoint 'p' table key       a value written since,
-//   which is empty if the key was removed
-// A table is its operator and its index, as big-endian uint32, and the byte of its kind.
+//   'c'            the checkpoint: a byte that is 1 while pending keys are being adopted, and the metadata
+//   'm' table key  a value as of the checkpoint
+//   'p' table key  a value written since, which is empty if the key was removed
+// A table is its operator and its index, as big-endian uint32, and the byte of its kind. The high half of the
+// index is the lane.
 // A store without a checkpoint is void after a crash, so it writes to 'm' at once.
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <span>
@@ -52,10 +54,12 @@ class KeySpace {
   std::string prefixOf(Area area, TableId table) const;
   void putCheckpoint(Disk::Batch& batch, bool adopting) const;
   void adoptPending();
+  bool isPending(TableId table);
 
   Disk& disk_;
   std::string prefix_;
   std::optional<std::string> metadata_;
+  std::mutex pendingMutex_;  ///< Lanes read and write their own tables at the same time.
   std::set<TableId> pendingTables_;
 };
 

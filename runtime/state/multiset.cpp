@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 
+#include "kernel/endian.h"
 #include "runtime/state/database.h"
 #include "runtime/state/node.h"
 
@@ -32,11 +33,21 @@ uint32_t middleOf(const Node& node) {
   return middle;
 }
 
+/// Most rows differ in their first word, which saves a call.
+int compareBytes(std::string_view a, std::string_view b) {
+  if (a.size() >= sizeof(uint64_t) && b.size() >= sizeof(uint64_t)) {
+    const uint64_t left = __builtin_bswap64(kernel::load<uint64_t>(a.data()));
+    const uint64_t right = __builtin_bswap64(kernel::load<uint64_t>(b.data()));
+    if (left != right) return left < right ? -1 : 1;
+  }
+  return a.compare(b);
+}
+
 }  // namespace
 
-int Multiset::compare(std::string_view a, std::string_view b) const {
+inline int Multiset::compare(std::string_view a, std::string_view b) const {
   const int order = order_ ? order_(a, b) : 0;
-  return order != 0 ? order : a.compare(b);
+  return order != 0 ? order : compareBytes(a, b);
 }
 
 Cell& Multiset::child(const Step& step) {

@@ -3,10 +3,7 @@
 namespace domino::state {
 namespace {
 
-template <typename T>
-void store(char* bytes, T value) {
-  std::memcpy(bytes, &value, sizeof value);
-}
+using kernel::store;
 
 void storeTrailer(char* end, uint32_t count, uint32_t level) {
   store<uint32_t>(end - sizeof(uint32_t), count << 8 | level);

@@ -13,9 +13,12 @@
 #include <string>
 #include <string_view>
 
+#include "kernel/endian.h"
 #include "runtime/state/table.h"
 
 namespace domino::state {
+
+using kernel::load;
 
 /// A view of a cell that is not empty, until the cell changes.
 class Node {
@@ -46,12 +49,6 @@ class Node {
   static constexpr size_t kNumberBytes = sizeof(int64_t);
   static constexpr size_t kOffsetBytes = sizeof(uint32_t);
 
-  template <typename T>
-  static T load(const char* bytes) {
-    T value;
-    std::memcpy(&value, bytes, sizeof value);
-    return value;
-  }
   static void shiftEnds(char* ends, size_t count, uint32_t by);
 
   const char* data_;

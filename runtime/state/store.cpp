@@ -23,8 +23,14 @@ void returnFreedMemory(size_t freedBytes) {
 
 Store::Store(Database& database, std::string_view id)
     : database_(database),
-      space_(std::make_unique<KeySpace>(database.disk(), id)),
+      space_(std::make_shared<KeySpace>(database.disk(), id)),
       reservation_(database.memory()) {}
+
+Store::Store(Store& whole, uint32_t lane)
+    : database_(whole.database_),
+      space_(whole.space_),
+      firstIndex_(lane << 16),
+      reservation_(database_.memory()) {}
 
 Store::~Store() {
   const size_t before = cachedBytes_;
@@ -37,7 +43,18 @@ const std::optional<std::string>& Store::metadata() const {
   return space_->metadata();
 }
 
+Store& Store::lane(uint32_t number) {
+  if (number == 0) return *this;
+  std::unique_ptr<Store>& lane = otherLanes_[number];
+  if (!lane) {
+    lane.reset(new Store(*this, number));
+    lanes_.push_back(lane.get());
+  }
+  return *lane;
+}
+
 Table& Store::tableAt(TableId id) {
+  id.index += firstIndex_;
   return tables_.try_emplace(id, *space_, id, cachedBytes_).first->second;
 }
 
@@ -66,7 +83,7 @@ bool Store::relieve() {
 }
 
 void Store::release() {
-  shrinkTables(0, /*percent=*/0);
+  for (Store* lane : lanes_) lane->shrinkTables(0, /*percent=*/0);
 }
 
 void Store::shrinkTables(size_t leastBytes, size_t percent) {
@@ -85,21 +102,33 @@ void Store::shrinkTables(size_t leastBytes, size_t percent) {
 
 void Store::checkpoint(std::string_view metadata) {
   size_t dirtyBytes = 0;
-  for (const auto& [id, table] : tables_) dirtyBytes += table.dirtyBytes();
+  for (const Store* lane : lanes_) {
+    for (const auto& [id, table] : lane->tables_) dirtyBytes += table.dirtyBytes();
+  }
   Writer writer(*space_, /*atomic=*/!space_->hasPending() && dirtyBytes <= kAtomicBytes);
-  for (auto& [id, table] : tables_) table.writeDirty(writer);
+  for (Store* lane : lanes_) {
+    for (auto& [id, table] : lane->tables_) table.writeDirty(writer);
+    lane->reservation_.set(lane->cachedBytes_);
+  }
   writer.checkpoint(metadata);
-  reservation_.set(cachedBytes_);
+}
+
+size_t Store::cachedBytes() const {
+  size_t bytes = 0;
+  for (const Store* lane : lanes_) bytes += lane->cachedBytes_;
+  return bytes;
 }
 
 uint64_t Store::approximateBytes() const {
-  return std::max<uint64_t>(cachedBytes_, space_->approximateBytes());
+  return std::max<uint64_t>(cachedBytes(), space_->approximateBytes());
 }
 
 uint64_t Store::approximateBytes(uint32_t operatorId) const {
   uint64_t cached = 0;
-  for (const auto& [id, table] : tables_) {
-    if (id.operatorId == operatorId) cached += table.cachedBytes();
+  for (const Store* lane : lanes_) {
+    for (const auto& [id, table] : lane->tables_) {
+      if (id.operatorId == operatorId) cached += table.cachedBytes();
+    }
   }
   return std::max(cached, space_->approximateBytes(operatorId));
 }

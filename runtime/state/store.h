@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "runtime/state/database.h"
 #include "runtime/state/multiset.h"
@@ -14,7 +15,8 @@
 
 namespace domino::state {
 
-/// One thread uses it at a time. After any exception from it or its tables, it must be discarded.
+/// One thread uses it at a time, except as lane() says. After any exception from it or its tables, it must be
+/// discarded.
 class Store {
  public:
   /// Opens the store as of its last checkpoint, or empty. `id` is any string of up to 255 bytes.
@@ -25,6 +27,11 @@ class Store {
   Database& database() { return database_; }
   /// What the last checkpoint was given, if there was one.
   const std::optional<std::string>& metadata() const;
+
+  /// A part of the store with tables and a cache of its own; lane zero is the store itself. Each lane may be
+  /// used by another thread, through table(), multiset() and relieve(). The store's other calls cover all
+  /// lanes, and need them to be at rest.
+  Store& lane(uint32_t number);
 
   /// Both live as long as the store. Tables and multisets are numbered apart.
   Table& table(uint32_t operatorId, uint32_t index = 0);
@@ -44,22 +51,27 @@ class Store {
   /// the process at once, and a crash of the machine after Database::sync(). Cells stay where they are.
   void checkpoint(std::string_view metadata);
 
-  size_t cachedBytes() const { return cachedBytes_; }
+  size_t cachedBytes() const;
   /// The size of the whole store, or of one operator's tables and multisets, roughly.
   uint64_t approximateBytes() const;
   uint64_t approximateBytes(uint32_t operatorId) const;
 
  private:
+  Store(Store& whole, uint32_t lane);
+
   Table& tableAt(TableId id);
   /// Brings each table of at least `leastBytes` down to `percent` of its size.
   void shrinkTables(size_t leastBytes, size_t percent);
 
   Database& database_;
-  std::unique_ptr<KeySpace> space_;
+  std::shared_ptr<KeySpace> space_;
+  uint32_t firstIndex_ = 0;  ///< Of this lane's tables.
   Reservation reservation_;
   size_t cachedBytes_ = 0;
   std::map<TableId, Table> tables_;
   std::map<TableId, Multiset> multisets_;
+  std::map<uint32_t, std::unique_ptr<Store>> otherLanes_;
+  std::vector<Store*> lanes_{this};
 };
 
 }  // namespace domino::state

@@ -9,12 +9,13 @@
 namespace domino::stream {
 
 namespace {
-constexpr int kVersion = 1;
-}
+/// Version 1 has no lanes.
+constexpr int kVersion = 2;
+}  // namespace
 
 std::string formatCheckpoint(const Checkpoint& c) {
-  return withVersion(kVersion, fmt::format("{} {} {} {} {} {} {}", c.epoch, c.log, c.planDigest, c.revision,
-                                           c.position, c.sinkPosition, c.layouts));
+  return withVersion(kVersion, fmt::format("{} {} {} {} {} {} {} {}", c.epoch, c.log, c.planDigest,
+                                           c.revision, c.position, c.sinkPosition, c.layouts, c.lanes));
 }
 
 std::optional<Checkpoint> parseCheckpoint(const std::optional<std::string>& stored) {
@@ -23,6 +24,7 @@ std::optional<Checkpoint> parseCheckpoint(const std::optional<std::string>& stor
   std::istringstream fields(*text);
   Checkpoint c;
   fields >> c.epoch >> c.log >> c.planDigest >> c.revision >> c.position >> c.sinkPosition >> c.layouts;
+  if (fields && !fields.eof()) fields >> c.lanes;
   return fields ? std::optional(c) : std::nullopt;
 }
 

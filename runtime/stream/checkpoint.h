@@ -18,6 +18,7 @@ struct Checkpoint {
   /// The table's position, which was flushed. The changes from there to `position` had no output.
   pg::Lsn sinkPosition = 0;
   std::string layouts;
+  uint32_t lanes = 1;
 };
 
 std::string formatCheckpoint(const Checkpoint& checkpoint);

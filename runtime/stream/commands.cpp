@@ -174,9 +174,10 @@ std::string Stream::explain() {
   if (!record) throw pg::Error("the stream was dropped", "42P01");
   const delta::Plan plan = ir::planFromJson(record->plan);
   // A backfill keeps its turn for long.
-  if (record->building) return ir::print(plan);
+  const std::string bare = ir::print(plan) + "Rows and state are shown only while the stream is running.\n";
+  if (record->building) return bare;
   const Turn turn(*this, false);
-  if (!run_ || job_.record.plannedRevision != record->plannedRevision) return ir::print(plan);
+  if (!run_ || job_.record.plannedRevision != record->plannedRevision) return bare;
   return ir::print(plan, [&](delta::OperatorId id) {
     std::string note;
     if (const auto rows = run_->dataflow().rowsOut(id)) note = fmt::format("rows: {}", *rows);

@@ -25,6 +25,9 @@ struct Facilities {
   std::stop_token stopping;
   /// No state can be trusted any more.
   std::function<void(const state::Corruption&)> onCorruption;
+  uint32_t workers;
+  /// As WorkerPool::share.
+  std::function<void(size_t count, const std::function<void(size_t)>& work)> share;
 };
 
 }  // namespace domino::stream

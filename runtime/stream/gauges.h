@@ -17,6 +17,8 @@ struct Figures {
   uint64_t stateBytes = 0;
   std::optional<uint64_t> backfillRows;
   std::optional<uint64_t> backfillTotal;  ///< The server's estimate.
+  std::optional<uint64_t> backfillWritten;
+  std::optional<uint64_t> backfillChanges;  ///< All that it must write.
   std::string waitingFor;
   /// Where the stream stands, if changes of its tables lie beyond.
   std::optional<uint64_t> behindAt;

@@ -178,7 +178,7 @@ void Intake::deliverRows(OperatorId source, const Frame& frame, Lsn from, Lsn to
     run = std::find_if_not(begin, last, taken);
     const uint32_t end = run == rows->runs.end() ? rows->batch.rows : run->first;
     if (!batch) batch = project(source, *rows);
-    dataflow_.push(source, frame.table, *batch, begin->first, end);
+    dataflow_.lend(source, frame.table, *batch, begin->first, end, rows, frame.size);
     tally_.rows += end - begin->first;
   }
 }
@@ -290,7 +290,7 @@ void Intake::insertAttachedRows(OperatorId source, WireReader wire) {
       if (const auto found = positions.find(number); found != positions.end()) {
         rows.read(found->second, wire);
       } else {
-        wire.bytes(std::max(wire.read<int32_t>(), 0));
+        wire.value();
       }
     }
     for (size_t position : forgotten) rows.addNull(position);

@@ -130,7 +130,15 @@ std::optional<sink::Written> Outbox::write(pg::Connection& connection, sink::Req
   pg::Transaction transaction(connection);
   connection.pipeline(requests);
   drainNotes([&](const pg::Connection::Request& request) { catalog::run(connection, request); });
-  const sink::Written written = sink(connection).write(connection, rows_, mode);
+  const sink::Written written =
+      sink(connection).write(connection, rows_, mode, [&](uint64_t done, uint64_t total) {
+        poll();
+        job_.gauges.update([&](Figures& figures) {
+          if (!figures.backfillRows) return;
+          figures.backfillWritten = done;
+          figures.backfillChanges = total;
+        });
+      });
   transaction.commit();
   return written;
 }
@@ -147,8 +155,7 @@ bool Outbox::commit(pg::Connection& connection, const sink::Requests& requests, 
   errors_.clear();
   groups_.clear();
   if (!written) return false;
-  job_.gauges.update(
-      [&](Figures& all) { all.rowsOut += written->deleted + written->updated + written->inserted; });
+  job_.gauges.update([&](Figures& all) { all.rowsOut += written->total(); });
   return true;
 }
 

@@ -25,15 +25,19 @@ Sources sourcesOf(const delta::Plan& plan, bool dimensions) {
 /// Shows a backfill's progress for as long as it lives.
 class Progress {
  public:
-  Progress(Gauges& gauges, uint64_t total) : gauges_(gauges) {
+  explicit Progress(Gauges& gauges) : gauges_(gauges) {}
+  Progress(const Progress&) = delete;
+  ~Progress() {
+    gauges_.update([](Figures& all) {
+      all.backfillRows = all.backfillTotal = all.backfillWritten = all.backfillChanges = std::nullopt;
+    });
+  }
+
+  void begin(uint64_t total) {
     gauges_.update([&](Figures& figures) {
       figures.backfillRows = 0;
       figures.backfillTotal = total;
     });
-  }
-  Progress(const Progress&) = delete;
-  ~Progress() {
-    gauges_.update([](Figures& figures) { figures.backfillRows = figures.backfillTotal = std::nullopt; });
   }
   void add(uint64_t rows) {
     gauges_.update([&](Figures& figures) { *figures.backfillRows += rows; });
@@ -57,7 +61,7 @@ struct Reading {
 };
 
 /// Gives the dataflow the present rows of the dimensions, and then those of the streamed tables.
-Start readTables(Job& job, Run& run, Reading reading) {
+Start readTables(Job& job, Run& run, Progress& progress, Reading reading) {
   publishSources(job);
   job.subscription.pin(job.feed.log().begin());
   const Lsn position = job.feed.end();
@@ -74,7 +78,7 @@ Start readTables(Job& job, Run& run, Reading reading) {
   if (reading.withStreamedRows) std::ranges::copy(sourcesOf(*job.plan, false), std::back_inserter(sources));
   uint64_t total = 0;
   for (OperatorId source : sources) total += snapshot.estimate(source);
-  Progress progress(job.gauges, total);
+  progress.begin(total);
 
   driver::Dataflow& dataflow = run.dataflow();
   for (size_t i = 0; i < sources.size(); ++i) {
@@ -150,7 +154,8 @@ bool missedChanges(Job& job) {
 std::unique_ptr<Run> recompute(Job& job, bool withData, State after) {
   auto run = std::make_unique<Run>(job, uniqueNumber());
   run->dataflow().seed();
-  const Start start = readTables(job, *run, {.withStreamedRows = withData});
+  Progress progress(job.gauges);
+  const Start start = readTables(job, *run, progress, {.withStreamedRows = withData});
   followSnapshot(job, *run, start);
   run->outbox().subtractTable(*job.facilities.connections.acquire());
   run->checkpointAhead();
@@ -165,20 +170,21 @@ std::unique_ptr<Run> restore(Job& job, const std::string& reason, bool trustsLog
   auto run = std::make_unique<Run>(job, uniqueNumber());
   run->outbox().silence(true);
   run->dataflow().seed();
-  Start start = readTables(job, *run, {.withStreamedRows = false});
+  Progress progress(job.gauges);
+  Start start = readTables(job, *run, progress, {.withStreamedRows = false});
   run->dataflow().flush();
   restoreGroups(job, *run);
   run->flush();
   run->outbox().silence(false);
 
   if (trustsLog) {
-    const catalog::Progress& progress = job.record.progress;
+    const catalog::Progress& table = job.record.progress;
     if (!missed) {
-      const Layouts then = parseLayouts(progress.layouts);
+      const Layouts then = parseLayouts(table.layouts);
       for (OperatorId source : sourcesOf(*job.plan, false)) start.layouts[source] = then.at(source);
     }
-    const bool sameServer = progress.systemId == job.feed.lineage().systemId;
-    const Lsn from = std::max(job.feed.log().begin(), sameServer ? progress.lsn : 0);
+    const bool sameServer = table.systemId == job.feed.lineage().systemId;
+    const Lsn from = std::max(job.feed.log().begin(), sameServer ? table.lsn : 0);
     run->begin(start.layouts,
                std::min(from, job.feed.awaitPresent(*job.facilities.connections.acquire(), job.poll)));
     for (OperatorId source : sourcesOf(*job.plan, true)) run->intake().skip(source, start.visibility);
@@ -199,7 +205,8 @@ std::unique_ptr<Run> restore(Job& job, const std::string& reason, bool trustsLog
 }
 
 void reconcile(Job& job, Run& run) {
-  const Start start = readTables(job, run, {.withStreamedRows = true, .round = uniqueNumber()});
+  Progress progress(job.gauges);
+  const Start start = readTables(job, run, progress, {.withStreamedRows = true, .round = uniqueNumber()});
   followSnapshot(job, run, start);
   commitAs(job, run, State::Running);
   run.checkpoint();

@@ -10,10 +10,10 @@ RowGatherer::RowGatherer(const std::vector<kernel::Rep>& reps, Consumer consume)
     : columns_(reps.begin(), reps.end()), consume_(std::move(consume)) {}
 
 void RowGatherer::read(size_t column, WireReader& wire) {
-  const auto size = wire.read<int32_t>();
-  if (size < 0) return addNull(column);
-  columns_[column].append(wire.bytes(size));
-  bytes_ += size;
+  const std::optional<std::string_view> value = wire.value();
+  if (!value) return addNull(column);
+  columns_[column].append(*value);
+  bytes_ += value->size();
 }
 
 void RowGatherer::endRow() {

@@ -2,35 +2,15 @@
 #pragma once
 
 #include <functional>
-#include <stdexcept>
 #include <string_view>
 #include <vector>
 
 #include "kernel/batch.h"
+#include "kernel/wire_reader.h"
 
 namespace domino::stream {
 
-/// Reads big-endian fields. Throws std::runtime_error past the end.
-class WireReader {
- public:
-  explicit WireReader(std::string_view bytes) : rest_(bytes) {}
-  bool atEnd() const { return rest_.empty(); }
-  std::string_view bytes(size_t size) {
-    if (size > rest_.size()) throw std::runtime_error("a row from the server is cut short");
-    const std::string_view taken = rest_.substr(0, size);
-    rest_.remove_prefix(size);
-    return taken;
-  }
-  template <typename Integer>
-  Integer read() {
-    std::make_unsigned_t<Integer> value = 0;
-    for (char byte : bytes(sizeof(Integer))) value = value << 8 | static_cast<uint8_t>(byte);
-    return static_cast<Integer>(value);
-  }
-
- private:
-  std::string_view rest_;
-};
+using kernel::WireReader;
 
 class RowGatherer {
  public:

@@ -2,9 +2,22 @@
 
 #include <utility>
 
+#include "ir/distribution.h"
 #include "runtime/stream/signals.h"
 
 namespace domino::stream {
+
+namespace {
+
+/// Each lane hashes every row to find its own, so more would gain little.
+constexpr uint32_t kMostLanes = 8;
+
+uint32_t lanesOfNewState(const Job& job) {
+  const bool splits = job.record.version != 1 && delta::distributionOf(*job.plan);
+  return splits ? std::min(job.facilities.workers, kMostLanes) : 1;
+}
+
+}  // namespace
 
 std::set<Oid> tablesOf(const Job& job, const Layouts& layouts) {
   std::set<Oid> tables = tablesOf(*job.plan, layouts);
@@ -17,19 +30,19 @@ Run::Run(Job& job, int64_t generation)
       generation_(generation),
       store_(job.facilities.state, job.storeId(*job.generations.insert(generation).first)),
       stored_(parseCheckpoint(store_.metadata())),
-      environment_(job.plan->settings),
+      lanes_(stored_ && stored_->planDigest == job.planDigest ? stored_->lanes : lanesOfNewState(job)),
       outbox_(job),
-      dataflow_(job.program(), environment_, store_, outbox_) {
+      dataflow_(job.program(), store_, outbox_, {lanes_, job.facilities.share}) {
   readEnumLabels();
 }
 
 void Run::readEnumLabels() {
-  for (Oid type : environment_.enumTypes()) {
+  for (Oid type : dataflow_.enumTypes()) {
     const pg::Result rows = job_.facilities.connections.acquire()->prepared(
         "SELECT enumlabel FROM pg_enum WHERE enumtypid = $1 ORDER BY enumsortorder", {type});
     std::vector<std::string> labels;
     for (int row = 0; row < rows.rows(); ++row) labels.push_back(rows.text(row, 0));
-    environment_.setEnumLabels(type, labels);
+    dataflow_.setEnumLabels(type, labels);
   }
 }
 
@@ -77,11 +90,12 @@ void Run::apply(Lsn to, Intake::Deadline deadline) {
     if (isReplaying()) return;
   }
   position_ = intake_->apply(position_, to, deadline);
+  dataflow_.drain();
 }
 
 void Run::flush() {
   dataflow_.flush();
-  if (environment_.missedEnumLabel()) throw TryAgain("the new labels of an enum");
+  if (dataflow_.missedEnumLabel()) throw TryAgain("the new labels of an enum");
   outbox_.checkErrors();
 }
 
@@ -139,7 +153,7 @@ void Run::save(Lsn sinkPosition) {
   const Lineage& lineage = job_.feed.lineage();
   store_.checkpoint(
       formatCheckpoint({lineage.epoch, lineage.log, job_.planDigest, job_.record.plannedRevision, position_,
-                        sinkPosition, formatLayouts(intake_->layouts())}));
+                        sinkPosition, formatLayouts(intake_->layouts()), lanes_}));
   job_.gauges.update([bytes = store_.approximateBytes()](Figures& figures) { figures.stateBytes = bytes; });
 }
 

@@ -52,7 +52,7 @@ class Run {
   const int64_t generation_;
   state::Store store_;
   const std::optional<Checkpoint> stored_;
-  kernel::Environment environment_;
+  const uint32_t lanes_;
   Outbox outbox_;
   driver::Dataflow dataflow_;
   std::optional<Intake> intake_;

@@ -149,8 +149,8 @@ void Snapshot::copy(const std::string& sql, const std::vector<bool>& selected, R
   connection_.copyOut(sql, [&](std::string_view message) {
     WireReader wire(message);
     if (std::exchange(atStart, false)) {
-      wire.bytes(kSignatureAndFlags);
-      wire.bytes(wire.read<uint32_t>());
+      wire.take(kSignatureAndFlags);
+      wire.take(wire.read<uint32_t>());
     }
     // Each row begins with its number of fields, and the end with -1.
     while (!wire.atEnd() && wire.read<int16_t>() >= 0) {

@@ -44,6 +44,32 @@ TEST_F(Commands, StatusAndViewsShowWhenTheServiceIsDown) {
   EXPECT_THAT(runDomino({"status", "--db", database_.conninfo()}).output, HasSubstr("not running"));
 }
 
+TEST_F(Commands, LagOfAPausedStreamIsTheAgeOfItsOldestChange) {
+  createTotals();
+  executeStream(sql_, "ALTER STREAM s PAUSE");
+  const std::string before = valueOf(sql_, "SELECT clock_timestamp()");
+  sql_.execute("INSERT INTO t (k, v) VALUES (9, 9)");
+  EXPECT_TRUE(becomesTrue(
+      sql_, "SELECT lag > '0.1s' AND lag <= clock_timestamp() - '" + before + "' FROM domino.streams"));
+}
+
+TEST_F(Commands, BackfillShowsItsWritingAndADropEndsIt) {
+  sql_.execute("CREATE TABLE t AS SELECT n FROM generate_series(1, 1000000) n");
+  executeStream(sql_, "CREATE STREAM s AS (SELECT n FROM STREAMING t) WITH (paused = true)");
+  // The gate holds each row past a point, so that the whole write would outlast the test.
+  sql_.execute(
+      "CREATE FUNCTION gate() RETURNS trigger LANGUAGE plpgsql AS"
+      " 'BEGIN PERFORM pg_sleep(0.001) WHERE new.n % 20 = 0; RETURN new; END';"
+      "CREATE TRIGGER gate BEFORE INSERT ON s FOR EACH ROW EXECUTE FUNCTION gate()");
+  const std::string resumption = valueOf(sql_, "SELECT domino.submit('ALTER STREAM s RESUME')");
+  EXPECT_TRUE(becomesTrue(sql_,
+                          "SELECT backfill_rows = 1000000 AND backfill_written BETWEEN 1 AND "
+                          "backfill_changes - 1 FROM domino.streams"));
+  executeStream(sql_, "DROP STREAM s KEEP TABLE");
+  EXPECT_EQ(valueOf(sql_, "SELECT count(*) FROM s"), "0");
+  EXPECT_THAT(errorOf(sql_, "CALL domino.wait(" + resumption + ")"), HasSubstr("dropped"));
+}
+
 TEST_F(Commands, TLogPrintsTheChanges) {
   createTotals();
   sql_.execute("INSERT INTO t (k, v) VALUES (9, 31337)");
@@ -54,12 +80,13 @@ TEST_F(Commands, TLogPrintsTheChanges) {
 
 TEST_F(Commands, UninstallLeavesOnlyPlainTables) {
   createTotals();
+  script("CREATE STREAM keyless AS (SELECT k, v FROM STREAMING t)");
   script("SET domino.default_version = 1; CREATE STREAM own AS (SELECT v FROM STREAMING INSERT t)");
   service_.stop();
   domino({"uninstall"});
   for (const char* left : {"pg_replication_slots WHERE database = current_database()", "pg_publication",
                            "pg_trigger", "pg_event_trigger", "pg_namespace WHERE nspname LIKE 'domino%'",
-                           "pg_class WHERE relreplident = 'f'"}) {
+                           "pg_class WHERE relreplident = 'f' OR relname LIKE 'domino%'"}) {
     EXPECT_EQ(valueOf(sql_, std::string("SELECT count(*) FROM ") + left), "0") << left;
   }
   EXPECT_EQ(sql_.execute("UPDATE s SET total = 0").affectedRows(), 2);
@@ -102,6 +129,8 @@ TEST(Setup, WrongServerIsToldWhatToDo) {
   const Database latin(sharedCluster(), "ENCODING 'LATIN1' LOCALE 'C'");
   EXPECT_THAT(outputOf(runDomino({"init", "--db", latin.conninfo()}), 1), HasSubstr("UTF8"));
   EXPECT_THAT(outputOf(runDomino({"serve", "--no-such-flag"}), 2), HasSubstr("--no-such-flag"));
+  EXPECT_THAT(outputOf(runDomino({"serve", "--data-dir", "unused", "--db", "dbnme=shop"}), 2),
+              HasSubstr("not valid"));
 }
 
 TEST(Setup, AbsentServiceIsNamed) {

@@ -111,6 +111,19 @@ TEST_F(Statements, CompileTakesADumpOrTheDatabase) {
     EXPECT_THAT(domino({"compile", fileWith(stream), "--emit", emit}), HasSubstr(mark));
 }
 
+TEST_F(Statements, CompileChecksAMigrationOnStandardInput) {
+  const std::string tables = "CREATE SCHEMA sales; CREATE TABLE sales.visits (page text);";
+  const std::string file =
+      fileWith(tables +
+               "SET search_path = sales, public; CALL domino.execute('CREATE STREAM a AS (SELECT page FROM "
+               "STREAMING visits)');\n"
+               "SELECT domino.submit($x$ CREATE STREAM b AS (SELECT pgae FROM STREAMING visits) $x$)");
+  const auto matcher = AllOf(HasSubstr("sink a"), HasSubstr("<stdin>:2:53"), HasSubstr("\"pgae\""));
+  EXPECT_THAT(outputOf(run({"sh", "-c", R"("$0" compile - <"$1")", dominoProgram(), file}), 1), matcher);
+  sql_.execute(tables);
+  EXPECT_THAT(domino({"compile", file}, 1), AllOf(HasSubstr("sink a"), HasSubstr("\"pgae\"")));
+}
+
 TEST_F(Statements, PastTheLimitsAreRefused) {
   createTotals();
   const std::string deep = std::string(5000, '(') + "v" + std::string(5000, ')');

@@ -42,6 +42,26 @@ TEST_F(Privileges, SufficeForStreamsAndTheirRemoval) {
   EXPECT_EQ(removed.status, 0) << removed.output;
 }
 
+TEST(ServiceRole, TakesOverWhatASuperuserInstalled) {
+  const ManagedHost host;
+  const std::string asService = host.conninfo("postgres", "domino");
+  ASSERT_EQ(runDomino({"init", "--db", host.conninfo()}).status, 0);
+  EXPECT_THAT(runDomino({"init", "--db", asService}).output, HasSubstr("--service-role domino"));
+  const Outcome handed = runDomino({"init", "--db", host.conninfo(), "--service-role", "domino"});
+  ASSERT_EQ(handed.status, 0) << handed.output;
+
+  Service service(asService);
+  Shop shop(host.as("app"));
+  shop.order();
+  shop.expectExact();
+  pg::Connection app = host.as("app");
+  EXPECT_THAT(errorOf(app, "DROP TABLE totals CASCADE"), HasSubstr("is a stream"));
+  EXPECT_THAT(runDomino({"init", "--db", host.conninfo(), "--service-role", "app"}).output,
+              HasSubstr("has streams"));
+  service.stop();
+  EXPECT_THAT(runDomino({"uninstall", "--db", asService}).output, HasSubstr("as a superuser"));
+}
+
 TEST_F(Privileges, WithoutEventTriggersStreamsFailOrRebuildRatherThanDrift) {
   app_.execute(
       "CREATE TABLE keyless (k int) PARTITION BY LIST (k); CREATE TABLE t (k int PRIMARY KEY, v int) "

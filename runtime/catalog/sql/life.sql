@@ -29,6 +29,10 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   part regclass;
 BEGIN
+  FOR part IN SELECT indexrelid FROM pg_index JOIN pg_class ON oid = indexrelid
+              WHERE indrelid = root AND relname ~ '^domino_[0-9]+_[0-9a-f]{16}$' LOOP
+    EXECUTE format('DROP INDEX %s', part);
+  END LOOP;
   FOR part IN SELECT domino_private.tree_of(root) LOOP
     PERFORM domino_private.unguard(part);
     CONTINUE WHEN domino_private.key_of(part) IS NOT NULL;

@@ -11,19 +11,20 @@ CREATE OR REPLACE VIEW domino.streams AS
     s.version, s.has_history,
     CASE WHEN r.behind_at IS NOT NULL THEN greatest(pg_catalog.pg_current_wal_lsn() - r.behind_at, 0)::bigint
          WHEN r.caught_up THEN 0 END AS lag_bytes,
-    CASE WHEN r.behind_at IS NOT NULL
+    CASE WHEN r.behind_since IS NOT NULL
          THEN greatest(pg_catalog.clock_timestamp() - pg_catalog.to_timestamp(r.behind_since), interval '0')
          WHEN r.caught_up THEN interval '0' END AS lag,
     s.last_error, s.definition, r.waiting_for, s.dialect, s.on_error,
     p.lsn AS position, r.rows_in, r.rows_out, r.steps,
     r.step_seconds / nullif(r.steps, 0) * interval '1 second' AS time_per_step,
-    r.state_bytes, r.backfill_rows, r.backfill_total
+    r.state_bytes, r.backfill_rows, r.backfill_total, r.backfill_written, r.backfill_changes
   FROM domino_private.streams s JOIN pg_catalog.pg_class c ON c.oid = s.relation
     JOIN domino_private.progress p ON p.stream = s.id
     LEFT JOIN domino_private.live_reports l ON (l.kind, l.id) = ('stream', s.id)
     LEFT JOIN LATERAL pg_catalog.jsonb_to_record(l.figures) r(
       caught_up boolean, behind_at pg_lsn, behind_since float8, waiting_for text, rows_in bigint, rows_out bigint,
-      steps bigint, step_seconds float8, state_bytes bigint, backfill_rows bigint, backfill_total bigint) ON true;
+      steps bigint, step_seconds float8, state_bytes bigint, backfill_rows bigint, backfill_total bigint,
+      backfill_written bigint, backfill_changes bigint) ON true;
 
 CREATE OR REPLACE VIEW domino.stream_sources AS
   SELECT t.relation::text AS name, s.relation::text AS source,

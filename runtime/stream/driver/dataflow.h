@@ -4,14 +4,11 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
-#include "ir/delta_plan.h"
 #include "kernel/batch.h"
-#include "kernel/context.h"
-#include "kernel/row.h"
+#include "runtime/stream/driver/host.h"
 
 namespace domino::codegen {
 class Program;
@@ -22,34 +19,14 @@ class Store;
 
 namespace domino::driver {
 
-/// A row that an expression failed on. Equal errors of equal rows cancel.
-struct RowError {
-  std::string identity;  ///< The same for the same operator, row and error.
-  kernel::Error error;
-  std::string row;  ///< For people: `(id, total) = (3, 0)`.
-  int64_t weight;
-};
+class Lanes;
 
-struct ServerAnswer {
-  std::string value;  ///< The result, encoded as a row of one column.
-  std::optional<kernel::Error> error;
-};
-
-/// What a dataflow needs from outside. Any of these may throw, after which the dataflow must be discarded.
-class Host {
- public:
-  virtual ~Host() = default;
-  /// Changes of the result, not netted. A key is the locator's columns as spelled, or empty if the sink is
-  /// not unique.
-  virtual void output(std::span<const kernel::Record> records) = 0;
-  virtual void error(const RowError& error) = 0;
-  /// One answer for each encoded row of arguments.
-  virtual std::vector<ServerAnswer> callServer(delta::OperatorId call,
-                                               std::span<const kernel::Bytes> arguments) = 0;
-  /// At a flush, each changed group of an insert-only Aggregate, as restoreGroup() takes it.
-  virtual void groupChanged(delta::OperatorId aggregate, std::string_view key, std::string_view state) = 0;
-  /// Called between batches, also inside a join's fan-out, so that long work can be abandoned.
-  virtual void poll() = 0;
+/// The work may be split into lanes, each with its own part of the state.
+struct Parallelism {
+  /// More than one only if the plan has a delta::Distribution. A store must always be used with the same.
+  uint32_t lanes = 1;
+  /// Calls `work` once for each number below `count`, on the threads that are free, and returns after all.
+  std::function<void(size_t count, const std::function<void(size_t)>& work)> share;
 };
 
 /// The result's changes up to a flush() depend only on the changes given and on the order of those that reach
@@ -57,10 +34,14 @@ class Host {
 /// lost.
 class Dataflow {
  public:
-  /// All four must outlive it. It holds next to no memory between flushes.
-  Dataflow(const codegen::Program& program, kernel::Environment& environment, state::Store& store,
-           Host& host);
+  /// All three must outlive it. It holds next to no memory between flushes.
+  Dataflow(const codegen::Program& program, state::Store& store, Host& host, Parallelism parallelism = {});
   ~Dataflow();
+
+  /// As in kernel::Environment.
+  std::vector<kernel::Oid> enumTypes() const;
+  void setEnumLabels(kernel::Oid type, const std::vector<std::string>& inOrder);
+  bool missedEnumLabel() const;
 
   /// Starts the Seed operators. Called once, on empty state.
   void seed();
@@ -68,6 +49,11 @@ class Dataflow {
   /// that the Source's mode does not take, unless the rows are `present` ones: those start any mode.
   void push(delta::OperatorId source, kernel::Oid partition, const kernel::Batch& batch, uint32_t begin,
             uint32_t end, bool present = false);
+  /// As push(), for a batch that lasts as long as `owner`, which holds that many bytes. Lanes put such
+  /// batches off until they have enough to share out, or until drain() or flush().
+  void lend(delta::OperatorId source, kernel::Oid partition, const kernel::Batch& batch, uint32_t begin,
+            uint32_t end, std::shared_ptr<const void> owner, size_t bytes);
+  void drain();
   /// Takes back every row that the Source's ledger has from a partition.
   void retractPartition(delta::OperatorId source, kernel::Oid partition);
   /// That column of the Source, which only a keyless ledger's identity uses, was dropped upstream. From now
@@ -95,8 +81,9 @@ class Dataflow {
   uint64_t stateBytes(delta::OperatorId id) const;
 
  private:
-  struct Graph;
-  std::unique_ptr<Graph> graph_;
+  const delta::Plan& plan_;
+  state::Store& store_;
+  std::unique_ptr<Lanes> lanes_;
 };
 
 }  // namespace domino::driver

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "runtime/stream/driver/dataflow.h"
+#include "runtime/stream/driver/host.h"
 #include "runtime/stream/driver/rows.h"
 
 namespace domino::driver {

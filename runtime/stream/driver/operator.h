@@ -21,13 +21,15 @@ class Operator {
 
   /// Takes records in the form of the interface's intake number `port`.
   virtual void accept(size_t /*port*/, Records records) { emit(records); }
+  /// Adds what the stage before it needs of it to that stage's frame.
+  virtual void prepare(kernel::Frame&) {}
   /// Gives what it has held back. Its inputs have been flushed.
   virtual void flush() {}
   /// Frees what it needs only while rows flow.
   virtual void release();
 
-  Pipe& connect(kernel::StageFunction stage, Pipe::Consumer consumer) {
-    return pipes_.emplace_back(workspace_, stage, interface(), std::move(consumer));
+  Pipe& connect(const codegen::Stage& stage, Pipe::Consumer consumer) {
+    return pipes_.emplace_back(workspace_, stage.run, stage.sieve, interface(), std::move(consumer));
   }
   uint64_t rowsOut() const { return rowsOut_; }
 
@@ -39,7 +41,7 @@ class Operator {
   }
 
   void emit(Records records);
-  void emit(const kernel::Batch& batch, uint32_t begin, uint32_t end, const Weights& weights);
+  void emit(const Slice& rows, const Weights& weights);
 
   /// A copy that lasts until send().
   Bytes keep(std::string_view bytes) {
@@ -73,12 +75,5 @@ std::unique_ptr<Operator> makeLookup(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makePad(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeTopN(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeWindow(Workspace& workspace, OperatorId id);
-
-/// Unlike clear(), it frees the memory.
-template <typename... Containers>
-void discard(Containers&... containers) {
-  const auto swapOut = []<typename Container>(Container& container) { Container().swap(container); };
-  (swapOut(containers), ...);
-}
 
 }  // namespace domino::driver

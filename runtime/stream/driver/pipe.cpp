@@ -1,6 +1,7 @@
 #include "runtime/stream/driver/pipe.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace domino::driver {
 
@@ -31,27 +32,37 @@ struct Pipe::Run : kernel::Frame {
 void Pipe::run(Records input) {
   Run run{workspace_.frame()};
   run.input = input.data();
-  drive(run, 0, input.size());
+  drive(run, input.size());
 }
 
-void Pipe::run(const kernel::Batch& batch, uint32_t begin, uint32_t end, const Weights& weights) {
+void Pipe::run(Slice rows, const Weights& weights) {
   Run run{workspace_.frame()};
-  run.columns = batch.columns.data();
-  run.changes = batch.changes;
+  run.columns = rows.batch.columns.data();
+  run.changes = rows.batch.changes;
   std::copy(weights.begin(), weights.end(), run.weights);
-  drive(run, begin, end);
+  if (sieve_ != nullptr) {
+    if (rows.marks != nullptr) marks_ = *rows.marks;
+    if (rows.marks == nullptr) marks_.assign(wordsOfMarks(rows.end), ~uint64_t{0});
+    run.marks = marks_.data();
+    sieve_(&run, rows.begin / kernel::kSieveRows, rows.end / kernel::kSieveRows);
+    rows.marks = &marks_;
+  }
+  rows.list(selected_);
+  run.selected = selected_.data();
+  drive(run, selected_.size());
 }
 
-void Pipe::drive(Run& run, uint64_t begin, uint64_t end) {
+void Pipe::drive(Run& run, uint64_t end) {
   run.fail = &Run::note;
   size_t wanted = 0;
-  while (begin < end) {
+  for (uint64_t begin = 0; begin < end;) {
     const size_t rows = std::min<uint64_t>(end - begin, kernel::kBatchRows);
     reserve(rows, std::max(wanted, kLeastBytes + rows * kBytesPerRow));
     run.output = records_.get();
     run.bytes = bytes_.get();
     run.bytesEnd = run.bytes + byteRoom_;
     const uint64_t stop = begin + rows;
+    if (consumer_.prepare) consumer_.prepare(run);
     begin = stage_(&run, begin, stop);
     workspace_.context.arena.reset();
     reportFailures(run);
@@ -60,8 +71,8 @@ void Pipe::drive(Run& run, uint64_t begin, uint64_t end) {
     if (begin < stop) {
       wanted = std::max(run.wanted, output.empty() ? 2 * byteRoom_ : std::min(4 * byteRoom_, kAmpleBytes));
     }
-    rowsOut_ += output.size();
-    if (!output.empty()) consumer_(output);
+    rowsOut_ += output.size() + std::exchange(run.absorbed, 0);
+    if (!output.empty()) consumer_.accept(output);
     workspace_.pause();
   }
 }
@@ -84,15 +95,16 @@ void Pipe::reportFailures(Run& run) {
     if (run.input != nullptr) {
       record = run.input[row];
     } else {
+      const uint32_t index = run.selected[row];
       for (size_t i = 0; i < producer_.tail.size(); ++i) {
         const Rep rep = workspace_.plan.columns[producer_.tail[i]].type.rep();
-        if (Datum value; kernel::readColumn(run.columns[i], rep, row, value)) {
+        if (Datum value; kernel::readColumn(run.columns[i], rep, index, value)) {
           kernel::appendValue(encoded, rep, value);
         } else {
           kernel::appendNull(encoded);
         }
       }
-      record = {run.weights[static_cast<size_t>(run.changes[row])], {}, Bytes::of(encoded)};
+      record = {run.weights[static_cast<size_t>(run.changes[index])], {}, Bytes::of(encoded)};
     }
     workspace_.errors.report(culprit, producer_.head, producer_.tail, record, error);
   }
@@ -100,6 +112,7 @@ void Pipe::reportFailures(Run& run) {
 }
 
 void Pipe::release() {
+  discard(marks_, selected_);
   records_.reset();
   bytes_.reset();
   recordRoom_ = byteRoom_ = 0;

@@ -1,29 +1,34 @@
 // Runs one generated stage, and hands its records to their consumer.
 #pragma once
 
-#include <array>
 #include <functional>
 #include <memory>
 
+#include "runtime/stream/driver/selection.h"
 #include "runtime/stream/driver/workspace.h"
 
 namespace domino::driver {
 
-/// By kernel::Change.
-using Weights = std::array<int64_t, 4>;
-
 class Pipe {
  public:
-  /// It gets at most kBatchRows records at once, whose bytes last for the call.
-  using Consumer = std::function<void(Records)>;
+  struct Consumer {
+    /// It gets at most kBatchRows records at once, whose bytes last for the call.
+    std::function<void(Records)> accept;
+    /// If set, it is called before each run of the stage.
+    std::function<void(kernel::Frame&)> prepare;
+  };
 
   /// `producer` describes the input rows, for their errors.
-  Pipe(Workspace& workspace, kernel::StageFunction stage, const codegen::Interface& producer,
-       Consumer consumer)
-      : workspace_(workspace), stage_(stage), producer_(producer), consumer_(std::move(consumer)) {}
+  Pipe(Workspace& workspace, kernel::StageFunction stage, kernel::StageFunction sieve,
+       const codegen::Interface& producer, Consumer consumer)
+      : workspace_(workspace),
+        stage_(stage),
+        sieve_(sieve),
+        producer_(producer),
+        consumer_(std::move(consumer)) {}
 
   void run(Records input);
-  void run(const kernel::Batch& batch, uint32_t begin, uint32_t end, const Weights& weights);
+  void run(Slice rows, const Weights& weights);
   /// Frees the buffers.
   void release();
   uint64_t rowsOut() const { return rowsOut_; }
@@ -31,14 +36,17 @@ class Pipe {
  private:
   struct Run;
 
-  void drive(Run& run, uint64_t begin, uint64_t end);
+  void drive(Run& run, uint64_t end);
   void reserve(size_t records, size_t bytes);
   void reportFailures(Run& run);
 
   Workspace& workspace_;
   kernel::StageFunction stage_;
+  kernel::StageFunction sieve_;
   const codegen::Interface& producer_;
   Consumer consumer_;
+  Marks marks_;
+  std::vector<uint32_t> selected_;
   std::unique_ptr<Record[]> records_;
   size_t recordRoom_ = 0;
   std::unique_ptr<char[]> bytes_;

@@ -34,8 +34,7 @@ Datum valueOf(std::string_view field, Rep rep) {
 }
 
 int64_t integerOf(std::string_view field, Rep rep) {
-  const Datum value = valueOf(field, rep);
-  return rep == Rep::Int16 ? value.int16 : rep == Rep::Int32 ? value.int32 : value.int64;
+  return kernel::integerOf(valueOf(field, rep), rep);
 }
 
 RowLayout::RowLayout(const delta::Plan& plan, Columns columns) : columns_(std::move(columns)) {

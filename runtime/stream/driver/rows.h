@@ -10,6 +10,7 @@
 
 #include "codegen/operators/interface.h"
 #include "kernel/comparer.h"
+#include "kernel/endian.h"
 #include "kernel/row.h"
 
 namespace domino::driver {
@@ -19,16 +20,10 @@ using delta::OperatorId;
 using ir::ColumnId;
 using kernel::Bytes;
 using kernel::Datum;
+using kernel::load;
 using kernel::Record;
 using kernel::Rep;
 using Records = std::span<const Record>;
-
-template <typename T>
-T load(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return value;
-}
 
 template <typename T>
 std::string_view bytesOf(const T& value) {

@@ -31,4 +31,11 @@ struct Workspace {
   uint64_t reliefs = 0;     ///< A Cell* is valid for as long as this stays the same.
 };
 
+/// Unlike clear(), it frees the memory.
+template <typename... Containers>
+void discard(Containers&... containers) {
+  const auto swapOut = []<typename Container>(Container& container) { Container().swap(container); };
+  (swapOut(containers), ...);
+}
+
 }  // namespace domino::driver

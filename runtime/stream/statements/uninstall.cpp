@@ -33,6 +33,15 @@ void requireNoDependents(pg::Connection& connection) {
                   "Drop them first.");
 }
 
+void requireOwnTriggers(pg::Connection& connection) {
+  const pg::Result owner = connection.execute(
+      "SELECT evtowner::regrole FROM pg_event_trigger WHERE evtname = 'domino_ddl' AND NOT "
+      "pg_has_role(evtowner, 'USAGE')");
+  if (owner.rows() == 0) return;
+  throw pg::Error("Domino's event triggers belong to " + owner.text(0, 0), "42501", "",
+                  "Run domino uninstall as a superuser.");
+}
+
 /// Gives the tables of the streams.
 std::vector<std::string> removeCatalog(pg::Connection& connection) {
   pg::Transaction transaction(connection);
@@ -61,9 +70,12 @@ std::vector<std::string> removeCatalog(pg::Connection& connection) {
 
 }  // namespace
 
-Removal uninstall(pg::Connection& connection, std::chrono::microseconds timeout) {
+Removal uninstall(pg::Connection& connection, std::chrono::microseconds timeout,
+                  const std::function<void()>& onServiceRunning) {
   const auto deadline = Clock::now() + timeout;
   connection.execute("SET search_path = pg_catalog, pg_temp; SET lock_timeout = '200ms'");
+  requireOwnTriggers(connection);
+  if (!catalog::tryServiceLock(connection)) onServiceRunning();
   while (!catalog::tryServiceLock(connection)) {
     if (Clock::now() > deadline) {
       throw pg::Error("domino serve is running for this database", "55006", "", "Stop it first.");

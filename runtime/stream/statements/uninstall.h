@@ -16,6 +16,7 @@ struct Removal {
 
 /// Removes the schemas, the publications and the slots, and gives the sources their replica identities back.
 /// It waits up to `timeout` for a service to stop and for locks, and then throws pg::Error.
-Removal uninstall(pg::Connection& connection, std::chrono::microseconds timeout);
+Removal uninstall(pg::Connection& connection, std::chrono::microseconds timeout,
+                  const std::function<void()>& onServiceRunning);
 
 }  // namespace domino::statements

@@ -26,10 +26,17 @@ std::string takeUpToZero(std::string_view& bytes) {
 Aggregate::Aggregate(Workspace& workspace, OperatorId id)
     : Operator(workspace, id), groups_(workspace, id), changed_(workspace.store.database()) {
   for (const kernel::StageFunction stage : workspace.program.aggregates.at(id).values) {
-    valuePipes_.emplace_back(workspace, stage, interface(), [this, set = valuePipes_.size()](Records values) {
-      groups_.addValues(set, values);
-    });
+    const auto add = [this, set = valuePipes_.size()](Records values) { groups_.addValues(set, values); };
+    valuePipes_.emplace_back(workspace, stage, nullptr, interface(), Pipe::Consumer{add});
   }
+  if (workspace.program.aggregates.at(id).layout.absorbs)
+    recent_.emplace(workspace, node<delta::Aggregate>().keys);
+}
+
+void Aggregate::prepare(kernel::Frame& frame) {
+  if (!recent_) return;
+  frame.recent = recent_->view();
+  frame.slot = groups_.slot();
 }
 
 void Aggregate::accept(size_t, Records records) {
@@ -40,6 +47,7 @@ void Aggregate::accept(size_t, Records records) {
       touch(*group);
   }
   groups_.accumulate(records, cells_.data());
+  if (recent_) recent_->note(cells_);
   for (Pipe& pipe : valuePipes_) pipe.run(records);
 }
 
@@ -77,6 +85,7 @@ void Aggregate::giveOutcome(std::string_view outcome, int64_t weight) {
 
 void Aggregate::flush() {
   if (changed_.empty()) return;
+  if (recent_) recent_->clear();
   changed_.drain([&](Records changed) { settle(changed); });
   changed_.clear();
   send();

@@ -5,6 +5,7 @@
 #include "runtime/state/net_buffer.h"
 #include "runtime/stream/driver/operator.h"
 #include "runtime/stream/driver/operators/groups.h"
+#include "runtime/stream/driver/operators/recent_groups.h"
 
 namespace domino::driver {
 
@@ -13,6 +14,7 @@ class Aggregate : public Operator {
   Aggregate(Workspace& workspace, OperatorId id);
 
   void accept(size_t port, Records records) override;
+  void prepare(kernel::Frame& frame) override;
   void flush() override;
   void release() override;
   void restore(std::string_view key, std::string_view state);
@@ -25,6 +27,7 @@ class Aggregate : public Operator {
   void settle(Records changed);
 
   Groups groups_;
+  std::optional<RecentGroups> recent_;
   std::vector<Pipe> valuePipes_;
   state::NetBuffer changed_;  ///< Each marked group's key, and the outcome that it had.
   std::vector<state::Cell*> cells_;

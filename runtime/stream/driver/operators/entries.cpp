@@ -2,8 +2,6 @@
 
 #include <xxhash.h>
 
-#include "runtime/stream/driver/operator.h"
-
 namespace domino::driver {
 
 namespace {

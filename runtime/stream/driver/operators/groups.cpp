@@ -20,6 +20,11 @@ Groups::Groups(Workspace& workspace, OperatorId id)
       compiled_(workspace.program.aggregates.at(id)),
       layout_(compiled_.layout),
       table_(workspace.store.table(id)) {
+  slot_.reallocate = [](kernel::AccumulatorState& state, size_t size) {
+    Groups& self = *static_cast<Slot&>(state).groups;
+    state.data = self.resizeSlot(*static_cast<Cell*>(state.owner), state.index, size).data();
+    state.size = size;
+  };
   const delta::Plan& plan = workspace.plan;
   for (const Layout::ValueSet& planned : layout_.sets) {
     Set& set = sets_.emplace_back(RowLayout(plan, planned.columns),
@@ -76,16 +81,10 @@ std::span<char> Groups::resizeSlot(Cell& group, uint32_t slot, size_t size) {
 }
 
 void Groups::accumulate(Records records, Cell* const* groups) {
-  Slot slot{{}, this};
-  slot.reallocate = [](kernel::AccumulatorState& state, size_t size) {
-    Groups& self = *static_cast<Slot&>(state).groups;
-    state.data = self.resizeSlot(*static_cast<Cell*>(state.owner), state.index, size).data();
-    state.size = size;
-  };
   kernel::Frame frame = workspace_.frame();
   frame.input = records.data();
   frame.groups = reinterpret_cast<char** const*>(groups);
-  frame.slot = &slot;
+  frame.slot = &slot_;
   compiled_.accumulate(&frame, 0, records.size());
   workspace_.context.arena.reset();
 }

@@ -21,6 +21,8 @@ class Groups {
   /// Removes a state that holds nothing.
   void unmark(state::Cell& group);
 
+  /// For Frame::slot.
+  kernel::AccumulatorState* slot() { return &slot_; }
   /// Runs the generated loop. Each record's group is marked.
   void accumulate(Records records, state::Cell* const* groups);
   /// Takes what the stage of that set gives.
@@ -63,6 +65,7 @@ class Groups {
   state::Table& table_;
   std::deque<Set> sets_;
   std::vector<Call> calls_;
+  Slot slot_{{}, this};
 };
 
 }  // namespace domino::driver

@@ -1,0 +1,39 @@
+// Takes the big-endian numbers and counted values of the binary formats from the front of some bytes.
+#pragma once
+
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+
+#include "kernel/endian.h"
+
+namespace domino::kernel {
+
+/// Throws std::runtime_error past the end.
+class WireReader {
+ public:
+  explicit WireReader(std::string_view bytes) : rest_(bytes) {}
+
+  bool atEnd() const { return rest_.empty(); }
+  std::string_view take(size_t size) {
+    if (size > rest_.size()) throw std::runtime_error("a row from the server is cut short");
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+  template <typename Integer>
+  Integer read() {
+    return loadBigEndian<Integer>(take(sizeof(Integer)).data());
+  }
+  /// Nothing for NULL.
+  std::optional<std::string_view> value() {
+    const auto size = read<int32_t>();
+    if (size < 0) return std::nullopt;
+    return take(size);
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace domino::kernel

@@ -1,0 +1,20 @@
+-- Gives the catalog to the service's role. What a stream's owner owns in domino_queries stays as it is.
+CREATE OR REPLACE FUNCTION domino_private.hand_over(service regrole) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  ours oid[] := ARRAY['domino'::regnamespace, 'domino_private'::regnamespace];
+  object text;
+BEGIN
+  FOR object IN
+    SELECT format('SCHEMA %I', nspname) FROM pg_namespace
+    WHERE (oid = ANY (ours) OR nspname = 'domino_queries') AND nspowner <> service
+    UNION ALL SELECT format('TABLE %s', oid::regclass) FROM pg_class
+    WHERE relnamespace = ANY (ours) AND relkind IN ('r', 'v') AND relowner <> service
+    UNION ALL SELECT format('ROUTINE %s', oid::regprocedure) FROM pg_proc
+    WHERE pronamespace = ANY (ours) AND proowner <> service
+    UNION ALL SELECT format('PUBLICATION %I', pubname) FROM pg_publication
+    WHERE pubname IN ('domino_changes', 'domino_inserts') AND pubowner <> service
+  LOOP
+    EXECUTE format('ALTER %s OWNER TO %s', object, service);
+  END LOOP;
+END $$;

@@ -1,0 +1,44 @@
+#include "runtime/postgres/connect.h"
+
+#include <libpq-fe.h>
+
+#include <cstdlib>
+
+namespace domino::pg {
+
+// libpq and the server quote what they cannot understand, and that may be a password.
+void requireWellFormed(const std::string& conninfo) {
+  bool isDatabaseName = conninfo.find('=') == std::string::npos && conninfo.find("://") == std::string::npos;
+  if (isDatabaseName) return;
+  PQconninfoOption* parsed = PQconninfoParse(conninfo.c_str(), nullptr);
+  if (!parsed) {
+    throw Error("the connection string is not valid", "22023", {},
+                "Write \"host=HOST dbname=NAME user=USER\" or \"postgresql://USER@HOST/NAME\".");
+  }
+  PQconninfoFree(parsed);
+}
+
+PGconn* connect(const std::string& conninfo, const ConnectOptions& options) {
+  requireWellFormed(conninfo);
+  std::vector<const char*> keys;
+  std::vector<const char*> values;
+  auto set = [&](const char* key, const char* value) {
+    keys.push_back(key);
+    values.push_back(value);
+  };
+  // The connection string overrides what stands before it, and yields to what stands after.
+  if (!std::getenv("PGCONNECT_TIMEOUT")) set("connect_timeout", "10");
+  set("keepalives_idle", "15");
+  set("keepalives_interval", "5");
+  set("keepalives_count", "3");
+  // Keepalives rest while sent data is unanswered, and a replication client keeps sending its status.
+  if (options.replication) set("tcp_user_timeout", "60000");
+  set("fallback_application_name", options.applicationName.c_str());
+  set("dbname", conninfo.c_str());
+  set("client_encoding", "UTF8");
+  if (options.replication) set("replication", "database");  // A pooler refuses the parameter, even as false.
+  set(nullptr, nullptr);
+  return PQconnectdbParams(keys.data(), values.data(), 1);
+}
+
+}  // namespace domino::pg

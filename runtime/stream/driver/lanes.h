@@ -1,0 +1,50 @@
+// Shares a dataflow's rows out among copies of its graph, by the key of DISTRIBUTED BY.
+#pragma once
+
+#include <deque>
+
+#include "runtime/stream/driver/dataflow.h"
+#include "runtime/stream/driver/graph.h"
+
+namespace domino::driver {
+
+class Lanes {
+ public:
+  Lanes(const codegen::Program& program, state::Store& store, Host& host, Parallelism parallelism);
+
+  Graph& first() { return graphs_.front(); }
+  std::deque<Graph>& graphs() { return graphs_; }
+
+  /// Without an owner, the rows are done with when it returns.
+  void push(OperatorId source, kernel::Oid partition, const Slice& rows, bool present,
+            std::shared_ptr<const void> owner, size_t bytes);
+  void drain();
+  void flush();
+
+ private:
+  struct Waiting {
+    OperatorId source;
+    kernel::Oid partition;
+    kernel::Batch batch;
+    uint32_t begin;
+    uint32_t end;
+    bool present;
+    std::shared_ptr<const void> owner;
+  };
+
+  void feed(uint32_t lane);
+  /// Calls `work` for each lane: on several threads, if that many rows repay waking them.
+  void forEach(uint64_t rows, const std::function<void(size_t)>& work);
+
+  const Parallelism parallelism_;
+  std::unique_ptr<Host> sharedHost_;
+  std::deque<Graph> graphs_;
+  /// By Source. Empty if any lane may take any row.
+  std::map<OperatorId, std::vector<KeyColumn>> keys_;
+  std::vector<Waiting> waiting_;
+  uint64_t waitingRows_ = 0;
+  size_t waitingBytes_ = 0;
+  uint64_t unflushedRows_ = 0;
+};
+
+}  // namespace domino::driver

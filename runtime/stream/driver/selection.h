@@ -1,0 +1,47 @@
+// Which rows of a batch a stage reads.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "kernel/batch.h"
+
+namespace domino::driver {
+
+/// By kernel::Change.
+using Weights = std::array<int64_t, 4>;
+
+/// A bit for each row of a batch, from the first one on.
+using Marks = std::vector<uint64_t>;
+
+inline size_t wordsOfMarks(uint32_t rows) {
+  return (rows + 63) / 64;
+}
+
+/// The rows from `begin` to `end`; with `marks`, only those that are marked.
+struct Slice {
+  const kernel::Batch& batch;
+  uint32_t begin;
+  uint32_t end;
+  const Marks* marks = nullptr;
+
+  /// Replaces the list with the rows' numbers.
+  void list(std::vector<uint32_t>& rows) const;
+  /// Its rows whose weight is not zero.
+  uint64_t count(const Weights& weights) const;
+};
+
+/// One column of the key by which rows are shared out among lanes.
+struct KeyColumn {
+  size_t position;
+  kernel::Rep rep;
+};
+
+/// Marks the rows before `end` that belong to a lane. Stored state lies where this put its rows, so the hash
+/// must never change.
+void markLane(const kernel::Batch& batch, uint32_t end, std::span<const KeyColumn> key, uint32_t lane,
+              uint32_t lanes, Marks& marks);
+
+}  // namespace domino::driver
