@@ -7,6 +7,7 @@
 #include "cli/io.h"
 #include "cli/overview.h"
 #include "cli/table.h"
+#include "cli/verify/courtesy.h"
 #include "cli/verify/difference.h"
 #include "runtime/stream/statements/align.h"
 
@@ -18,6 +19,7 @@ using Clock = std::chrono::steady_clock;
 /// A transaction reaches the WAL a moment before others can see it. A stream that took it in that moment
 /// differs once, and a wrong stream always.
 constexpr int kAttempts = 2;
+constexpr int kMostInterruptions = 10;
 
 struct Candidate {
   std::string oid;
@@ -63,7 +65,8 @@ nlohmann::json requestSnapshots(pg::Connection& connection, const Candidate& str
                   "See domino status, or pass a longer --timeout.");
 }
 
-Difference check(const VerifyOptions& options, const Candidate& stream) {
+/// Nothing if it gave way to DDL.
+std::optional<Difference> tryCheck(const VerifyOptions& options, const Candidate& stream) {
   pg::Connection table(options.db, {.applicationName = "domino verify"});
   pg::Connection sources(options.db, {.applicationName = "domino verify"});
   table.execute(fmt::format("SELECT pg_advisory_lock_shared({})", statements::kAlignLock));
@@ -85,8 +88,21 @@ Difference check(const VerifyOptions& options, const Candidate& stream) {
   // Last, for the bodies of users' functions: no SQL of ours may look up a name in it.
   sources.query("SELECT set_config('search_path', $1, true)",
                 {aligned.at("settings").value("search_path", std::string())});
-  return compare({sources, aligned.at("query")}, {table, stream.qualifiedName},
-                 static_cast<int>(options.rows));
+  const Courtesy courtesy(options.db, {sources.backendPid(), table.backendPid()});
+  try {
+    return compare({sources, aligned.at("query")}, {table, stream.qualifiedName},
+                   static_cast<int>(options.rows));
+  } catch (const pg::Error&) {
+    if (!courtesy.gaveWay()) throw;
+    return std::nullopt;
+  }
+}
+
+Difference check(const VerifyOptions& options, const Candidate& stream) {
+  for (int attempt = 0; attempt < kMostInterruptions; ++attempt) {
+    if (std::optional<Difference> difference = tryCheck(options, stream)) return *difference;
+  }
+  throw pg::Error("it gave way to DDL on its tables again and again", "55P03");
 }
 
 /// Gives whether it is right.

@@ -1,6 +1,7 @@
 domino_library(catalog COLD PUBLIC domino_postgres)
 
-set(routines sql/inspect.sql sql/publish.sql sql/follow.sql sql/guard.sql sql/life.sql sql/progress.sql
+set(routines sql/migrations.sql sql/inspect.sql sql/meaning.sql sql/publish.sql sql/follow.sql sql/poll.sql
+             sql/guard.sql sql/life.sql sql/progress.sql
              sql/requests.sql sql/sync.sql sql/views.sql sql/ownership.sql sql/grants.sql sql/publications.sql)
 domino_embed(domino_catalog preludeSql sql/prelude.sql)
 domino_embed(domino_catalog tablesSql sql/tables.sql)

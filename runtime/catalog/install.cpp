@@ -16,7 +16,7 @@ namespace domino::catalog {
 
 namespace {
 
-constexpr int64_t kFormat = 1;
+constexpr int64_t kFormat = 2;
 
 /// Runs `sql` in the open transaction, and gives false if the role may not.
 bool executeIfAllowed(pg::Connection& connection, std::string_view sql) {
@@ -72,6 +72,11 @@ std::string installationId(pg::Connection& connection) {
       fmt::format("the catalog has format {}, and this program knows only up to {}", row.view(0, 0), kFormat),
       "Use the newer release of Domino that installed it.");
   return row.text(0, 1);
+}
+
+void upgradeIfOlder(pg::Connection& connection) {
+  if (connection.execute("SELECT format FROM domino_private.installation").integer(0, 0) < kFormat)
+    install(connection);
 }
 
 std::vector<std::string> install(pg::Connection& connection, const std::string& serviceRole) {

@@ -12,6 +12,9 @@ namespace domino::catalog {
 /// that role becomes the catalog's owner; otherwise it keeps the one that it has.
 std::vector<std::string> install(pg::Connection& connection, const std::string& serviceRole = {});
 
+/// For the service, which cannot work on a catalog of an earlier format.
+void upgradeIfOlder(pg::Connection& connection);
+
 bool isInstalled(pg::Connection& connection);
 
 /// Names the installation. Throws pg::Error if there is none, or it is newer than this program.

@@ -128,8 +128,7 @@ void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan,
       "UPDATE domino_private.streams SET plan = $2, has_history = $3, functions = $4, types = $5,"
       " planned_revision = $6, meaning = '{}' WHERE id = $1",
       {id, ir::toJson(plan), plan.hasHistory, oidArray(functions), oidArray(userTypesOf(plan)), revision});
-  connection.query("UPDATE domino_private.streams s SET meaning = domino_private.meaning_of(s) WHERE id = $1",
-                   {id});
+  connection.query("SELECT domino_private.note_meaning($1)", {id});
 
   connection.query("DELETE FROM domino_private.sources WHERE stream = $1", {id});
   for (const auto& [table, mentions] : modes) {

@@ -88,6 +88,7 @@ void Session::connect(const std::stop_token& stop) {
   name_ = fmt::format("database \"{}\"", control.database());
   const std::string installation = admit(control);
   if (!catalog::tryServiceLock(control)) throw stream::TryAgain("another domino serve has it");
+  catalog::upgradeIfOlder(control);
   serve(control, installation, stop);
 }
 

@@ -32,7 +32,8 @@ void Upkeep::keepStreams(const std::stop_token& stop) {
       if (!facilities_.snapshots.empty()) facilities_.snapshots.giveWay(*facilities_.connections.acquire());
     });
     if (beat % kBeatsInASecond != 0) continue;
-    for (const auto& [id, stream] : crew_.streams()) stream->tend();
+    for (const auto& entry : crew_.streams())
+      attempt(complaints, "tend a stream", [&] { entry.second->tend(); });
     attempt(complaints, "trim the TLog", [&] {
       for (const auto& [id, feed] : crew_.feeds()) {
         feed->trim(commons_.options.tlogKeepSize, [&] { facilities_.state.sync(); });
@@ -48,9 +49,8 @@ void Upkeep::keepCatalog(const std::stop_token& stop) {
   uint64_t second = 0;
   do {
     attempt(complaints, "follow changes to tables", [&] {
-      facilities_.connections.acquire()->prepared(
-          "SELECT domino_private.follow_all() WHERE $1 OR NOT domino_private.has_event_triggers()",
-          {hasFollowed ? "false" : "true"});
+      facilities_.connections.acquire()->prepared(hasFollowed ? "SELECT domino_private.follow_missed()"
+                                                              : "SELECT domino_private.follow_all()");
       hasFollowed = true;
     });
     attempt(complaints, "drop streams whose tables are gone",

@@ -43,6 +43,7 @@ Stream::Turn::Turn(Stream& stream, bool interrupts) : stream_(stream) {
 
 Stream::Turn::~Turn() {
   stream_.job_.request = 0;
+  stream_.job_.acceptsLatePartitions = false;
   stream_.turn_.unlock();
   stream_.wake_();
 }
@@ -139,6 +140,9 @@ void Stream::resume(int64_t request) {
     const auto setState = [&](State state, const std::optional<std::string>& error) {
       catalog::run(*job_.facilities.connections.acquire(), catalog::setState(job_.id, state, error));
     };
+    job_.acceptsLatePartitions =
+        before.state == State::Failed && before.lastError.starts_with(kLatePartition);
+    if (job_.acceptsLatePartitions) publishSources(job_);
     try {
       const int64_t generation = before.progress.generation;
       open();

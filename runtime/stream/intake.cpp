@@ -43,7 +43,10 @@ Lsn Intake::apply(Lsn from, Lsn to, Deadline deadline) {
     if (!tick) break;
     const Lsn end = std::min(tick->end, to);
     for (const Frame& frame : tick->frames) {
-      tally_.revised |= frame.table == view_ && overlaps(frame, from, end);
+      if (!overlaps(frame, from, end)) continue;
+      tally_.revised |= frame.table == view_;
+      if (kinship_ && frame.kind == Frame::Kind::Rows && !strangers_.contains(frame.table))
+        lookForStray(frame);
     }
     if (dimensions_.empty()) {
       deliver(*tick, streamed_, from, end);
@@ -211,92 +214,6 @@ kernel::Batch Intake::project(OperatorId source, const tlog::Rows& rows) {
     batch.columns.push_back(rows.batch.columns[place]);
   }
   return batch;
-}
-
-void Intake::retractLeaf(OperatorId source, kernel::Oid leaf) {
-  const delta::Source& table = node(source);
-  if (!plan_.hasHistory)
-    throw Diverged(fmt::format("{} or a partition of it was truncated or removed", table.name));
-  if (table.mode != ir::Mode::Insert && table.mode != ir::Mode::Update)
-    dataflow_.retractPartition(source, leaf);
-}
-
-void Intake::deliverEvent(OperatorId source, const tlog::Event& event) {
-  if (event.kind == "rows") return insertAttachedRows(source, WireReader(event.payload));
-  tally_.layoutChanged = true;
-  if (event.kind == "columns" || event.kind == "columns late") {
-    return changeColumns(source, parseColumns(event.payload), event.kind == "columns");
-  }
-  const auto leaf = WireReader(event.payload).read<kernel::Oid>();
-  const ir::Mode mode = node(source).mode;
-  if (event.kind == "detach") {
-    retractLeaf(source, leaf);
-    layouts_.at(source).leaves.erase(leaf);
-  } else if (event.kind == "attach" || mode == ir::Mode::Update || mode == ir::Mode::Delete) {
-    layouts_.at(source).leaves.insert(leaf);
-  } else {
-    throw Diverged(fmt::format("a partition with rows was attached to {}", node(source).name));
-  }
-}
-
-void Intake::changeColumns(OperatorId source, Columns columns, bool inTime) {
-  const delta::Source& table = node(source);
-  Columns& known = layouts_.at(source).columns;
-  for (size_t position = 0; position < table.columns.size(); ++position) {
-    const ir::TableColumn& column = table.columns[position];
-    const ColumnLayout* before = findColumn(known, plan_, column);
-    const ColumnLayout* after = findColumn(columns, plan_, column);
-    if (!before) {
-      // One that was forgotten stays so, even if it gets its type back.
-      if (after) columns.at(column.number).type = 0;
-      continue;
-    }
-    if (after && *after == *before) continue;
-    if (!inTime || (!after && !plan_.hasHistory)) {
-      throw Diverged(
-          fmt::format("column \"{}\" of {} was renamed, retyped or dropped", before->name, table.name));
-    }
-    if (!after) dataflow_.forgetColumn(source, position);
-  }
-  known = std::move(columns);
-}
-
-/// The payload has the partition's OID, then records of all the table's columns.
-void Intake::insertAttachedRows(OperatorId source, WireReader wire) {
-  const delta::Source& table = node(source);
-  const Columns& columns = layouts_.at(source).columns;
-  const auto leaf = wire.read<kernel::Oid>();
-
-  std::vector<kernel::Rep> reps;
-  std::map<int16_t, size_t> positions;
-  std::vector<size_t> forgotten;
-  for (const ir::TableColumn& column : table.columns) {
-    if (findColumn(columns, plan_, column)) {
-      positions[column.number] = reps.size();
-    } else {
-      forgotten.push_back(reps.size());
-    }
-    reps.push_back(plan_.columns[column.id].type.rep());
-  }
-  RowGatherer rows(reps, [&](const kernel::Batch& batch) {
-    dataflow_.push(source, leaf, batch, 0, batch.rows);
-    tally_.rows += batch.rows;
-  });
-  while (!wire.atEnd()) {
-    if (wire.read<uint32_t>() != columns.size())
-      throw Diverged(fmt::format("the columns of {} changed", table.name));
-    for (const auto& [number, column] : columns) {
-      wire.read<kernel::Oid>();
-      if (const auto found = positions.find(number); found != positions.end()) {
-        rows.read(found->second, wire);
-      } else {
-        wire.value();
-      }
-    }
-    for (size_t position : forgotten) rows.addNull(position);
-    rows.endRow();
-  }
-  rows.flush();
 }
 
 }  // namespace domino::stream

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -28,6 +29,11 @@ class Intake {
   /// Whether a streamed row was joined with a dimension that already held a later change.
   bool joinedTooLate() const { return joinedTooLate_; }
 
+  /// Tells whether a table that no layout has may be a partition of this one.
+  using Kinship = std::function<bool(kernel::Oid root, kernel::Oid table)>;
+  /// For where no event announces a partition before its rows.
+  void watchForStrays(Kinship kinship) { kinship_ = std::move(kinship); }
+
   using Deadline = std::optional<std::chrono::steady_clock::time_point>;
   /// Applies the transactions from one position to another, or to the end of a tick once past the deadline.
   /// Gives the position that it reached. It leaves the last flush to the caller.
@@ -46,6 +52,8 @@ class Intake {
     Lsn lastCommit = 0;
     bool layoutChanged = false;
     bool revised = false;  ///< The catalog may have found the plan out of date.
+    /// A table of which a partition was noticed only after it had rows, so that some changes are not known.
+    std::string withLatePartition;
   };
   const Tally& tally() const { return tally_; }
   void clearTally() { tally_ = {}; }
@@ -53,6 +61,7 @@ class Intake {
  private:
   using Sources = std::vector<delta::OperatorId>;
 
+  void lookForStray(const tlog::Frame& frame);
   void applyInTurns(const tlog::Tick& tick, Lsn from, Lsn to);
   Lsn nextCommit(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to);
   void deliver(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to);
@@ -76,6 +85,8 @@ class Intake {
   Sources streamed_;
   Sources dimensions_;
   std::map<delta::OperatorId, const Visibility*> skipping_;
+  Kinship kinship_;
+  std::set<kernel::Oid> strangers_;  ///< Tables that were found to be no partitions.
   bool tookStreamedRows_ = false;
   bool joinedTooLate_ = false;
   Tally tally_;

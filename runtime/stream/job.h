@@ -50,6 +50,8 @@ struct Job {
   std::set<int64_t> generations;
   /// The statement that gets the notices; 0 for none.
   int64_t request = 0;
+  /// Set during the RESUME of a stream that has failed over one.
+  bool acceptsLatePartitions = false;
 
  private:
   std::shared_ptr<const codegen::Program> program_;

@@ -96,8 +96,7 @@ void LineageCheck::beginEpoch() {
       "INSERT INTO domino_private.feeds VALUES ($1, $2, $3)"
       " ON CONFLICT (stream) DO UPDATE SET epoch = excluded.epoch, origin = excluded.origin",
       {feed_, present_.epoch, origin_});
-  if (moved_ && shared)
-    connection_.execute("UPDATE domino_private.streams SET revision = revision + 1, meaning = '{}'");
+  if (moved_ && shared) connection_.execute("SELECT domino_private.follow_move()");
   transaction.commit();
 
   if (isNew_ && shared && confirmed_) return;

@@ -76,6 +76,16 @@ void replan(Job& job) {
   if (!job.load()) throw Interrupted();
 }
 
+void replanWhileParked(Job& job) {
+  if (job.record.severed || !job.record.needsPlanning()) return;
+  try {
+    replan(job);
+  } catch (const std::exception& error) {
+    if (isTransient(error)) throw;
+    logging::debug(fmt::format("stream {} keeps its old plan: {}", job.record.name, error.what()));
+  }
+}
+
 void publishSources(Job& job) {
   const auto connection = job.facilities.connections.acquire();
   for (const auto& [table, modes] : catalog::readModes(*connection, job.id)) {

@@ -12,4 +12,8 @@ void replan(Job& job);
 /// Publishes the stream's tables. It tries until it gets their locks, and never holds up a writer for long.
 void publishSources(Job& job);
 
+/// For a stream that stands still: only a current plan tells the catalog which DDL would change its meaning.
+/// If there can be none, RESUME will say why.
+void replanWhileParked(Job& job);
+
 }  // namespace domino::stream

@@ -1,5 +1,8 @@
 #include "runtime/stream/run.h"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <utility>
 
 #include "ir/distribution.h"
@@ -74,9 +77,30 @@ bool Run::resume() {
 
 void Run::begin(Layouts layouts, Lsn position) {
   intake_.emplace(*job_.plan, job_.record.query, dataflow_, job_.feed.log(), std::move(layouts));
+  watchForStrays();
   position_ = position;
   replayUntil_ = 0;
   following_ = false;
+}
+
+void Run::watchForStrays() {
+  const bool hasPartitions = std::ranges::any_of(intake_->layouts(), [&](const auto& entry) {
+    return !entry.second.leaves.contains(
+        std::get<delta::Source>(job_.plan->operators[entry.first].node).table);
+  });
+  ConnectionPool& connections = job_.facilities.connections;
+  if (!hasPartitions ||
+      connections.acquire()->prepared("SELECT domino_private.has_event_triggers()").boolean(0, 0))
+    return;
+  intake_->watchForStrays([this, &connections](Oid root, Oid table) {
+    // One that is gone without having been known may have been anyone's.
+    return !isReplaying() && connections.acquire()
+                                 ->prepared(
+                                     "SELECT $1::oid IN (SELECT domino_private.lineage_of(ARRAY[$2::oid]))"
+                                     " OR NOT EXISTS (SELECT FROM pg_class WHERE oid = $2::oid)",
+                                     {root, table})
+                                 .boolean(0, 0);
+  });
 }
 
 void Run::apply(Lsn to, Intake::Deadline deadline) {
@@ -84,7 +108,7 @@ void Run::apply(Lsn to, Intake::Deadline deadline) {
   if (isReplaying()) {
     outbox_.silence(true);
     position_ = intake_->apply(position_, std::min(to, replayUntil_), deadline);
-    flush();
+    flushDataflow();
     outbox_.silence(false);
     announce();
     if (isReplaying()) return;
@@ -94,6 +118,15 @@ void Run::apply(Lsn to, Intake::Deadline deadline) {
 }
 
 void Run::flush() {
+  flushDataflow();
+  if (!intake_ || pending().withLatePartition.empty() || job_.acceptsLatePartitions) return;
+  throw RowFault(fmt::format("{}: a partition of {} had rows before it was noticed", kLatePartition,
+                             pending().withLatePartition),
+                 "55000", "",
+                 "ALTER STREAM ... RESUME takes its rows as they were then. Event triggers prevent this.");
+}
+
+void Run::flushDataflow() {
   dataflow_.flush();
   if (dataflow_.missedEnumLabel()) throw TryAgain("the new labels of an enum");
   outbox_.checkErrors();

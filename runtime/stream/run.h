@@ -8,6 +8,9 @@
 
 namespace domino::stream {
 
+/// Begins the error of a stream that needs Job::acceptsLatePartitions to go on.
+inline constexpr std::string_view kLatePartition = "there may be a gap in the changes of its tables";
+
 /// After any exception it must be discarded: the next one starts from the last checkpoint.
 class Run {
  public:
@@ -45,6 +48,8 @@ class Run {
  private:
   void save(Lsn sinkPosition);
   void readEnumLabels();
+  void watchForStrays();
+  void flushDataflow();
   void checkRevision(pg::Connection& connection) const;
   void announce();
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/stream/logging.h"
+#include "runtime/stream/planning.h"
 #include "runtime/stream/signals.h"
 
 namespace domino::stream {
@@ -157,6 +158,7 @@ Stream::Next Stream::work() {
     job_.record.building = false;
   }
   if (job_.record.state != State::Running) {
+    replanWhileParked(job_);
     park();
     return {};
   }

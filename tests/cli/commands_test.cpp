@@ -19,6 +19,23 @@ TEST_F(Commands, VerifyAgreesWhileWritesGoOn) {
   for (int i = 0; i < 3; ++i) EXPECT_THAT(domino({"verify", "s"}), HasSubstr("s"));
 }
 
+TEST_F(Commands, VerifyGivesWayToDdl) {
+  // It holds verify for as long as the table has one column.
+  sql_.execute(R"(
+      CREATE TABLE t (v int); INSERT INTO t VALUES (1);
+      CREATE FUNCTION slow(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN
+        PERFORM pg_sleep(600) FROM pg_class
+        WHERE relname = 't' AND relnatts = 1 AND current_setting('application_name') = 'domino verify';
+        RETURN $1;
+      END $$)");
+  executeStream(sql_, "CREATE STREAM s AS (SELECT slow(v) FROM STREAMING t)");
+  const std::jthread verifier([&] { EXPECT_THAT(domino({"verify"}), HasSubstr("ok")); });
+  ASSERT_TRUE(becomesTrue(sql_,
+                          "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND "
+                          "application_name = 'domino verify'"));
+  sql_.execute("ALTER TABLE t ADD note text");
+}
+
 TEST_F(Commands, VerifyShowsTheRowsThatDiffer) {
   createTotals();
   executeStream(sql_, "CREATE STREAM taken AS (SELECT v FROM STREAMING INSERT t)");
@@ -100,6 +117,19 @@ TEST_F(Commands, InitAgainKeepsTheStreamsAndANewerCatalogIsRefused) {
   EXPECT_THAT(service_.log(), AllOf(Not(HasSubstr("warning")), Not(HasSubstr("error"))));
   sql_.execute("UPDATE domino_private.installation SET format = 99");
   EXPECT_THAT(domino({"init"}, 1), HasSubstr("newer"));
+}
+
+TEST_F(Commands, ServiceMigratesACatalogOfFormatOne) {
+  createTotals();
+  service_.stop();
+  sql_.execute(
+      "SET domino.following = on; DROP TABLE domino_private.added_meanings, domino_private.doubts;"
+      "ALTER TABLE domino_private.leaves DROP attachment; UPDATE domino_private.installation SET format = 1;"
+      "ALTER TABLE domino_private.tables DROP storage, DROP column_versions; DELETE FROM t WHERE v = 5");
+  service_.start();
+  ASSERT_TRUE(becomesTrue(sql_, "SELECT format = 2 FROM domino_private.installation"));
+  EXPECT_EQ(totalsDifference(), "");
+  EXPECT_THAT(service_.log(), Not(HasSubstr("reads its tables again")));
 }
 
 TEST_F(Commands, ConfigurationFileServesSeveralDatabases) {

@@ -85,6 +85,24 @@ TEST_F(Application, WritersDoNotQueueBehindACreationThatWaits) {
   EXPECT_EQ(streamDifference(sql_, "s", "SELECT v FROM t"), "");
 }
 
+TEST_F(Application, LockedCatalogRowDoesNotEndTheService) {
+  sql_.execute("CREATE TABLE ticks (n int)");
+  executeStream(sql_, "CREATE STREAM taken AS (SELECT n FROM STREAMING INSERT ticks)");
+  executeStream(sql_, "ALTER STREAM taken PAUSE");
+  pg::Connection holder = database_.connect();
+  holder.execute("BEGIN; SELECT FROM domino_private.streams FOR UPDATE");
+  sql_.execute("INSERT INTO ticks VALUES (1)");
+  ASSERT_TRUE(becomesTrue(sql_,
+                          "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND "
+                          "query LIKE '%SET behind%'"));
+  ASSERT_TRUE(becomesTrue(sql_,
+                          "SELECT count(*) = 0 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND "
+                          "query LIKE '%SET behind%'"));
+  holder.execute("COMMIT");
+  executeStream(sql_, "ALTER STREAM taken RESUME");
+  EXPECT_EQ(streamDifference(sql_, "taken", "TABLE ticks"), "");
+}
+
 TEST_F(Application, LockedStreamTablesHoldUpNoOther) {
   service_.setFlags({"--workers", "1"});
   service_.restart();

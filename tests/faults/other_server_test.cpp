@@ -64,6 +64,18 @@ class OtherServer : public ::testing::Test {
     shop_.expectRuleForGaps(true);
   }
 
+  void restoreInto(const Cluster& second) {
+    const TemporaryFolder folder;
+    const std::string dump = folder.path() / "dump";
+    ASSERT_EQ(run({serverProgram("pg_dump"), "-Fc", "-f", dump, first_.conninfo()}).status, 0);
+    shop_.sql = second.connect();
+    shop_.sql.execute(
+        "CREATE ROLE domino_admin; CREATE TABLE shifts_the_oids (a text); DROP TABLE shifts_the_oids");
+    const Outcome restored =
+        run({serverProgram("pg_restore"), "--exit-on-error", "-d", second.conninfo(), dump});
+    ASSERT_EQ(restored.status, 0) << restored.output;
+  }
+
   Cluster first_;
   Service service_{first_.conninfo()};
   Shop shop_{first_.connect()};
@@ -93,20 +105,36 @@ TEST_F(OtherServer, HistoryForksBeforeWhatTheServiceHasSeen) {
 }
 
 TEST_F(OtherServer, DumpAndRestore) {
-  const TemporaryFolder folder;
-  const std::string dump = folder.path() / "dump";
-  ASSERT_EQ(run({serverProgram("pg_dump"), "-Fc", "-f", dump, first_.conninfo()}).status, 0);
   const Cluster second;
-  shop_.sql = second.connect();
-  shop_.sql.execute(
-      "CREATE ROLE domino_admin; CREATE TABLE shifts_the_oids (a text); DROP TABLE shifts_the_oids");
-  const Outcome restored =
-      run({serverProgram("pg_restore"), "--exit-on-error", "-d", second.conninfo(), dump});
-  ASSERT_EQ(restored.status, 0) << restored.output;
+  restoreInto(second);
   shop_.order();
   const Service fresh(second.conninfo());
   shop_.expectRuleForGaps(false);
   if (HasFailure()) std::cerr << fresh.log();
+}
+
+TEST_F(OtherServer, PausedStreamIsGuardedAndResumesAfterARestore) {
+  shop_.sql.execute(
+      "CREATE TYPE size AS ENUM ('small'); CREATE TABLE sizes (gone int, size size PRIMARY KEY); CREATE "
+      "TABLE sold (size size);"
+      "ALTER TABLE sizes DROP gone; INSERT INTO sizes VALUES ('small'); INSERT INTO sold VALUES ('small')");
+  executeStream(shop_.sql,
+                "CREATE STREAM s AS (SELECT size, count(*) FROM STREAMING INSERT sold JOIN sizes USING "
+                "(size) GROUP BY 1)");
+  executeStream(shop_.sql, "ALTER STREAM s PAUSE");
+  const Cluster second;
+  restoreInto(second);
+  const Service fresh(second.conninfo());
+  ASSERT_TRUE(becomesTrue(shop_.sql,
+                          "SELECT revision > 0 AND revision = planned_revision FROM domino_private.streams "
+                          "WHERE relation = 's'::regclass"));
+  EXPECT_THAT(errorOf(shop_.sql, "ALTER TYPE size RENAME VALUE 'small' TO 'tiny'"),
+              HasSubstr("would break stream"));
+  EXPECT_THAT(errorOf(shop_.sql, call("ALTER STREAM s RESUME")), HasSubstr("gap"));
+  executeStream(shop_.sql, "ALTER STREAM s RESUME");
+  shop_.sql.execute("INSERT INTO sold VALUES ('small')");
+  EXPECT_EQ(streamDifference(shop_.sql, "s", "SELECT size, count(*) FROM sold GROUP BY 1"), "")
+      << fresh.log();
 }
 
 TEST_F(OtherServer, PgUpgrade) {

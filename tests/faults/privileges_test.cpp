@@ -80,6 +80,82 @@ TEST_F(Privileges, WithoutEventTriggersStreamsFailOrRebuildRatherThanDrift) {
   }
 }
 
+class Unwatched : public Privileges {
+ protected:
+  void SetUp() override {
+    app_.execute(
+        "CREATE TABLE t (k int PRIMARY KEY, v int) PARTITION BY LIST (k);"
+        "CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1, 11); INSERT INTO t VALUES (1, 0)");
+    executeStream(app_, "CREATE STREAM s AS (SELECT k, v FROM STREAMING t)");
+  }
+  void whileStopped(const std::vector<std::string>& transactions) {
+    app_.execute("CALL domino.sync()");
+    service_.stop();
+    for (const std::string& sql : transactions) app_.execute(sql);
+    service_.start();
+    app_.execute("CALL domino.sync()");
+  }
+  std::string errorOfStream(const std::string& name) {
+    return valueOf(app_,
+                   "SELECT last_error FROM domino.streams WHERE state = 'failed' AND name = '" + name + "'");
+  }
+};
+
+TEST_F(Unwatched, PartitionThatLeftAndCameBackIsReadAgain) {
+  app_.execute(
+      "ALTER TABLE t DETACH PARTITION t1; UPDATE t1 SET k = 11; ALTER TABLE t ATTACH PARTITION t1 FOR VALUES "
+      "IN (11)");
+  EXPECT_EQ(streamDifference(app_, "s", "SELECT k, v FROM t"), "");
+}
+
+TEST_F(Unwatched, RowsOfAnUnnoticedPartitionFailAStreamWithHistory) {
+  executeStream(app_, "CREATE STREAM taken AS (SELECT k, v FROM STREAMING INSERT t)");
+  whileStopped({"CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2); INSERT INTO t VALUES (2, 2), (11, 11)"});
+  EXPECT_THAT(errorOfStream("taken"), HasSubstr("gap"));
+  EXPECT_EQ(valueOf(app_, "SELECT count(*) FROM taken"), "1");
+  executeStream(app_, "ALTER STREAM taken RESUME");
+  service_.restart();
+  EXPECT_EQ(streamDifference(app_, "taken", "SELECT k, v FROM t"), "");
+
+  whileStopped(
+      {"CREATE TABLE t3 PARTITION OF t FOR VALUES IN (3); INSERT INTO t VALUES (3, 3)", "DROP TABLE t3"});
+  EXPECT_THAT(errorOfStream("taken"), HasSubstr("gap"));
+  EXPECT_EQ(streamDifference(app_, "s", "SELECT k, v FROM t"), "");
+}
+
+TEST_F(Unwatched, NoHalfTransactionShowsWhileANewPartitionIsInUse) {
+  pg::Connection reader = host_.as("app");
+  service_.stop();
+  app_.execute(
+      "CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2); UPDATE t SET v = -10; INSERT INTO t VALUES (2, 10)");
+  reader.execute("BEGIN; SELECT FROM t");
+  service_.start();
+  EXPECT_TRUE(becomesTrue(app_, "SELECT waiting_for IS NOT NULL FROM domino.streams"));
+  EXPECT_EQ(valueOf(app_, "SELECT sum(v) FROM s"), "0");
+  reader.execute("COMMIT");
+  EXPECT_EQ(streamDifference(app_, "s", "SELECT k, v FROM t"), "");
+}
+
+TEST_F(Unwatched, PartitionOfAStrangerFailsOnlyItsReaders) {
+  app_.execute("CREATE TABLE u (k int PRIMARY KEY) PARTITION BY LIST (k)");
+  executeStream(app_, "CREATE STREAM other AS (SELECT k FROM STREAMING u)");
+  host_.connect().execute("CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2)");
+  app_.execute("CREATE TABLE u1 PARTITION OF u DEFAULT; INSERT INTO u VALUES (1)");
+  EXPECT_EQ(streamDifference(app_, "other", "SELECT k FROM u"), "");
+  EXPECT_THAT(errorOfStream("s"), HasSubstr("belongs to role postgres"));
+}
+
+TEST_F(Unwatched, RenamedLabelsAndRewrittenValuesAreFound) {
+  app_.execute("CREATE TYPE e AS ENUM ('a'); CREATE TABLE w (x e); CREATE TABLE y (a int, b numeric(10, 2))");
+  executeStream(app_, "CREATE STREAM labels AS (SELECT x::text FROM STREAMING w WHERE x > 'a')");
+  executeStream(app_, "CREATE STREAM ledger AS (SELECT a FROM STREAMING y WITH NO DATA)");
+  whileStopped({"ALTER TYPE e ADD VALUE 'b'", "INSERT INTO w VALUES ('b')",
+                "ALTER TYPE e RENAME VALUE 'b' TO 'c'", "INSERT INTO y VALUES (1, 1.25)",
+                "ALTER TABLE y ALTER b TYPE numeric(10, 1)", "DELETE FROM y"});
+  EXPECT_EQ(streamDifference(app_, "labels", "SELECT x::text FROM w"), "");
+  EXPECT_THAT(errorOfStream("ledger"), HasSubstr("rewritten"));
+}
+
 TEST_F(Privileges, OnlyAdministratorsRunStatementsAndOnlyOnWhatTheyMayRead) {
   pg::Connection guest = host_.as("guest");
   pg::Connection superuser = host_.connect();

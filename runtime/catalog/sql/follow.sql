@@ -58,8 +58,8 @@ DECLARE
     SELECT id FROM domino_private.sources s JOIN domino_private.streams ON id = stream
     WHERE s.relation = root AND has_history AND NOT severed);
 BEGIN
-  EXECUTE format('LOCK TABLE ONLY %s IN SHARE MODE', leaf);
-  INSERT INTO domino_private.leaves VALUES (root, leaf) ON CONFLICT DO NOTHING;
+  IF NOT in_time THEN EXECUTE format('LOCK TABLE ONLY %s IN SHARE MODE', leaf); END IF;
+  INSERT INTO domino_private.leaves VALUES (root, leaf, domino_private.attachment_of(root, leaf)) ON CONFLICT DO NOTHING;
   IF NOT FOUND THEN RETURN; END IF;
   PERFORM domino_private.align_identity(leaf);
   IF pg_relation_size(leaf) = 0 THEN
@@ -70,9 +70,13 @@ BEGIN
     PERFORM domino_private.object(with_history, format(
       'the rows of partition %s can be read only if it is attached under READ COMMITTED', leaf), in_time);
   ELSE
-    PERFORM domino_private.emit(root, 'attach', oidsend(leaf));
+    PERFORM domino_private.emit(root, CASE WHEN in_time THEN 'attach' ELSE 'attach late' END, oidsend(leaf));
     PERFORM domino_private.emit_rows(root, leaf);
   END IF;
+EXCEPTION WHEN insufficient_privilege THEN
+  PERFORM domino_private.object(ARRAY(SELECT stream FROM domino_private.sources WHERE relation = root),
+    format('partition %s belongs to role %s, of which the service''s role is no member', leaf,
+           (SELECT relowner::regrole FROM pg_class WHERE oid = leaf)), in_time);
 END $$;
 
 CREATE OR REPLACE FUNCTION domino_private.follow_table(root regclass, in_time boolean) RETURNS void
@@ -119,10 +123,15 @@ BEGIN
                                 convert_to(present_columns, 'UTF8'));
   END IF;
   FOR one IN DELETE FROM domino_private.leaves
-             WHERE relation = root AND leaf NOT IN (SELECT domino_private.leaves_of(root)) RETURNING leaf LOOP
+             WHERE relation = root AND (leaf NOT IN (SELECT domino_private.leaves_of(root))
+               OR (NOT in_time AND attachment <> domino_private.attachment_of(root, leaf))) RETURNING leaf LOOP
     PERFORM domino_private.emit(root, 'detach', oidsend(one));
-    PERFORM domino_private.align_identity(one);
+    -- One whose detachment is pending may be in use for long. The command that ends it gives its identity back.
+    PERFORM domino_private.align_identity(one) WHERE NOT EXISTS (
+      SELECT FROM pg_inherits WHERE inhdetachpending AND inhrelid IN (SELECT domino_private.lineage_of(ARRAY[one::oid])));
   END LOOP;
+  UPDATE domino_private.leaves SET attachment = domino_private.attachment_of(root, leaf)
+  WHERE relation = root AND attachment IS NULL AND NOT in_time;
   FOR one IN SELECT leaf FROM domino_private.leaves JOIN pg_class ON oid = leaf
              WHERE relation = root AND known.retracts AND relreplident <> 'f' LOOP
     IF in_time THEN
@@ -135,41 +144,10 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE OR REPLACE FUNCTION domino_private.follow_meanings(in_time boolean) RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  stream domino_private.streams;
-  present jsonb;
-  changed text;
-BEGIN
-  FOR stream IN SELECT * FROM domino_private.streams WHERE NOT severed AND (meaning <> '{}' OR types <> '{}') LOOP
-    present := domino_private.meaning_of(stream);
-    CONTINUE WHEN present = stream.meaning;
-    SELECT split_part(key, ' ', 1) INTO changed FROM jsonb_each(stream.meaning) WHERE value <> present -> key;
-    IF changed IS NOT NULL AND stream.has_history THEN
-      PERFORM domino_private.object(ARRAY[stream.id], format('it has history, which cannot be computed again with %s',
-        CASE changed WHEN 'function' THEN 'a replaced function' WHEN 'label' THEN 'a renamed enum label'
-                     WHEN 'fields' THEN 'a changed composite type' ELSE 'another generation expression' END), in_time);
-    END IF;
-    UPDATE domino_private.streams SET meaning = present, revision = revision + (changed IS NOT NULL)::integer
-    WHERE id = stream.id;
-    IF changed IS NOT NULL THEN PERFORM domino_private.emit(stream.query, 'revised', ''); END IF;
-  END LOOP;
-END $$;
-
 CREATE OR REPLACE FUNCTION domino_private.follow_queries() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   UPDATE domino_private.streams SET query = NULL, state = 'failed', severed = true,
     last_error = 'something that its query uses was dropped with CASCADE; its rows are kept'
   WHERE query IS NOT NULL AND NOT EXISTS (SELECT FROM pg_class WHERE oid = query);
-END $$;
-
-CREATE OR REPLACE FUNCTION domino_private.follow_all() RETURNS void
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
-BEGIN
-  PERFORM domino_private.follow_queries();
-  PERFORM domino_private.follow_table(relation, false) FROM domino_private.tables;
-  PERFORM domino_private.follow_meanings(false);
-  PERFORM domino_private.follow_stream_table(s, false) FROM domino_private.streams s;
 END $$;

@@ -65,6 +65,10 @@ DECLARE
   touched oid[];
   everything boolean := TG_TAG LIKE '% PUBLICATION';
   dropped text;
+  -- Then the snapshot may be older than a stream.
+  is_stale boolean := current_setting('transaction_isolation') IN ('repeatable read', 'serializable');
+  alters_meaning boolean := TG_TAG ~ '^(CREATE|ALTER) (FUNCTION|ROUTINE|TYPE|EXTENSION)';
+  heirs oid[];
 BEGIN
   IF current_setting('domino.following', true) = 'on' THEN RETURN; END IF;
   IF TG_EVENT = 'sql_drop' THEN
@@ -80,10 +84,17 @@ BEGIN
     touched := ARRAY(SELECT objid FROM pg_event_trigger_ddl_commands()
                      WHERE classid = 'pg_class'::regclass AND schema_name IS DISTINCT FROM 'pg_temp');
   END IF;
-  IF touched = '{}' AND NOT everything AND TG_TAG !~ '^(CREATE|ALTER) (FUNCTION|ROUTINE|TYPE|EXTENSION)' THEN RETURN; END IF;
+  IF touched = '{}' AND NOT everything AND NOT alters_meaning THEN RETURN; END IF;
   IF to_regclass('domino_private.streams') IS NULL OR TG_TAG ~ '^(CREATE INDEX|COMMENT|GRANT|REVOKE)' THEN RETURN; END IF;
 
+  IF everything AND NOT (EXISTS (SELECT FROM pg_publication WHERE pubname = 'domino_changes')
+                         AND domino_private.is_published('domino_private.events', false)) THEN
+    RAISE dependent_objects_still_exist USING
+      MESSAGE = 'Domino needs publications domino_changes and domino_inserts as they are', HINT = 'Use domino uninstall.';
+  END IF;
+
   PERFORM set_config('domino.following', 'on', true);
+  IF is_stale OR alters_meaning THEN INSERT INTO domino_private.doubts (of_tables) VALUES (is_stale); END IF;
   IF TG_EVENT = 'sql_drop' THEN
     SELECT object_identity INTO dropped FROM pg_event_trigger_dropped_objects()
     WHERE TG_TAG = 'DROP TABLE' AND original AND objsubid = 0 AND classid = 'pg_class'::regclass
@@ -96,12 +107,22 @@ BEGIN
     PERFORM domino_private.follow_meanings(true);
   END IF;
 
+  heirs := ARRAY(SELECT domino_private.tree_of(t) FROM unnest(touched) t);
   touched := ARRAY(SELECT domino_private.lineage_of(touched));
   PERFORM domino_private.follow_table(relation, true) FROM domino_private.tables
-  WHERE everything OR relation = ANY (touched)
+  WHERE everything OR relation = ANY (touched || heirs)
     OR relation IN (SELECT relation FROM domino_private.leaves
                     WHERE leaf = ANY (touched) OR leaf IN (SELECT domino_private.leaves_of(t) FROM unnest(touched) t));
   PERFORM domino_private.follow_stream_table(s, true) FROM domino_private.streams s WHERE relation = ANY (touched);
+  IF is_stale THEN
+    -- Unlike our catalog, this list is read as it is now. A new partition in it could not be updated without an identity.
+    PERFORM domino_private.set_full_identity(oid) FROM pg_class
+    WHERE oid = ANY (heirs) AND relispartition AND relkind = 'r' AND age(xmin) <= 0 AND pg_has_role(relowner, 'USAGE')
+      AND oid IN (SELECT relid FROM pg_get_publication_tables('domino_changes'));
+  ELSIF TG_TAG = 'ALTER TABLE' THEN
+    PERFORM domino_private.align_identity(leaf) FROM domino_private.identities JOIN pg_class ON oid = leaf
+    WHERE NOT relispartition AND age(pg_class.xmin) <= 0 AND leaf NOT IN (SELECT leaf FROM domino_private.leaves);
+  END IF;
   IF TG_TAG = 'ALTER TABLE' AND EXISTS (
       SELECT FROM domino_private.streams JOIN pg_class ON oid = relation WHERE relation = ANY (touched) AND relkind = 'p') THEN
     PERFORM domino_private.unguard(tgrelid) FROM pg_trigger
@@ -122,6 +143,12 @@ BEGIN
   IF pg_event_trigger_table_rewrite_reason() & column_rewrite = 0 THEN RETURN; END IF;
   PERFORM domino_private.object(ARRAY(SELECT stream FROM domino_private.sources WHERE relation = ANY (line) AND by_values),
     'the table has no primary key, so its rows are known by all their values', true);
+  -- A change of a key column's type has made the key anew, in this transaction.
+  PERFORM domino_private.object(ARRAY(
+    SELECT stream FROM domino_private.sources JOIN pg_constraint c ON conrelid = relation AND contype = 'p'
+      JOIN pg_attribute a ON attrelid = conrelid AND attnum = ANY (conkey)
+    WHERE relation = ANY (line) AND identity_key IS NOT NULL AND age(c.xmin) <= 0 AND age(a.xmin) <= 0),
+    'it knows the rows of the table by their primary key', true);
   PERFORM domino_private.object(ARRAY(SELECT id FROM domino_private.streams WHERE relation = ANY (line)),
     'the columns of a stream table cannot be rewritten unless domino.internal_modify is on', true)
   WHERE NOT domino_private.may_modify();

@@ -60,6 +60,24 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
   WHERE c.conrelid = relation AND c.contype = 'p' AND NOT c.condeferrable
 $$;
 
+-- Differs after the leaf, or a partition between it and the root, was detached and attached again.
+CREATE OR REPLACE FUNCTION domino_private.attachment_of(root regclass, leaf regclass) RETURNS text
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  SELECT coalesce(string_agg(xmin::text, ',' ORDER BY inhrelid), '') FROM pg_inherits
+  WHERE inhrelid = ANY (ARRAY(SELECT domino_private.lineage_of(ARRAY[leaf::oid])
+                              EXCEPT SELECT domino_private.lineage_of(ARRAY[root::oid])))
+$$;
+
+-- Whether the database was restored or upgraded, and the service has not yet seen that the catalog's OIDs are void.
+CREATE OR REPLACE FUNCTION domino_private.has_moved() RETURNS boolean
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  SELECT EXISTS (
+    SELECT FROM domino_private.feeds, pg_control_system() c, pg_database d
+    WHERE stream = 0 AND datname = current_database() AND origin <> concat_ws(' ',
+      c.system_identifier + CASE WHEN c.system_identifier < 0 THEN 18446744073709551616 ELSE 0 END,
+      d.oid, 'domino_private.streams'::regclass::oid))
+$$;
+
 CREATE OR REPLACE FUNCTION domino_private.has_event_triggers() RETURNS boolean
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
   SELECT count(*) = 3 FROM pg_event_trigger
@@ -129,45 +147,4 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     OR EXISTS (SELECT FROM pg_publication_rel WHERE prpubid = publication AND prrelid = ANY (relations))
     OR EXISTS (SELECT FROM pg_publication_namespace n JOIN pg_class c ON c.relnamespace = n.pnnspid
                WHERE n.pnpubid = publication AND c.oid = ANY (relations))
-$$;
-
--- What a stream's rows depend on besides its tables' rows: function bodies, enum labels, the fields of composite
--- types, and generation expressions. Its meaning has changed if a key that it had before has another value.
-CREATE OR REPLACE FUNCTION domino_private.meaning_of(stream domino_private.streams) RETURNS jsonb
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-  WITH RECURSIVE called(id, by_name) AS (
-    SELECT unnest(stream.functions), false
-    UNION
-    SELECT callee.* FROM called, LATERAL (
-      SELECT d.refobjid, called.by_name FROM pg_depend d
-      WHERE d.classid = 'pg_proc'::regclass AND d.objid = called.id AND d.refclassid = 'pg_proc'::regclass
-      UNION ALL
-      -- The server records nothing about a body that is a string, so any function that it seems to name counts.
-      SELECT p.oid, true FROM pg_proc caller,
-        regexp_matches(caller.prosrc, '(?:"((?:[^"]|"")+)"|([\w$]+))\s*\(', 'g') word, pg_proc p
-      WHERE caller.oid = called.id AND p.pronamespace <> 'pg_catalog'::regnamespace
-        AND p.proname = coalesce(replace(word[1], '""', '"'), lower(word[2] COLLATE "C"))::name) callee),
-  used AS (SELECT t.oid, t.typrelid FROM domino_private.parts_of(stream.types) part JOIN pg_type t ON t.oid = part)
-  SELECT coalesce(jsonb_object_agg(key, value), '{}') FROM (
-    SELECT 'function ' || CASE WHEN by_name THEN 'named ' || p.oid::regprocedure ELSE p.oid::text END,
-           md5(ROW(p.prosrc, p.probin, p.prosqlbody::text, p.provolatile, p.proisstrict, p.proconfig,
-                   p.proargdefaults::text)::text)
-    FROM called JOIN pg_proc p ON p.oid = called.id
-    UNION ALL
-    -- It may be dropped, and come back with another body.
-    SELECT key, value FROM jsonb_each_text(stream.meaning)
-    WHERE key LIKE 'function named %'
-      AND key NOT IN (SELECT 'function named ' || id::regprocedure FROM called WHERE by_name)
-    UNION ALL
-    SELECT 'label ' || e.oid, e.enumlabel::text FROM used JOIN pg_enum e ON e.enumtypid = used.oid
-    UNION ALL
-    SELECT 'fields ' || used.oid, string_agg(attnum || ':' || atttypid, ',' ORDER BY attnum)
-    FROM used JOIN pg_attribute ON attrelid = used.typrelid AND attnum > 0 AND NOT attisdropped GROUP BY used.oid
-    UNION ALL
-    SELECT format('column %s %s', a.attrelid, a.attnum), CASE WHEN a.attgenerated = '' THEN '' ELSE md5(e.adbin::text) END
-    FROM pg_rewrite r JOIN pg_depend d ON d.classid = 'pg_rewrite'::regclass AND d.objid = r.oid
-      JOIN pg_attribute a ON d.refclassid = 'pg_class'::regclass AND (a.attrelid, a.attnum) = (d.refobjid, d.refobjsubid)
-      LEFT JOIN pg_attrdef e ON (e.adrelid, e.adnum) = (a.attrelid, a.attnum)
-    WHERE r.ev_class = stream.query
-      AND (a.attgenerated <> '' OR stream.meaning ? format('column %s %s', a.attrelid, a.attnum))) parts(key, value)
 $$;

@@ -58,6 +58,7 @@ BEGIN
     EXECUTE format('DROP TABLE %s %s', stream.relation, behaviour);
   END IF;
   PERFORM domino_private.follow_queries();
+  DELETE FROM domino_private.added_meanings a WHERE a.stream = target;
   DELETE FROM domino_private.reports WHERE id = target;
   DELETE FROM domino_private.barriers b WHERE b.stream = target;
 END $$;

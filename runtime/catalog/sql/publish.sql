@@ -12,6 +12,24 @@ BEGIN
   DELETE FROM domino_private.events WHERE ctid = place;
 END $$;
 
+-- Notes what it replaces, and returns whether the table had another identity.
+CREATE OR REPLACE FUNCTION domino_private.set_full_identity(target regclass) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  present "char" := (SELECT relreplident FROM pg_class WHERE oid = target);
+BEGIN
+  IF present = 'f' THEN RETURN false; END IF;
+  -- The service and domino.sync may find the same change at once; the second must see what the first did.
+  EXECUTE format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', target);
+  present := (SELECT relreplident FROM pg_class WHERE oid = target);
+  IF present = 'f' THEN RETURN false; END IF;
+  DELETE FROM domino_private.identities WHERE leaf = target;
+  INSERT INTO domino_private.identities VALUES (target, present, (
+    SELECT c.relname FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid WHERE indrelid = target AND indisreplident));
+  EXECUTE format('ALTER TABLE %s REPLICA IDENTITY FULL', target);
+  RETURN true;
+END $$;
+
 -- Gives a table REPLICA IDENTITY FULL if a stream needs its old rows, and takes that back if none does.
 -- Returns whether it gave it.
 CREATE OR REPLACE FUNCTION domino_private.align_identity(target regclass) RETURNS boolean
@@ -22,16 +40,7 @@ DECLARE
 BEGIN
   IF present IS NOT NULL AND EXISTS (
       SELECT FROM domino_private.leaves JOIN domino_private.tables USING (relation) WHERE leaf = target AND retracts) THEN
-    IF present = 'f' THEN RETURN false; END IF;
-    -- The service and domino.sync may find the same change at once; the second must see what the first did.
-    EXECUTE format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', target);
-    present := (SELECT relreplident FROM pg_class WHERE oid = target);
-    IF present = 'f' THEN RETURN false; END IF;
-    DELETE FROM domino_private.identities WHERE leaf = target;
-    INSERT INTO domino_private.identities VALUES (target, present, (
-      SELECT c.relname FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid WHERE indrelid = target AND indisreplident));
-    EXECUTE format('ALTER TABLE %s REPLICA IDENTITY FULL', target);
-    RETURN true;
+    RETURN domino_private.set_full_identity(target);
   END IF;
 
   DELETE FROM domino_private.identities WHERE leaf = target RETURNING * INTO was;
@@ -101,7 +110,8 @@ BEGIN
     DELETE FROM domino_private.tables WHERE relation = root;
   ELSIF need.present IS NULL THEN
     INSERT INTO domino_private.tables VALUES (root, need.wanted, domino_private.columns_of(root));
-    INSERT INTO domino_private.leaves SELECT root, domino_private.leaves_of(root);
+    INSERT INTO domino_private.leaves SELECT root, l, domino_private.attachment_of(root, l)
+    FROM domino_private.leaves_of(root) l;
   ELSE
     UPDATE domino_private.tables SET retracts = need.wanted WHERE relation = root;
   END IF;

@@ -46,13 +46,11 @@ CREATE OR REPLACE FUNCTION domino._mark(stream bigint) RETURNS pg_lsn
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM set_config('synchronous_commit', 'local', true);
-  IF NOT domino_private.has_event_triggers() THEN
-    BEGIN
-      PERFORM domino_private.follow_all();
-    EXCEPTION WHEN lock_not_available THEN
-      RETURN NULL;
-    END;
-  END IF;
+  BEGIN
+    PERFORM domino_private.follow_missed();
+  EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+    RETURN NULL;
+  END;
   RETURN pg_logical_emit_message(true, 'domino', 'sync ' || stream);
 END $$;
 
