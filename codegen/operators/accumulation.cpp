@@ -81,19 +81,21 @@ class Accumulation {
     e_.jumpIf(size < StoredBin::kSumOffset + kLimbs * sizeof(int64_t), longWay, {}, Odds::Rare);
     // A wide numeric has bits above its scale, and so matches no heading.
     const Value heading = (isNumeric ? value.high : e_.word(0)) | kLimbs << 16;
+    e_.jumpIf(e_.load(Machine::I32, bin).toUnsigned(Machine::I64) != heading, longWay, {}, Odds::Rare);
+    const auto exact = [&](const Checked& result) {
+      e_.jumpIf(result.overflow, longWay, {}, Odds::Rare);
+      return result.value;
+    };
     const Value count = e_.loadWord(bin + StoredBin::kCountOffset) + row_.weight();
-    const Checked amount = e_.multiply(value.low.to(Machine::I64), row_.weight());
+    e_.jumpIf(count == 0, longWay, {}, Odds::Rare);
     const Value sum = bin + StoredBin::kSumOffset;
-    const Value low = e_.loadWord(sum) + amount.value;
-    const Value carry = ((low ^ INT64_MIN) < (amount.value ^ INT64_MIN)).to(Machine::I64);
-    const Checked high = e_.add(e_.loadWord(sum + sizeof(int64_t)), carry - (amount.value >> 63));
-    for (const Value unusual : {e_.load(Machine::I32, bin).toUnsigned(Machine::I64) != heading, count == 0,
-                                amount.overflow, high.overflow}) {
-      e_.jumpIf(unusual, longWay, {}, Odds::Rare);
-    }
+    const Value before = e_.loadWord(sum);
+    const Value low = exact(e_.add(before, exact(e_.multiply(value.low.to(Machine::I64), row_.weight()))));
+    // As the low limb has not overflowed as a signed number, it carries only where its sign changes.
+    const Value high = exact(e_.add(e_.loadWord(sum + sizeof(int64_t)), (before >> 63) - (low >> 63)));
     e_.store(bin + StoredBin::kCountOffset, count);
     e_.store(sum, low);
-    e_.store(sum + sizeof(int64_t), high.value);
+    e_.store(sum + sizeof(int64_t), high);
     e_.jump(done);
     e_.enter(longWay);
   }

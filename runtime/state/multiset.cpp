@@ -33,6 +33,14 @@ uint32_t middleOf(const Node& node) {
   return middle;
 }
 
+/// A binary search would wait for one line of the node after another.
+void fetch(const Cell& cell) {
+  constexpr size_t kLineBytes = 64;
+  const size_t size = std::min<size_t>(cell.size, kNodeBytes);
+  for (size_t offset = kLineBytes; offset < size; offset += kLineBytes)
+    __builtin_prefetch(cell.data + size - offset);
+}
+
 /// Most rows differ in their first word, which saves a call.
 int compareBytes(std::string_view a, std::string_view b) {
   if (a.size() >= sizeof(uint64_t) && b.size() >= sizeof(uint64_t)) {
@@ -59,6 +67,7 @@ Cell& Multiset::child(const Step& step) {
 bool Multiset::locate(Cell& root, std::string_view row, Path& path) {
   path.clear();
   for (Cell* cell = &root;; cell = &child(path.back())) {
+    fetch(*cell);
     const Node node(*cell);
     uint32_t low = node.isLeaf() ? 0 : 1;
     bool found = false;
