@@ -31,7 +31,10 @@ Crew::Crew(Commons& commons, stream::Facilities& facilities, Barriers& barriers,
     : commons_(commons), facilities_(facilities), barriers_(barriers), options_(std::move(options)) {}
 
 Crew::~Crew() {
-  members_.clear();
+  std::unique_lock lock(mutex_);
+  auto members = std::move(members_);
+  lock.unlock();
+  members.clear();
   if (sharedFeed_) sharedFeed_->stop();
 }
 
@@ -86,14 +89,16 @@ std::shared_ptr<stream::Feed> Crew::startFeed(pg::Connection& connection, int64_
   options.log.segmentSize =
       std::clamp<uint64_t>(commons_.options.tlogKeepSize / 8, 64 << 10, options.log.segmentSize);
   options.onMessage = [this, id](std::string_view content, pg::Lsn commitEnd) {
-    if (id == catalog::kSharedFeed) barriers_.onMessage(content, commitEnd);
+    if (id != catalog::kSharedFeed) return;
+    barriers_.onMessage(content, commitEnd);
+    if (!content.empty()) hurry();
   };
   options.onAdvance = [this] { barriers_.onProgress(); };
   options.onFailure = options_.onFailure;
 
   auto feed = std::make_shared<stream::Feed>(connection, std::move(options));
   if (feed->endsAtGap()) {
-    for (const StreamId reader : readers) stream::Stream(facilities_, *feed, reader, [] {}).settle();
+    for (const StreamId reader : readers) stream::Stream(facilities_, *feed, reader, [](bool) {}).settle();
   }
   feed->start();
   return feed;
@@ -113,13 +118,21 @@ std::shared_ptr<stream::Stream> Crew::open(StreamId id, int version) {
                                                       barriers_.onProgress();
                                                       return WorkerPool::Next{next.again, next.rest};
                                                     });
-  member->stream = std::make_unique<stream::Stream>(facilities_, *member->feed, id,
-                                                    [task = member->task.get()] { task->wake(); });
+  member->stream = std::make_unique<stream::Stream>(
+      facilities_, *member->feed, id, std::bind_front(&WorkerPool::Task::wake, member->task.get()));
   member->task->start();
 
   const std::lock_guard lock(mutex_);
   members_[id] = member;
   return {member, member->stream.get()};
+}
+
+void Crew::hurry() {
+  commons_.workers.hurry();
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, member] : members_) {
+    if (member->ownWorker) member->ownWorker->hurry();
+  }
 }
 
 std::shared_ptr<stream::Stream> Crew::find(StreamId id) {

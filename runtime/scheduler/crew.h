@@ -43,6 +43,7 @@ class Crew : public statements::Roster {
 
   std::shared_ptr<stream::Feed> startFeed(pg::Connection& connection, int64_t id,
                                           const std::vector<catalog::StreamId>& readers);
+  void hurry();
   void sweep(pg::Connection& connection, const std::vector<catalog::StreamListing>& listings);
 
   Commons& commons_;

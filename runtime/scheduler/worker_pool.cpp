@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <atomic>
 #include <list>
+#include <utility>
 
 namespace domino::scheduler {
 namespace {
 
 constexpr auto kLongStep = std::chrono::milliseconds(200);
+constexpr auto kHurry = std::chrono::milliseconds(20);
 /// Each may hold a connection.
 constexpr unsigned kMostSpareThreads = 16;
 
@@ -51,12 +53,24 @@ void WorkerPool::Task::start() {
   pool_.summon();
 }
 
-void WorkerPool::Task::wake() {
+void WorkerPool::hurry() {
+  const std::lock_guard lock(mutex_);
+  hurriesUntil_ = Clock::now() + kHurry;
+  if (alarms_.empty()) return;
+  for (const auto& [time, task] : std::exchange(alarms_, {})) enqueue(*task);
+  summon();
+}
+
+void WorkerPool::Task::wake(bool isUrgent) {
   const std::lock_guard lock(pool_.mutex_);
-  if (state_ == State::Running) woken_ = true;
-  if (state_ != State::Idle && state_ != State::Resting) return;
+  if (state_ == State::Running) {
+    woken_ = true;
+    isUrgent_ |= isUrgent;
+  }
+  if (state_ != State::Idle && !(state_ == State::Resting && isUrgent)) return;
   if (state_ == State::Resting) pool_.alarms_.erase(alarm_);
-  pool_.enqueue(*this);
+  if (isUrgent) restsUntil_ = {};
+  pool_.enqueueWhenRested(*this);
   pool_.summon();
 }
 
@@ -72,6 +86,13 @@ void WorkerPool::Task::close() {
 void WorkerPool::enqueue(Task& task) {
   task.state_ = Task::State::Queued;
   queue_.push_back(&task);
+}
+
+void WorkerPool::enqueueWhenRested(Task& task) {
+  const auto now = Clock::now();
+  if (now >= task.restsUntil_ || now < hurriesUntil_) return enqueue(task);
+  task.state_ = Task::State::Resting;
+  task.alarm_ = alarms_.emplace(task.restsUntil_, &task);
 }
 
 /// Has one idle thread look at the queue and the alarms.
@@ -104,13 +125,11 @@ WorkerPool::Task* WorkerPool::take(std::unique_lock<std::mutex>& lock) {
 
 void WorkerPool::putBack(Task& task, const Next& next) {
   task.state_ = Task::State::Idle;
+  task.restsUntil_ = task.isUrgent_ ? Clock::time_point() : Clock::now() + next.rest;
   if (task.closing_) {
     stepped_.notify_all();
-  } else if (task.woken_ || (next.again && next.rest == Clock::duration::zero())) {
-    enqueue(task);
-  } else if (next.again) {
-    task.state_ = Task::State::Resting;
-    task.alarm_ = alarms_.emplace(Clock::now() + next.rest, &task);
+  } else if (task.woken_ || next.again) {
+    enqueueWhenRested(task);
   }
 }
 
@@ -118,7 +137,7 @@ void WorkerPool::work() {
   std::unique_lock lock(mutex_);
   while (Task* task = take(lock)) {
     task->state_ = Task::State::Running;
-    task->woken_ = false;
+    task->woken_ = task->isUrgent_ = false;
     const auto running = running_.insert(Clock::now() + kLongStep);
     if (!queue_.empty() || !alarms_.empty()) summon();
     lock.unlock();

@@ -28,9 +28,12 @@ class WorkerPool {
   /// After all have ended, it throws what one of them threw.
   void share(size_t count, const std::function<void(size_t)>& work);
 
+  /// Someone waits for the tasks: no rest holds them back now, or for a moment to come.
+  void hurry();
+
   struct Next {
     bool again = false;      ///< Without being woken.
-    Clock::duration rest{};  ///< Before the next step, unless it is woken.
+    Clock::duration rest{};  ///< Before the next step, unless that is urgent.
   };
 
   class Task {
@@ -43,7 +46,7 @@ class WorkerPool {
     /// No step runs before this, and one follows it.
     void start();
     /// Asks for a step that begins after this call.
-    void wake();
+    void wake(bool isUrgent);
     /// Waits for the running step. No other follows.
     void close();
 
@@ -54,8 +57,10 @@ class WorkerPool {
     WorkerPool& pool_;
     const std::function<Next()> step_;
     State state_ = State::New;
-    bool woken_ = false;  ///< While Running.
+    bool woken_ = false;     ///< While Running.
+    bool isUrgent_ = false;  ///< While Running.
     bool closing_ = false;
+    Clock::time_point restsUntil_;
     std::multimap<Clock::time_point, Task*>::iterator alarm_;  ///< While Resting.
   };
 
@@ -63,6 +68,7 @@ class WorkerPool {
   void work();
   Task* take(std::unique_lock<std::mutex>& lock);
   void enqueue(Task& task);
+  void enqueueWhenRested(Task& task);
   void putBack(Task& task, const Next& next);
   void summon();
 
@@ -74,6 +80,7 @@ class WorkerPool {
   std::multimap<Clock::time_point, Task*> alarms_;
   /// When each running step stops counting.
   std::multiset<Clock::time_point> running_;
+  Clock::time_point hurriesUntil_;
   bool stopping_ = false;
   std::vector<std::thread> threads_;
 };

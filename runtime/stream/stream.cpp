@@ -19,9 +19,6 @@ constexpr auto kShare = 100ms;
 /// the step, the more of it cancels.
 constexpr auto kLongestStep = 1s;
 constexpr uint64_t kLargestStepBytes = 4 << 20;
-/// A busy stream rests between steps, and so leaves the server most of the time and commits more at once.
-constexpr int kRestPerWork = 8;
-constexpr auto kLongestRest = 20ms;
 /// A restart replays about this much.
 constexpr auto kCheckpointInterval = 15s;
 constexpr size_t kSmallCache = 256 << 10;
@@ -45,8 +42,10 @@ class RepairPermit {
 
 }  // namespace
 
-Stream::Stream(Facilities& facilities, Feed& feed, catalog::StreamId id, std::function<void()> wake)
-    : wake_(std::move(wake)), job_(facilities, feed, id, wake_, [this] { poll(); }) {}
+Stream::Stream(Facilities& facilities, Feed& feed, catalog::StreamId id,
+               const std::function<void(bool isUrgent)>& wake)
+    : wake_(std::bind_front(wake, true)),
+      job_(facilities, feed, id, std::bind_front(wake, false), [this] { poll(); }) {}
 
 void Stream::poll() const {
   if (interruptions_ > 0 || job_.facilities.stopping.stop_requested()) throw Interrupted();
@@ -200,7 +199,7 @@ Stream::Next Stream::advance() {
       figures.stepSeconds += std::chrono::duration<double>(took).count();
     });
   }
-  if (defers) return {true, isBehind ? 0ms : kLongestRest};
+  if (defers) return {true, isBehind ? 0ms : Pace::kLongestRest};
 
   uncommittedSince_.reset();
   job_.waitFor("");
@@ -213,8 +212,7 @@ Stream::Next Stream::advance() {
   if (shouldCheckpoint_) checkpoint();
   if (shouldRelease_.exchange(false) && !tookRows) run_->store().release();
   holdsCache_ = run_->store().cachedBytes() > kSmallCache;
-  return {!job_.subscription.isCaughtUp(),
-          isBehind ? 0ms : std::min<Clock::duration>(took * kRestPerWork, kLongestRest)};
+  return {!job_.subscription.isCaughtUp(), isBehind || !tookRows ? 0ms : pace_.restAfter(took)};
 }
 
 void Stream::tend() {

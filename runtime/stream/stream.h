@@ -5,6 +5,7 @@
 #include <chrono>
 #include <mutex>
 
+#include "runtime/stream/pace.h"
 #include "runtime/stream/repair.h"
 
 namespace domino::stream {
@@ -15,7 +16,8 @@ class Stream {
   using Clock = std::chrono::steady_clock;
 
   /// `wake` asks for a call of step(), and may be called under the feed's lock.
-  Stream(Facilities& facilities, Feed& feed, catalog::StreamId id, std::function<void()> wake);
+  Stream(Facilities& facilities, Feed& feed, catalog::StreamId id,
+         const std::function<void(bool isUrgent)>& wake);
 
   struct Next {
     bool again = false;  ///< Without being woken.
@@ -81,6 +83,7 @@ class Stream {
   void poll() const;
 
   const std::function<void()> wake_;
+  Pace pace_;
   std::mutex turn_;
   std::atomic<int> claims_ = 0;
   std::atomic<int> interruptions_ = 0;
