@@ -32,6 +32,8 @@ class Scope {
   virtual ir::ExprPtr grouping(const ast::Expr& call) = 0;
   /// Scalar, EXISTS, IN, ANY, ALL or ARRAY.
   virtual ir::ExprPtr subquery(const ast::Expr& subquery) = 0;
+  /// One scalar subquery for each column of a subquery that a row is compared with.
+  virtual std::vector<ir::ExprPtr> subqueryFields(const ast::Expr& subquery) = 0;
 };
 
 /// An aggregate, a window function or a set-returning function, with its overload chosen.

@@ -11,6 +11,7 @@
 #include "frontend/expression/functions.h"
 #include "frontend/expression/literals.h"
 #include "frontend/expression/mutability.h"
+#include "frontend/expression/nodes.h"
 #include "frontend/expression/operators.h"
 #include "frontend/expression/type_names.h"
 #include "frontend/expression/type_rules.h"
@@ -102,8 +103,19 @@ ExprPtr SyntaxBinder::bindNode(const ast::Literal& literal, const ast::Expr&) {
 }
 
 ExprPtr SyntaxBinder::bindNode(const ast::Operator& op, const ast::Expr&) {
-  const Values operands = op.left ? bindAll({op.left, op.right}) : bindAll({op.right});
-  return applyOperator(context_, {op.name.schema, op.name.name, op.name.span}, operands);
+  const QualifiedName name{op.name.schema, op.name.name, op.name.span};
+  if (!op.left) return applyOperator(context_, name, {bind(*op.right)});
+  const ExprPtr left = bind(*op.left);
+  const auto* subquery = std::get_if<ast::Subquery>(&op.right->node);
+  const Values* row = std::holds_alternative<ast::Row>(op.left->node) ? fieldsOf(context_, left) : nullptr;
+  if (!row || !subquery || subquery->kind != ast::Subquery::Kind::Scalar)
+    return applyOperator(context_, name, {left, bind(*op.right)});
+  const Values fields = scope_.subqueryFields(*op.right);
+  if (fields.size() != row->size()) {
+    context_.refuse("42601",
+                    fmt::format("subquery has too {} columns", row->size() < fields.size() ? "many" : "few"));
+  }
+  return compareRows(context_, name, *row, fields);
 }
 
 ExprPtr SyntaxBinder::bindNode(const ast::FunctionCall& call, const ast::Expr& whole) {

@@ -117,7 +117,7 @@ struct Block final : Scope {
   ExprPtr window(const ast::Expr& call) override;
   ExprPtr grouping(const ast::Expr& call) override;
   ExprPtr subquery(const ast::Expr& subquery) override;
-  std::vector<ExprPtr> subqueryFields(const ast::Expr& subquery);
+  std::vector<ExprPtr> subqueryFields(const ast::Expr& subquery) override;
 
   Context& context;
   const Surroundings surroundings;
