@@ -30,9 +30,8 @@ size_t bindKey(Block& block, const ast::Expr& item) {
   if (const auto place = block.windowIn(value)) {
     fail(state::Windowing, *place, "window functions are not allowed in GROUP BY");
   }
-  for (const size_t key : block.groups.keys) {
-    if (same(block.targets[key].value, value)) return key;
-  }
+  // Two targets of one value are two keys: a grouping set may have one and not the other.
+  if (std::ranges::count(block.groups.keys, target) > 0) return target;
   requireEquality(block.context, value, item.span);
   block.groups.keys.push_back(target);
   return target;

@@ -71,14 +71,20 @@ class Grouper {
     ColumnId output;  ///< NULL in the grouping sets that leave the key out.
   };
 
+  /// Of several keys with that value, PostgreSQL takes the first in the select list.
   const Key* findKey(const ExprPtr& value) const {
-    const auto key = std::ranges::find_if(keys_, [&](const Key& known) { return same(known.value, value); });
-    return key == keys_.end() ? nullptr : &*key;
+    const Key* first = nullptr;
+    for (const Key& key : keys_) {
+      if ((!first || key.target < first->target) && same(key.value, value)) first = &key;
+    }
+    return first;
   }
 
   bool inEverySet(ColumnId column) const {
-    const Key* key = findKey(context_.reference(column));
-    return key && std::ranges::all_of(groups_.sets, [&](const auto& set) { return has(set, *key); });
+    return std::ranges::any_of(keys_, [&](const Key& key) {
+      return same(key.value, context_.reference(column)) &&
+             std::ranges::all_of(groups_.sets, [&](const auto& set) { return has(set, key); });
+    });
   }
 
   static bool has(const std::vector<size_t>& set, const Key& key) {
@@ -108,7 +114,7 @@ class Grouper {
   RelationPtr aggregate(const RelationPtr& input, const std::vector<size_t>& set) const {
     ir::Aggregate node{input, {}, calls_};
     for (const Key& key : keys_) {
-      if (has(set, key)) node.keys.push_back(key.input);
+      if (has(set, key) && std::ranges::count(node.keys, key.input) == 0) node.keys.push_back(key.input);
     }
     return ir::makeRelation(std::move(node));
   }
@@ -117,8 +123,10 @@ class Grouper {
   int32_t mask(const GroupingTest& test, const std::vector<size_t>& set) const {
     int32_t bits = 0;
     for (const ExprPtr& argument : test.arguments) {
-      const Key* key = findKey(argument);
-      if (!key) {
+      // Here it takes the first in GROUP BY.
+      const auto key =
+          std::ranges::find_if(keys_, [&](const Key& known) { return same(known.value, argument); });
+      if (key == keys_.end()) {
         fail(state::Grouping, test.span,
              "arguments to GROUPING must be grouping expressions of the associated query level");
       }
@@ -131,6 +139,7 @@ class Grouper {
   RelationPtr padded(const RelationPtr& input, const std::vector<size_t>& set) const {
     ir::Project project{aggregate(input, set), {}};
     for (const Key& key : keys_) {
+      if (std::ranges::count(project.columns, key.output, &ir::Assignment::column) > 0) continue;
       project.columns.push_back(
           {key.output, has(set, key) ? context_.reference(key.input) : ir::nullConstant(key.value->type)});
     }

@@ -1,0 +1,11 @@
+-- Which expressions are one key of GROUP BY.
+SET domino.dialect = extended;
+CREATE TABLE t (k int, x int);
+CREATE TABLE u (k int);
+INSERT INTO t VALUES (1, 1), (1, 2), (2, NULL);
+CREATE STREAM two_names AS (SELECT k AS a, k AS b, count(*) FROM STREAMING t GROUP BY GROUPING SETS ((a), (b)));
+CREATE STREAM one_set AS (SELECT k AS a, k AS b, grouping(k), count(*) FROM STREAMING t GROUP BY a, b);
+-- check
+INSERT INTO t VALUES (3, 3);
+INSERT INTO u VALUES (1), (3);
+-- check
