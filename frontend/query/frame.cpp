@@ -63,18 +63,27 @@ void checkOffset(const ExprPtr& offset, std::string_view end, Span span) {
     refuse(span, "a stream needs a literal for the offset of RANGE", "write a number or an interval");
   const auto& [wire, text] = std::get<ir::Constant>(literal->node);
   if (!wire) failNull(end, span);
-  bool usable = false;
+  bool negative = false;
+  bool infinite = false;
   if (literal->type.base == oid::Interval) {
     // Microseconds, days and months, each with its sign first. Infinity has the largest value in all three.
     const auto byte = [&](size_t at) { return static_cast<uint8_t>(wire->at(at)); };
-    usable = byte(0) < 0x7F && byte(8) < 0x80 && byte(12) < 0x80;
+    const auto isPositive = [&](size_t at, size_t stop) {
+      return byte(at) < 0x80 && wire->find_first_not_of('\0', at) < stop;
+    };
+    negative = byte(0) >= 0x80 || byte(8) >= 0x80 || byte(12) >= 0x80;
+    infinite = byte(0) == 0x7F;
+    if (negative && (isPositive(0, 8) || isPositive(8, 12) || isPositive(12, 16))) {
+      refuse(span, "a stream cannot use an interval with a negative part as the offset of RANGE",
+             "write it with positive parts only");
+    }
   } else {
-    usable =
-        text.find_first_of("nN") == std::string::npos && text.find('-') > text.find_first_of("0123456789");
+    const bool isNan = text.find_first_of("aA") != std::string::npos;
+    negative = isNan || text.find('-') < text.find_first_of("0123456789");
+    infinite = text.find_first_of("iI") != std::string::npos;
   }
-  if (usable) return;
-  fail(state::InvalidFrameSize, span, "invalid preceding or following size in window function",
-       "a stream needs a finite offset with no negative part");
+  if (negative) fail(state::InvalidFrameSize, span, "invalid preceding or following size in window function");
+  if (infinite) refuse(span, "a stream cannot use an infinite offset for RANGE", "write UNBOUNDED");
 }
 
 ExprPtr moveKey(Context& context, const SortedValue& key, const ExprPtr& written, RangeTypes types,
