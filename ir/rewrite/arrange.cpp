@@ -143,12 +143,14 @@ class Flattener {
 /// The greatest rank that a test such as `place <= 3` lets through.
 std::optional<int64_t> greatestAllowed(const Expression& test, ColumnId rank) {
   const auto* call = std::get_if<Call>(&test.node);
-  if (!call || !call->name.starts_with("int") || !call->isOperator || call->arguments.size() != 2) return {};
+  const std::string_view comparison =
+      call ? comparisonOf(*call, {"int8", "int84", "int82", "int48", "int28"}) : "";
+  if (comparison.empty()) return {};
   for (const size_t side : {0, 1}) {
     const auto* column = std::get_if<ColumnRef>(&call->arguments[side]->node);
     const std::optional<int64_t> bound = integerValue(*call->arguments[1 - side]);
     if (!column || column->id != rank || !bound || *bound < 1) continue;
-    if (call->spelling == "=" || call->spelling.starts_with(side == 0 ? '<' : '>')) return bound;
+    if (comparison == "eq" || comparison.starts_with(side == 0 ? 'l' : 'g')) return bound;
   }
   return {};
 }

@@ -109,6 +109,15 @@ std::optional<Equation> asEquation(const Expression& expression, const ColumnSet
   return equation;
 }
 
+std::string_view comparisonOf(const Call& call, std::initializer_list<std::string_view> types) {
+  const std::string_view name = call.name;
+  for (const std::string_view comparison : {"eq", "ne", "lt", "le", "gt", "ge"}) {
+    if (name.ends_with(comparison) && std::ranges::count(types, name.substr(0, name.size() - 2)) > 0)
+      return comparison;
+  }
+  return {};
+}
+
 ExprPtr makeIdentical(ExprPtr left, ExprPtr right) {
   return makeExpression(kernel::builtinType(kernel::oid::Bool),
                         Call{.name = std::string(kIdentical),

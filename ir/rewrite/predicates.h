@@ -33,6 +33,10 @@ std::optional<Equation> asEquation(const Expression& expression);
 std::optional<Equation> asEquation(const Expression& expression, const ColumnSet& left,
                                    const ColumnSet& right);
 
+/// `eq`, `ne`, `lt`, `le`, `gt` or `ge`, if the call is that built-in comparison and its name starts with one
+/// of `types`. Else empty.
+std::string_view comparisonOf(const Call& call, std::initializer_list<std::string_view> types);
+
 /// True if both are spelled alike, or NULL. It has no kernel: it must become a join's key.
 ExprPtr makeIdentical(ExprPtr left, ExprPtr right);
 
