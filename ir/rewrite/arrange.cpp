@@ -172,15 +172,33 @@ void limitRanks(Window& window, const std::vector<ExprPtr>& filters) {
   }
 }
 
+/// Whether the expression has one value for all spellings of equal columns.
+bool ignoresSpelling(const Query& query, const Expression& expression) {
+  if (const auto* column = std::get_if<ColumnRef>(&expression.node))
+    return kernel::isItsOwnKey(query.columns[column->id].type);
+  const auto* call = std::get_if<Call>(&expression.node);
+  const bool compares =
+      call && (call->name == "= any" ||
+               !comparisonOf(*call, {"numeric_", "float4", "float8", "float48", "float84", "interval_",
+                                     "text", "text_", "bpchar", "citext.citext_", "jsonb_", "array_"})
+                    .empty());
+  return std::ranges::all_of(children(expression), [&](const ExprPtr& operand) {
+    if (const std::optional<ColumnId> id = renamedColumn(*operand)) {
+      const Type& type = query.columns[*id].type;
+      if (std::holds_alternative<IsNull>(expression.node)) return true;
+      if (compares && operand->type.family == type.family && call->collation.oid == type.collation.oid)
+        return true;
+    }
+    return ignoresSpelling(query, *operand);
+  });
+}
+
 /// Moves the filters that keep or drop whole groups below the grouping.
 RelationPtr belowGroups(Query& query, const RelationPtr& input, const std::vector<ColumnId>& keys,
                         std::vector<ExprPtr>& filters) {
-  ColumnSet exact;
-  for (const ColumnId id : keys) {
-    if (kernel::isItsOwnKey(query.columns[id].type)) exact.insert(id);
-  }
   const auto moved = std::ranges::stable_partition(filters, [&](const ExprPtr& test) {
-    return exact.empty() || isFallible(*test, query.settings) || !isSubset(usedColumns(*test), exact);
+    return keys.empty() || isFallible(*test, query.settings) ||
+           !isSubset(usedColumns(*test), {keys.begin(), keys.end()}) || !ignoresSpelling(query, *test);
   });
   const std::vector<ExprPtr> below(moved.begin(), moved.end());
   filters.erase(moved.begin(), moved.end());
