@@ -120,9 +120,7 @@ class Flattener {
     add(join.left, required);
     const JoinGraph::Range left{first, graph_.members.size()};
     if (join.kind == Join::Kind::Left) {
-      graph_.members.push_back(
-          {join.right, Role::Optional, left,
-           factoredConjuncts(join.condition ? valueOf(join.condition) : nullptr, query_.settings)});
+      addOptional(join, left);
       return;
     }
     if (isLateralUnnest(join)) {
@@ -133,6 +131,50 @@ class Flattener {
       add(join.right, required);
     }
     addPredicate(join.condition, first);
+  }
+
+  void addOptional(const Join& join, JoinGraph::Range left) {
+    JoinGraph::Member member{.role = Role::Optional, .left = left, .arranged = true};
+    const ColumnSet own = columnSet(*join.right);
+    std::vector<ExprPtr> filters;
+    ColumnSet tested;
+    for (const ExprPtr& test :
+         factoredConjuncts(join.condition ? valueOf(join.condition) : nullptr, query_.settings)) {
+      ColumnSet used = usedColumns(*test);
+      if (!used.empty() && isSubset(used, own) && !isFallible(*test, query_.settings)) {
+        filters.push_back(test);
+      } else {
+        member.condition.push_back(test);
+        tested.merge(used);
+      }
+    }
+    member.relation = deferFallible(arrange(query_, join.right, filters), tested);
+    graph_.members.push_back(std::move(member));
+  }
+
+  /// Leaves the fallible columns of a left join's right side to be computed for the rows that find a partner.
+  RelationPtr deferFallible(const RelationPtr& right, const ColumnSet& tested) {
+    const auto* project = std::get_if<Project>(&right->node);
+    if (!project) return right;
+    Project kept{project->input};
+    ExprPtr matched;
+    ColumnSet operands;
+    for (const Assignment& each : project->columns) {
+      if (tested.contains(each.column) || isLarge(*each.value) || !isFallible(*each.value, query_.settings)) {
+        kept.columns.push_back(each);
+        continue;
+      }
+      if (!matched) {
+        const ExprPtr mark = booleanConstant(true);
+        kept.columns.push_back({addColumn(query_.columns, "matched", mark->type), mark});
+        matched = reference(query_.columns, kept.columns.back().column);
+      }
+      values_[each.column] = guarded(matched, each.value);
+      operands.merge(usedColumns(*each.value));
+    }
+    for (const Assignment& each : kept.columns) operands.erase(each.column);
+    for (const ColumnId id : operands) kept.columns.push_back({id, reference(query_.columns, id)});
+    return makeRelation(std::move(kept));
   }
 
   Query& query_;

@@ -124,14 +124,12 @@ class Orderer {
     const JoinGraph::Member& member = graph_.members[index];
     Cluster& cluster = clusters_[index];
     cluster.streams = readsOf(*member.relation).streams;
-    std::vector<ExprPtr> filters = isPlain(index) ? takeTests(index) : std::vector<ExprPtr>{};
+    const std::vector<ExprPtr> filters = isPlain(index) ? takeTests(index) : std::vector<ExprPtr>{};
     bool waitsForAll = member.role == Role::Elements || cluster.streams;
+    cluster.condition = member.condition;
     for (const ExprPtr& conjunct : member.condition) {
-      const Members uses = providersOf(*conjunct);
-      const bool fallible = isFallible(*conjunct, query_.settings);
-      (!fallible && uses == Members{index} ? filters : cluster.condition).push_back(conjunct);
-      cluster.waitsFor.insert(uses.begin(), uses.end());
-      waitsForAll |= fallible;
+      cluster.waitsFor.merge(providersOf(*conjunct));
+      waitsForAll |= isFallible(*conjunct, query_.settings);
     }
     std::ranges::stable_partition(cluster.condition,
                                   [&](const ExprPtr& each) { return !isFallible(*each, query_.settings); });
