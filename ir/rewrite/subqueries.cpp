@@ -11,6 +11,15 @@
 namespace domino::ir {
 namespace {
 
+/// Whether it has a row exactly if its input has one.
+bool isEmptyWithItsInput(const Relation& relation) {
+  return std::visit(Overloaded{[](const Project&) { return true; }, [](const Window&) { return true; },
+                               [](const Aggregate& groups) { return !groups.keys.empty(); },
+                               [](const TopN& top) { return top.offset == 0 && top.limit != 0; },
+                               [](const auto&) { return false; }},
+                    relation.node);
+}
+
 /// Rows that are decorrelated, and gain columns as subqueries are joined to them.
 class Outer {
  public:
@@ -122,7 +131,7 @@ class Outer {
 
   /// PostgreSQL does not evaluate the select list of EXISTS.
   ExprPtr exists(RelationPtr inner, const ExprPtr& guard) {
-    while (const auto* project = std::get_if<Project>(&inner->node)) inner = RelationPtr(project->input);
+    while (isEmptyWithItsInput(*inner)) inner = children(*inner).front();
     return makeIsNotNull(summarize(inner, {}, guard).front());
   }
 

@@ -14,6 +14,13 @@ CREATE STREAM padded AS (
   SELECT t.id, z.q, z.r FROM STREAMING t
   LEFT JOIN (SELECT x, coalesce(x + 1, 7) q, 6 / coalesce(x, 0) r FROM STREAMING u WHERE x > 0) z ON z.x = t.id
 );
+CREATE STREAM exists_rows AS (
+  SELECT x, EXISTS (SELECT DISTINCT 6 / v.x FROM STREAMING u v WHERE v.x = u.x) a,
+    EXISTS (SELECT 6 / v.x FROM STREAMING u v WHERE v.x = u.x ORDER BY 1 LIMIT 2) b,
+    EXISTS (SELECT FROM STREAMING u v WHERE v.x = u.x LIMIT 0) c,
+    EXISTS (SELECT DISTINCT v.x FROM STREAMING u v WHERE v.x <= u.x OFFSET 1) d
+  FROM STREAMING u
+);
 -- check
 INSERT INTO t VALUES (2, 0, 0), (3, 4, NULL), (4, 2.0, 2);
 INSERT INTO u VALUES (3), (NULL);
