@@ -19,9 +19,10 @@ struct Freed {
 };
 
 /// Neumann and Kemper's unnesting, which works for every relation. `domain` has each combination of the
-/// `outer` columns' values once, and is joined in wherever they are used.
+/// `outer` columns' values once, and is joined in wherever they are used. With `calls`, the result has
+/// one row for each combination that has any, with the calls' results over them.
 Freed freeByDomain(Query& query, const RelationPtr& relation, const ColumnSet& outer,
-                   const RelationPtr& domain);
+                   const RelationPtr& domain, const std::vector<AggregateCall>* calls);
 
 /// Does without a domain, where the outer columns are only equated with inner ones and no fallible
 /// expression would meet more rows. `guard`, which may be null, tells the outer rows that need an answer.

@@ -14,6 +14,18 @@ struct Carrier {
   std::vector<ColumnId> copies;
 };
 
+/// The columns whose equal values the relation takes for one.
+std::vector<ColumnId> comparedColumns(const Relation& relation) {
+  if (const auto* top = std::get_if<TopN>(&relation.node)) return top->partition;
+  if (const auto* window = std::get_if<Window>(&relation.node)) return window->partition;
+  const auto& aggregate = std::get<Aggregate>(relation.node);
+  std::vector<ColumnId> columns = aggregate.keys;
+  for (const AggregateCall& call : aggregate.calls) {
+    if (call.distinct) columns.insert(columns.end(), call.arguments.begin(), call.arguments.end());
+  }
+  return columns;
+}
+
 class Pusher {
  public:
   Pusher(Query& query, const ColumnSet& outer, RelationPtr domain)
@@ -38,6 +50,10 @@ class Pusher {
     if (std::holds_alternative<Project>(own->node))
       return {keepApart(query_, *own, input.relation, input.copies, false), input.copies};
     return group(*own, input);
+  }
+
+  Carrier summarize(const RelationPtr& relation, const std::vector<AggregateCall>& calls) {
+    return group({Aggregate{.calls = calls}}, push(relation));
   }
 
   std::vector<ExprPtr> matching(const std::vector<ColumnId>& left, const std::vector<ColumnId>& right) const {
@@ -78,15 +94,9 @@ class Pusher {
   /// The copies must match as they are spelled, and the relation's own keys by equality. One grouping cannot
   /// do both, so where it matters, the spellings of equal copies are numbered, and the number is a key too.
   Carrier group(const Relation& relation, const Carrier& input) {
-    const std::vector<ColumnId> own =
-        std::visit(Overloaded{[](const Aggregate& node) { return node.keys; },
-                              [](const TopN& node) { return node.partition; },
-                              [](const Window& node) { return node.partition; },
-                              [](const auto&) { return std::vector<ColumnId>{}; }},
-                   relation.node);
     const auto isPlain = [&](ColumnId id) { return kernel::isItsOwnKey(query_.columns[id].type); };
     const bool byIdentity = !std::ranges::all_of(input.copies, isPlain);
-    if (!byIdentity || std::ranges::all_of(own, isPlain)) {
+    if (!byIdentity || std::ranges::all_of(comparedColumns(relation), isPlain)) {
       return {keepApart(query_, relation, input.relation, input.copies, byIdentity), input.copies};
     }
     Carrier numbered = freshDomain();
@@ -179,9 +189,9 @@ class Pusher {
 }  // namespace
 
 Freed freeByDomain(Query& query, const RelationPtr& relation, const ColumnSet& outer,
-                   const RelationPtr& domain) {
+                   const RelationPtr& domain, const std::vector<AggregateCall>* calls) {
   Pusher pusher(query, outer, domain);
-  const Carrier pushed = pusher.push(relation);
+  const Carrier pushed = calls ? pusher.summarize(relation, *calls) : pusher.push(relation);
   return {pushed.relation, pushed.copies, pusher.matching({outer.begin(), outer.end()}, pushed.copies)};
 }
 

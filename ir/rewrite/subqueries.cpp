@@ -72,13 +72,25 @@ class Outer {
     return makeRelation(Shared{body, outputColumns(*body), readsOf(*body), estimateRows(*body)});
   }
 
-  /// Sets `byIdentity` if the keys must match as they are spelled.
-  Freed free(const RelationPtr& inner, const ExprPtr& guard, bool* byIdentity = nullptr) {
+  RelationPtr group(const Freed& freed, const std::vector<AggregateCall>& calls) {
+    Aggregate groups{freed.relation, freed.keys, calls};
+    if (groups.keys.empty() && calls.empty()) {
+      Extension keyed(query_, groups.input);
+      groups.keys.push_back(keyed.add(booleanConstant(true), "any_row"));
+      groups.input = keyed.finish();
+    }
+    return makeRelation(std::move(groups));
+  }
+
+  /// With `calls`, it is grouped by its keys.
+  Freed free(const RelationPtr& inner, const ExprPtr& guard,
+             const std::vector<AggregateCall>* calls = nullptr) {
     ColumnSet outer = freeColumns(*inner);
     const Reads reads = readsOf(*inner);
     const bool needsGuard = guard && isFallible(*inner, query_.settings);
     std::optional<Freed> freed;
     if (!outer.empty() || !needsGuard || !reads.streams) freed = freeByEquations(query_, inner, outer, guard);
+    if (freed && calls) freed->relation = group(*freed, *calls);
     if (!freed) {
       if (reads.dimensions && !reads.streams && readsOf(*rows_).streams) {
         // Rows with equal values may have come at different times, and must each see the dimension of their
@@ -94,8 +106,7 @@ class Outer {
       rows_ = share(rows_);
       const Aggregate domain{
           needsGuard ? filtered(rows_, {guard}) : rows_, {outer.begin(), outer.end()}, {}, true};
-      freed = freeByDomain(query_, inner, outer, share(makeRelation(domain)));
-      if (byIdentity) *byIdentity = true;
+      freed = freeByDomain(query_, inner, outer, share(makeRelation(domain)), calls);
     }
     freed->relation = decorrelate(query_, freed->relation);
     return *freed;
@@ -105,24 +116,16 @@ class Outer {
   /// result, which is NULL if there are no such rows.
   std::vector<ExprPtr> summarize(const RelationPtr& inner, std::vector<AggregateCall> calls,
                                  const ExprPtr& guard) {
-    Aggregate groups{.calls = std::move(calls)};
-    const Freed freed = free(inner, guard, &groups.byIdentity);
-    groups.input = freed.relation;
-    groups.keys = freed.keys;
-    if (groups.keys.empty() && groups.calls.empty()) {
-      Extension keyed(query_, groups.input);
-      groups.keys.push_back(keyed.add(booleanConstant(true), "any_row"));
-      groups.input = keyed.finish();
-    }
-    const bool isAlwaysThere = groups.keys.empty() && freed.conditions.empty();
+    for (AggregateCall& call : calls) call.result = cloneColumn(query_, call.result);
+    const Freed freed = free(inner, guard, &calls);
+    const bool isAlwaysThere = !calls.empty() && freed.keys.empty() && freed.conditions.empty();
     std::vector<ExprPtr> results;
-    for (AggregateCall& call : groups.calls) {
-      call.result = cloneColumn(query_, call.result);
+    for (const AggregateCall& call : calls) {
       results.push_back(call.name == "count" && !isAlwaysThere
                             ? makeCoalesce({column(call.result), int8Constant(0)})
                             : column(call.result));
     }
-    Extension right(query_, makeRelation(std::move(groups)));
+    Extension right(query_, freed.relation);
     if (results.empty()) results.push_back(column(right.add(booleanConstant(true), "found")));
     rows_ = makeRelation(Join{isAlwaysThere ? Join::Kind::Inner : Join::Kind::Left, rows_, right.finish(),
                               makeAnd(freed.conditions)});
