@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/build.h"
+#include "ir/shape.h"
 
 namespace domino::ir {
 namespace {
@@ -110,11 +111,18 @@ bool sameNode(const Expression& a, const Expression& b) {
                                [](const Raise& x, const Raise& y) {
                                  return x.sqlState == y.sqlState && x.message == y.message;
                                },
-                               [](const Subquery& x, const Subquery& y) {
-                                 return x.kind == y.kind && x.query == y.query && x.value == y.value;
-                               },
                                [](const auto&, const auto&) { return true; }},
                     a.node, b.node);
+}
+
+/// Each has its own ids for the columns that it defines.
+bool sameSubquery(const Expression& a, const Expression& b) {
+  const Shape first = shapeOf(a);
+  const Shape second = shapeOf(b);
+  if (first.text != second.text) return false;
+  const ColumnSet outer = usedColumns(a);
+  return std::ranges::equal(first.columns, second.columns,
+                            [&](ColumnId x, ColumnId y) { return x == y || !outer.contains(x); });
 }
 
 }  // namespace
@@ -182,6 +190,7 @@ bool equal(const Expression& a, const Expression& b) {
       a.type.collation.oid != b.type.collation.oid || !sameNode(a, b)) {
     return false;
   }
+  if (std::holds_alternative<Subquery>(a.node)) return sameSubquery(a, b);
   const std::vector<ExprPtr> left = children(a);
   const std::vector<ExprPtr> right = children(b);
   return std::equal(left.begin(), left.end(), right.begin(), right.end(),

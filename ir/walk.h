@@ -39,7 +39,7 @@ std::optional<ColumnId> renamedColumn(const Expression& expression);
 ColumnSet usedColumns(const Expression& expression);
 /// Replaces references to columns, in subqueries' expressions too.
 ExprPtr substitute(const ExprPtr& expression, const Substitution& substitution);
-/// Structural equality. Subqueries are equal if they share their query.
+/// Structural equality. The columns that a subquery defines may have other ids.
 bool equal(const Expression& a, const Expression& b);
 /// The operands of a top-level AND, in order. None for TRUE or a null pointer.
 std::vector<ExprPtr> conjuncts(const ExprPtr& predicate);

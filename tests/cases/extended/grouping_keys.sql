@@ -5,6 +5,14 @@ CREATE TABLE u (k int);
 INSERT INTO t VALUES (1, 1), (1, 2), (2, NULL);
 CREATE STREAM two_names AS (SELECT k AS a, k AS b, count(*) FROM STREAMING t GROUP BY GROUPING SETS ((a), (b)));
 CREATE STREAM one_set AS (SELECT k AS a, k AS b, grouping(k), count(*) FROM STREAMING t GROUP BY a, b);
+CREATE STREAM by_subquery AS (
+  SELECT x IN (SELECT k FROM STREAMING u) AS listed, count(*) FROM STREAMING t GROUP BY x IN (SELECT k FROM STREAMING u)
+);
+CREATE STREAM unlike AS (
+  SELECT (SELECT count(*) FROM STREAMING u WHERE u.k = t.k) a, (SELECT count(*) FROM STREAMING u WHERE u.k = t.x) b FROM STREAMING t
+);
+-- error must appear in the GROUP BY clause
+CREATE STREAM other_column AS (SELECT k IN (SELECT k FROM STREAMING u) FROM STREAMING t GROUP BY x IN (SELECT k FROM STREAMING u));
 -- check
 INSERT INTO t VALUES (3, 3);
 INSERT INTO u VALUES (1), (3);
