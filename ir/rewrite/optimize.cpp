@@ -3,8 +3,12 @@
 
 namespace domino::ir {
 
+RelationPtr rewrite(Query& query, const RelationPtr& relation) {
+  return arrange(query, decorrelate(query, expandSets(query, relation)));
+}
+
 Query optimize(Query query) {
-  query.root = arrange(query, decorrelate(query, expandSets(query, query.root)));
+  query.root = rewrite(query, settleTies(query, query.root));
   return query;
 }
 

@@ -5,6 +5,12 @@
 
 namespace domino::ir {
 
+/// Makes the copies of a LIMIT or a window, as of a WITH query that is used twice, agree among rows that tie.
+RelationPtr settleTies(Query& query, const RelationPtr& relation);
+
+/// Runs all that follow. The relation has no free columns.
+RelationPtr rewrite(Query& query, const RelationPtr& relation);
+
 /// Leaves no set operation but UNION ALL, and no VALUES that uses a column or a subquery.
 RelationPtr expandSets(Query& query, const RelationPtr& relation);
 

@@ -39,6 +39,19 @@ inline RelationPtr filtered(RelationPtr input, const std::vector<ExprPtr>& predi
                                           : makeRelation(Filter{std::move(input), std::move(predicate)});
 }
 
+/// Maps the relation's inputs, and the queries of its subqueries.
+inline RelationPtr mapNested(const RelationPtr& relation, const RelationMapper& mapper) {
+  const auto inSubquery = [&](const ExprPtr& part) {
+    const auto* subquery = std::get_if<Subquery>(&part->node);
+    if (!subquery) return part;
+    Subquery copy = *subquery;
+    copy.query = mapper(copy.query);
+    return makeExpression(part->type, std::move(copy));
+  };
+  return mapExpressions(mapChildren(relation, mapper),
+                        [&](const ExprPtr& expression) { return transform(expression, inSubquery); });
+}
+
 /// A new column like the given one.
 inline ColumnId cloneColumn(Query& query, ColumnId id) {
   const ColumnInfo info = query.columns[id];

@@ -79,17 +79,8 @@ RelationPtr unite(Query& query, std::span<const std::vector<ExprPtr>> rows,
 }  // namespace
 
 RelationPtr expandSets(Query& query, const RelationPtr& relation) {
-  const auto inSubquery = [&](const ExprPtr& part) {
-    const auto* subquery = std::get_if<Subquery>(&part->node);
-    if (!subquery) return part;
-    Subquery copy = *subquery;
-    copy.query = expandSets(query, copy.query);
-    return makeExpression(part->type, std::move(copy));
-  };
   RelationPtr result =
-      mapChildren(relation, [&](const RelationPtr& input) { return expandSets(query, input); });
-  result =
-      mapExpressions(result, [&](const ExprPtr& expression) { return transform(expression, inSubquery); });
+      mapNested(relation, [&](const RelationPtr& input) { return expandSets(query, input); });
   if (const auto* operation = std::get_if<SetOperation>(&result->node)) return expand(query, *operation);
   const auto* values = std::get_if<Values>(&result->node);
   const auto varies = [](const ExprPtr& value) {

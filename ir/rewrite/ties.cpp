@@ -1,0 +1,177 @@
+// The plan orders rows that tie by the columns that it keeps of them, and two copies of a relation may keep
+// different ones. So such copies are computed once or, if they cannot be, are given an order without ties.
+#include <algorithm>
+
+#include "ir/lower.h"
+#include "ir/rewrite/passes.h"
+#include "ir/rewrite/projection.h"
+#include "ir/rewrite/properties.h"
+#include "ir/shape.h"
+#include "kernel/comparer.h"
+
+namespace domino::ir {
+namespace {
+
+bool isOneOf(const WindowCall& each, std::initializer_list<std::string_view> names) {
+  return std::ranges::count(names, each.call.name) > 0;
+}
+
+bool seesOrderOfPeers(const WindowCall& each) {
+  if (isOneOf(each, {"rank", "dense_rank", "percent_rank", "cume_dist"})) return false;
+  return each.frame.unit == Frame::Unit::Rows ||
+         isOneOf(each, {"row_number", "ntile", "lag", "lead", "first_value", "last_value", "nth_value",
+                        "string_agg", "array_agg", "jsonb_agg"});
+}
+
+/// Whether further sort keys would change its meaning.
+bool needsPeers(const WindowCall& each) {
+  if (isOneOf(each, {"row_number", "ntile", "lag", "lead"})) return false;
+  const Frame& frame = each.frame;
+  if (frame.exclusion == Frame::Exclusion::Group || frame.exclusion == Frame::Exclusion::Ties) return true;
+  if (frame.unit == Frame::Unit::Rows) return false;
+  if (frame.start.kind != Frame::Bound::Kind::UnboundedPreceding) return true;
+  return frame.end.kind != Frame::Bound::Kind::UnboundedFollowing &&
+         (each.call.name != "first_value" || frame.end.kind != Frame::Bound::Kind::CurrentRow ||
+          frame.exclusion != Frame::Exclusion::None);
+}
+
+/// The columns in which rows that tie agree, if the relation's result depends on the order of such rows.
+std::optional<ColumnSet> tiedColumns(const Relation& relation) {
+  const auto keysOf = [](const auto& node) -> std::optional<ColumnSet> {
+    ColumnSet keys(node.partition.begin(), node.partition.end());
+    for (const SortKey& key : node.order) keys.insert(key.column);
+    for (const ColumnSet& unique : uniqueKeys(*node.input, Trust::Operators)) {
+      if (isSubset(unique, keys)) return {};
+    }
+    return keys;
+  };
+  if (const auto* top = std::get_if<TopN>(&relation.node); top && (!top->withTies || top->offset > 0))
+    return keysOf(*top);
+  const auto* window = std::get_if<Window>(&relation.node);
+  return window && std::ranges::any_of(window->calls, seesOrderOfPeers) ? keysOf(*window) : std::nullopt;
+}
+
+Unsupported unsettled() {
+  return {"a stream cannot make two uses of a LIMIT or a window in a subquery agree among rows that tie",
+          "order by every column that is used, or compute it in a stream of its own"};
+}
+
+/// Relations of one shape, whose results depend on the order of rows that tie.
+struct Copies {
+  std::vector<const Relation*> relations;
+  bool canShare = true;
+  RelationPtr shared;
+};
+
+class Settler {
+ public:
+  Settler(Query& query, const Relation& root)
+      : query_(query), used_(query.output.begin(), query.output.end()) {
+    survey(root, false);
+  }
+
+  RelationPtr settle(const RelationPtr& relation) {
+    const auto below = [&] {
+      return mapNested(relation, [&](const RelationPtr& input) { return settle(input); });
+    };
+    const auto found = copiesOf_.find(relation.get());
+    if (found == copiesOf_.end() || found->second->relations.size() < 2) return below();
+    Copies& copies = *found->second;
+    const std::vector<SortKey> keys = tieBreakers(*relation, copies);
+    if (keys.empty()) return below();
+    if (!copies.canShare) return ordered(*below(), keys);
+    if (!copies.shared) return copies.shared = share(rewrite(query_, below()), outputColumns(*relation));
+
+    const std::vector<ColumnId> own = outputColumns(*relation);
+    const std::vector<ColumnId> given = outputColumns(*copies.shared);
+    Project renamed{copies.shared};
+    for (size_t i = 0; i < own.size(); ++i)
+      renamed.columns.push_back({own[i], reference(query_.columns, given[i])});
+    // Being Shared, the renaming is not undone by pulling it up.
+    return share(makeRelation(std::move(renamed)), own);
+  }
+
+ private:
+  static RelationPtr share(const RelationPtr& body, std::vector<ColumnId> columns) {
+    return makeRelation(Shared{body, std::move(columns), readsOf(*body), estimateRows(*body)});
+  }
+
+  void survey(const Relation& relation, bool inSubquery) {
+    for (const RelationPtr& input : children(relation)) survey(*input, inSubquery);
+    for (const ExprPtr& expression : expressions(relation)) {
+      contains(*expression, [&](const Expression& part) {
+        const auto* subquery = std::get_if<Subquery>(&part.node);
+        if (!subquery) return false;
+        survey(*subquery->query, true);
+        if (subquery->test) used_.merge(usedColumns(*subquery->test));
+        if (subquery->kind == Subquery::Kind::Scalar) used_.insert(subquery->value);
+        return false;
+      });
+    }
+    if (const auto* project = std::get_if<Project>(&relation.node)) {
+      for (const Assignment& each : project->columns) {
+        if (renamedColumn(*each.value) != each.column) used_.merge(usedColumns(*each.value));
+      }
+    } else {
+      used_.merge(usedColumns(relation));
+    }
+    if (!tiedColumns(relation)) return;
+    Copies& copies = byShape_[shapeOf(relation).text];
+    copies.relations.push_back(&relation);
+    // What is shared is computed whether or not a CASE around its subquery asks for it.
+    copies.canShare &=
+        freeColumns(relation).empty() && !(inSubquery && isFallible(relation, query_.settings));
+    copiesOf_[&relation] = &copies;
+  }
+
+  /// The columns that any copy uses, and in which rows that tie may differ.
+  std::vector<SortKey> tieBreakers(const Relation& relation, const Copies& copies) const {
+    const std::vector<ColumnId> own = outputColumns(*children(relation).front());
+    std::vector<bool> isUsed(own.size());
+    for (const Relation* copy : copies.relations) {
+      const std::vector<ColumnId> columns = outputColumns(*copy);
+      for (size_t i = 0; i < own.size(); ++i) isUsed[i] = isUsed[i] || used_.contains(columns[i]);
+    }
+    const ColumnSet tied = tiedColumns(relation).value_or(ColumnSet{});
+    std::vector<SortKey> keys;
+    for (size_t i = 0; i < own.size(); ++i) {
+      if (isUsed[i] && !tied.contains(own[i])) keys.push_back({own[i]});
+    }
+    return keys;
+  }
+
+  RelationPtr ordered(const Relation& relation, std::vector<SortKey> keys) const {
+    // One column without an order can be left to the plan: every copy that keeps it then sorts by it alone.
+    const auto lacksOrder = [&](const SortKey& key) {
+      return !kernel::hasOrder(query_.columns[key.column].type);
+    };
+    if (std::erase_if(keys, lacksOrder) > 1) throw unsettled();
+    if (const auto* top = std::get_if<TopN>(&relation.node)) {
+      if (top->withTies) throw unsettled();
+      TopN total = *top;
+      total.order.insert(total.order.end(), keys.begin(), keys.end());
+      return makeRelation(std::move(total));
+    }
+    Window withPeers = std::get<Window>(relation.node);
+    Window total = withPeers;
+    total.order.insert(total.order.end(), keys.begin(), keys.end());
+    std::erase_if(withPeers.calls, seesOrderOfPeers);
+    std::erase_if(total.calls, std::not_fn(seesOrderOfPeers));
+    if (std::ranges::any_of(total.calls, needsPeers)) throw unsettled();
+    if (!withPeers.calls.empty()) total.input = makeRelation(std::move(withPeers));
+    return makeRelation(std::move(total));
+  }
+
+  Query& query_;
+  ColumnSet used_;
+  std::map<std::string, Copies> byShape_;
+  std::map<const Relation*, Copies*> copiesOf_;
+};
+
+}  // namespace
+
+RelationPtr settleTies(Query& query, const RelationPtr& relation) {
+  return Settler(query, *relation).settle(relation);
+}
+
+}  // namespace domino::ir
