@@ -34,7 +34,8 @@ struct Cluster {
   bool streams = false;
   double rows = 1;
   double share = 1;  ///< What filters have left of its rows.
-  Members waitsFor;  ///< Unless it is Plain.
+  Members uses;      ///< Unless it is Plain.
+  Members waitsFor;  ///< Likewise.
   std::vector<ExprPtr> condition;
 };
 
@@ -55,7 +56,8 @@ class Orderer {
     for (size_t i = 0; i < graph.members.size(); ++i) {
       for (const ColumnId id : outputColumns(*graph.members[i].relation)) providers_[id] = i;
       clusterOf_.push_back(i);
-      hasStream_ |= isPlain(i) && readsOf(*graph.members[i].relation).streams;
+      reads_.push_back(readsOf(*graph.members[i].relation));
+      hasStream_ |= isPlain(i) && reads_[i].streams;
     }
     for (const JoinGraph::Predicate& predicate : graph.predicates) tests_.push_back(describe(predicate));
     std::ranges::stable_partition(tests_, [](const Test& test) { return !test.fallible; });
@@ -123,18 +125,19 @@ class Orderer {
   void start(size_t index) {
     const JoinGraph::Member& member = graph_.members[index];
     Cluster& cluster = clusters_[index];
-    cluster.streams = readsOf(*member.relation).streams;
+    cluster.streams = reads_[index].streams;
     const std::vector<ExprPtr> filters = isPlain(index) ? takeTests(index) : std::vector<ExprPtr>{};
     bool waitsForAll = member.role == Role::Elements || cluster.streams;
     cluster.condition = member.condition;
     for (const ExprPtr& conjunct : member.condition) {
-      cluster.waitsFor.merge(providersOf(*conjunct));
+      cluster.uses.merge(providersOf(*conjunct));
       waitsForAll |= isFallible(*conjunct, query_.settings);
     }
     std::ranges::stable_partition(cluster.condition,
                                   [&](const ExprPtr& each) { return !isFallible(*each, query_.settings); });
-    cluster.waitsFor.erase(index);
-    if (waitsForAll || cluster.waitsFor.empty()) cluster.waitsFor = membersIn(member.left);
+    if (member.role == Role::Elements) cluster.uses = providersOf(*expressions(*member.relation).front());
+    cluster.uses.erase(index);
+    cluster.waitsFor = waitsForAll || cluster.uses.empty() ? membersIn(member.left) : cluster.uses;
     cluster.share = std::pow(kSelectivity, std::min<size_t>(filters.size(), 2));
     cluster.rows = estimateRows(*member.relation) * cluster.share;
     cluster.relation =
@@ -170,6 +173,39 @@ class Orderer {
     return Step{(keyed ? kStreamRank : kOptionalStreamRank) + static_cast<int>(link), rows, a, b, link};
   }
 
+  bool isDimension(size_t member) const { return reads_[member].dimensions && !reads_[member].streams; }
+
+  /// Whether a dimension is looked up by the member's columns.
+  bool feedsDimension(size_t member) const {
+    const auto links = [&](const Test& test) {
+      return test.uses.contains(member) &&
+             std::ranges::any_of(test.uses, [&](size_t other) { return isDimension(other); });
+    };
+    return std::ranges::any_of(tests_, links) || std::ranges::any_of(clusters_, [&](const auto& entry) {
+             return isDimension(entry.first) && entry.second.uses.contains(member);
+           });
+  }
+
+  /// The members that a dimension belongs with, if it must not wait for a join with a further stream. That
+  /// stream's changes would read it again.
+  Members anchorsOf(size_t index) const {
+    const Cluster& cluster = clusters_.at(index);
+    if (graph_.members[index].role == Role::Elements) return feedsDimension(index) ? cluster.uses : Members{};
+    if (!isDimension(index) || cluster.streams) return {};
+    if (!isPlain(index)) return cluster.uses;
+    const auto isItsKey = [&](const Test& test) {
+      return test.uses.size() > 1 && (test.sides[0] == Members{index} || test.sides[1] == Members{index});
+    };
+    const bool isOneRow =
+        std::ranges::any_of(uniqueKeys(*cluster.relation, Trust::Operators), &ColumnSet::empty);
+    if (!isOneRow && std::ranges::any_of(tests_, isItsKey)) return {};
+    Members streams;
+    for (size_t i = 0; i < reads_.size() && (i < index || streams.empty()); ++i) {
+      if (reads_[i].streams) streams.insert(i);
+    }
+    return streams;
+  }
+
   Step best() const {
     std::optional<Step> best;
     const auto consider = [&](const std::optional<Step>& step) {
@@ -189,6 +225,11 @@ class Orderer {
       if (isPlain(index) || left.size() != 1 || !leads(*left.begin())) continue;
       consider(
           Step{cluster.streams ? kOptionalStreamRank : 0, static_cast<double>(index), *left.begin(), index});
+    }
+    for (const auto& [index, cluster] : clusters_) {
+      if (!hasStream_ || (best && best->rank < kStreamRank)) break;
+      const Members left = clustersOf(anchorsOf(index));
+      if (left.size() == 1 && leads(*left.begin())) return {0, 0, *left.begin(), index};
     }
     if (best) return *best;
     for (const auto& [a, unused] : clusters_) {
@@ -223,6 +264,7 @@ class Orderer {
   const JoinGraph& graph_;
   bool hasStream_ = false;
   std::map<ColumnId, size_t> providers_;
+  std::vector<Reads> reads_;
   std::vector<size_t> clusterOf_;
   std::map<size_t, Cluster> clusters_;
   std::vector<Test> tests_;

@@ -4,7 +4,7 @@
 namespace domino::ir {
 
 RelationPtr rewrite(Query& query, const RelationPtr& relation) {
-  return arrange(query, decorrelate(query, expandSets(query, relation)));
+  return arrange(query, decorrelate(query, anchorDimensions(query, expandSets(query, relation))));
 }
 
 Query optimize(Query query) {

@@ -14,6 +14,10 @@ RelationPtr rewrite(Query& query, const RelationPtr& relation);
 /// Leaves no set operation but UNION ALL, and no VALUES that uses a column or a subquery.
 RelationPtr expandSets(Query& query, const RelationPtr& relation);
 
+/// Moves each subquery or lateral join that reads only dimensions below the joins and subqueries that bring
+/// in other streams than the one whose columns it uses.
+RelationPtr anchorDimensions(Query& query, const RelationPtr& relation);
+
 /// Leaves no subquery, and no lateral join but that of an Unnest. The relation has no free columns.
 RelationPtr decorrelate(Query& query, const RelationPtr& relation);
 
