@@ -21,16 +21,28 @@ From Queries::mention(const Table& table, const std::string& prefix) {
   return from;
 }
 
-From Queries::nest(const Query& query) {
-  return mention({"(" + query.sql + ")", query.columns}, "");
+From Queries::nest(const Query& query, const std::string& name) {
+  From from = mention({name.empty() ? "(" + query.sql + ")" : name, query.columns}, "");
+  for (size_t i = 0; i < from.columns.size(); ++i) {
+    if (std::ranges::count(query.distributionKeys, query.columns[i].sql) == 0)
+      measures_.push_back(from.columns[i].sql);
+  }
+  return from;
 }
 
-Query Queries::select(const Columns& values, const std::string& rest, const std::string& modifier) {
+bool Queries::isMeasure(const Column& value) const {
+  return value.sql.find("SELECT") != std::string::npos ||
+         std::ranges::any_of(
+             measures_, [&](const std::string& each) { return value.sql.find(each) != std::string::npos; });
+}
+
+Query Queries::select(const Columns& values, const std::string& rest, const std::string& modifier) const {
   Query query{"SELECT " + modifier, {}};
   for (const Column& value : values) {
     query.columns.push_back({fmt::format("c{}", query.columns.size() + 1), value.type});
     query.sql +=
         fmt::format("{}{} AS {}", query.columns.size() > 1 ? ", " : "", value.sql, query.columns.back().sql);
+    if (!isMeasure(value)) query.distributionKeys.push_back(query.columns.back().sql);
   }
   query.sql += " FROM " + rest;
   return query;
@@ -70,6 +82,10 @@ Query Queries::rollUp(const From& from, const std::string& where, bool isExtende
   if (isExtended && random_.chance(25)) values = someValues(values) + Columns{values.back()};
   Query query = select(values, from.sql + where + grouping);
   query.aggregates = true;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (std::ranges::count(keys, values[i].sql, &Column::sql) == 0)
+      std::erase(query.distributionKeys, query.columns[i].sql);
+  }
   return query;
 }
 
@@ -187,8 +203,10 @@ Query Queries::setOperation(int depth) {
   }
   const std::string operation =
       random_.among({"UNION", "UNION ALL", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"});
-  left.sql =
-      fmt::format("({}) {} ({})", left.sql, operation, select(values, from.sql + where(from, {}, 0)).sql);
+  const Query right = select(values, from.sql + where(from, {}, 0));
+  left.sql = fmt::format("({}) {} ({})", left.sql, operation, right.sql);
+  std::erase_if(left.distributionKeys,
+                [&](const std::string& key) { return std::ranges::count(right.distributionKeys, key) == 0; });
   return left;
 }
 
@@ -222,25 +240,39 @@ Query Queries::window(const From& from, const std::string& where) {
   return select(values, from.sql + where);
 }
 
+Query Queries::filterByRank(const From& from, const std::string& where) {
+  Columns values = someColumns(from.columns, 4);
+  const std::string partition = random_.chance(75) ? "PARTITION BY " + random_.among(values).sql : "";
+  const std::string function = random_.among({"row_number", "rank", "dense_rank"});
+  const std::string order = function == "row_number" ? totalOrder(values) : random_.among(values).sql;
+  values.push_back({fmt::format("{}() OVER ({} ORDER BY {})", function, partition, order), Type::Integer});
+  const From ranked = nest(select(values, from.sql + where));
+  std::string left = ranked.columns.back().sql;
+  std::string right = std::to_string(random_.between(0, 3));
+  if (random_.chance(30)) std::swap(left, right);
+  const std::string comparison = random_.among({"=", "<>", "<>", "<", "<=", ">", ">="});
+  return select(ranked.columns, fmt::format("{} WHERE {} {} {}", ranked.sql, left, comparison, right));
+}
+
 Query Queries::extended(int depth) {
   const int shape = random_.between(0, 19);
   if (shape <= 1 && depth > 0) return setOperation(depth);
   if (shape == 2 && depth > 0) {
     const Query common = extended(depth - 1);
-    const Table table{alias(), common.columns};
-    const From left = mention(table, "");
-    const From right = mention(table, "");
+    const std::string name = alias();
+    const From left = nest(common, name);
+    const From right = nest(common, name);
     const std::string condition = expressions_.equality(left.columns, right.columns);
     Query query = over(
         {fmt::format("{} LEFT JOIN {} ON {}", left.sql, right.sql, condition), left.columns + right.columns},
         true);
-    query.sql = fmt::format("WITH {} AS ({}) {}", table.name, common.sql, query.sql);
+    query.sql = fmt::format("WITH {} AS ({}) {}", name, common.sql, query.sql);
     return query;
   }
   const From from = joins(depth);
   const std::string filter = where(from, {}, depth);
   if (shape <= 7) return rollUp(from, filter, true);
-  if (shape <= 10) return window(from, filter);
+  if (shape <= 10) return random_.chance(35) ? filterByRank(from, filter) : window(from, filter);
   if (shape == 11) return select(someValues(from.columns), from.sql + filter, "DISTINCT ");
   if (shape <= 14) {
     const Columns shown = someColumns(from.columns, 4);

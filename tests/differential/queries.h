@@ -16,6 +16,7 @@ struct Query {
   std::string sql;
   Columns columns;
   bool aggregates = false;
+  std::vector<std::string> distributionKeys;  ///< Some columns that DISTRIBUTED BY may name.
 };
 
 /// A FROM clause, and the columns that it brings.
@@ -39,8 +40,8 @@ class Queries {
 
  private:
   std::string alias() { return "r" + std::to_string(++aliases_); }
-  static Query select(const Columns& values, const std::string& rest, const std::string& modifier = "");
-  From nest(const Query& query);
+  Query select(const Columns& values, const std::string& rest, const std::string& modifier = "") const;
+  From nest(const Query& query, const std::string& name = "");
   Columns someValues(const Columns& scope);
   Columns someColumns(const Columns& scope, int most);
   Query rollUp(const From& from, const std::string& where, bool isExtended);
@@ -53,11 +54,14 @@ class Queries {
   Column scalarSubquery(const Columns& outer, int depth);
   Query setOperation(int depth);
   Query window(const From& from, const std::string& where);
+  Query filterByRank(const From& from, const std::string& where);
+  bool isMeasure(const Column& value) const;
   std::string totalOrder(const Columns& columns);
 
   Random& random_;
   Expressions expressions_;
   int aliases_ = 0;
+  std::vector<std::string> measures_;  ///< Columns of nested queries that may come from an aggregate.
 };
 
 }  // namespace domino::testing

@@ -39,7 +39,7 @@ class Scenario {
     for (int i = 0; i < 2; ++i) createStandardStream();
     for (int i = 0; i < 2; ++i) createStreamWithHistory();
     script_ += "SET domino.dialect = extended;\n";
-    for (int i = 0; i < 3; ++i) createStream(queries_.extended(random_.between(0, 2)));
+    for (int i = 0; i < 3; ++i) createExtendedStream();
     script_ += checks_;
     for (int i = 0; i < 7; ++i) step();
     return script_;
@@ -70,9 +70,9 @@ class Scenario {
   }
 
   std::string createStream(const Query& query, const std::string& data = "DATA",
-                           const std::string& expected = "") {
+                           const std::string& expected = "", const std::string& clauses = "") {
     std::string name = fmt::format("s{}", streams_++);
-    script_ += fmt::format("CREATE STREAM {} AS ({} WITH {});\n", name, query.sql, data);
+    script_ += fmt::format("CREATE STREAM {} AS ({} WITH {}){};\n", name, query.sql, data, clauses);
     checks_ += fmt::format("-- check {}{}\n", name, expected.empty() ? "" : " = " + expected);
     return name;
   }
@@ -81,6 +81,14 @@ class Scenario {
     const Query query = queries_.standard();
     const std::string name = createStream(query);
     if (!query.aggregates && random_.chance(40)) queries_.tables.push_back({name, query.columns});
+  }
+
+  void createExtendedStream() {
+    const Query query = queries_.extended(random_.between(0, 2));
+    const bool isDistributed = !query.distributionKeys.empty() && random_.chance(60);
+    createStream(
+        query, "DATA", "",
+        isDistributed ? fmt::format(" DISTRIBUTED BY ({})", random_.among(query.distributionKeys)) : "");
   }
 
   void createStreamWithHistory() {
