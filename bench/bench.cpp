@@ -45,14 +45,6 @@ void createImmv(pg::Connection& connection, const std::string& name, const std::
   connection.query("SELECT create_immv($1, $2)", {name, testing::withoutStreaming(query)});
 }
 
-double cpuSeconds(pid_t process) {
-  clockid_t clock{};
-  timespec time{};
-  if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &time) != 0)
-    throw std::runtime_error("a process has ended");
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
-
 double residentBytes(pid_t process) {
   const std::vector<std::string> pages =
       absl::StrSplit(testing::readFile(fmt::format("/proc/{}/statm", process)), ' ');

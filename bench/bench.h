@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "bench/report.h"
+#include "tests/support/process.h"
 #include "tests/support/service.h"
 #include "tests/support/sql.h"
 
@@ -37,7 +38,7 @@ void requireRight(pg::Connection& connection, const std::string& table, const st
 bool usePgIvm(pg::Connection& connection);
 void createImmv(pg::Connection& connection, const std::string& name, const std::string& query);
 
-double cpuSeconds(pid_t process);
+using testing::cpuSeconds;
 double residentBytes(pid_t process);
 /// Of the server's processes that read the database's slots.
 double walSenderSeconds(pg::Connection& connection);

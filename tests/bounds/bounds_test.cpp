@@ -5,6 +5,7 @@
 #include <gtest/gtest.h>
 
 #include "tests/support/cluster.h"
+#include "tests/support/process.h"
 #include "tests/support/random.h"
 #include "tests/support/service.h"
 #include "tests/support/sql.h"
@@ -28,7 +29,8 @@ class Bounds : public ::testing::Test {
   void TearDown() override {
     const std::string status = readFile(fmt::format("/proc/{}/status", service_.process().pid()));
     const uint64_t peak = std::stoull(status.substr(status.find("VmHWM:") + 6)) / 1024;
-    fmt::print("peak {} MB, with --memory {}MB\n", peak, kBudgetMegabytes);
+    fmt::print("peak {} MB, with --memory {}MB; {:.1f} s of CPU\n", peak, kBudgetMegabytes,
+               cpuSeconds(service_.process().pid()));
     EXPECT_TRUE(kHasShadowMemory || peak < kBudgetMegabytes + kOverheadMegabytes);
     if (HasFailure()) std::cerr << service_.log();
   }

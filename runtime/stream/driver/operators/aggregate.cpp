@@ -15,6 +15,8 @@ constexpr char kError = 'e';
 /// The first byte of a state that is handed to the host.
 constexpr char kStateVersion = 1;
 
+constexpr uint64_t kMostUnsettled = 32 << 10;
+
 std::string takeUpToZero(std::string_view& bytes) {
   std::string taken(bytes.substr(0, bytes.find('\0')));
   bytes.remove_prefix(taken.size() + 1);
@@ -49,6 +51,8 @@ void Aggregate::accept(size_t, Records records) {
   groups_.accumulate(records, cells_.data());
   if (recent_) recent_->note(cells_);
   for (Pipe& pipe : valuePipes_) pipe.run(records);
+  // Once the state spills, a group is settled while it is still cached, and not read back for that later.
+  if (workspace_.reliefs > 0 && changed_.addedRecords() >= kMostUnsettled) flush();
 }
 
 // `scratch` says that a cell is marked and dirty. An eviction clears it, but not the mark.
@@ -97,7 +101,7 @@ void Aggregate::settle(Records changed) {
   std::optional<uint64_t> reliefs;
   std::string saved;
   for (size_t i = 0; i < changed.size(); ++i) {
-    if (reliefs != workspace_.reliefs) groups_.table().lookup(changed.subspan(i), &cells_[i]);
+    if (reliefs != workspace_.reliefs) groups_.fetch(changed.subspan(i), &cells_[i]);
     reliefs = workspace_.reliefs;
     Cell& group = *cells_[i];
     groups_.unmark(group);

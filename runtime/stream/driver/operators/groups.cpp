@@ -42,6 +42,13 @@ Groups::Groups(Workspace& workspace, OperatorId id)
   }
 }
 
+void Groups::fetch(Records records, Cell** groups) {
+  table_.lookup(records, groups);
+  for (const Set& set : sets_) {
+    if (set.values != nullptr) set.values->prefetch(records);
+  }
+}
+
 void Groups::mark(Cell& group) {
   if (group.size == 0) table_.resize(group, layout_.fixedBytes());
   table_.markDirty(group);

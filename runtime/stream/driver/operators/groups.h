@@ -13,6 +13,8 @@ class Groups {
   Groups(Workspace& workspace, OperatorId id);
 
   state::Table& table() { return table_; }
+  /// Looks up the records' groups, and loads their sets of values in bulk.
+  void fetch(Records records, state::Cell** groups);
   bool isMarked(const state::Cell& group) const {
     return group.size > 0 && group.data[layout_.changedOffset()] != 0;
   }
