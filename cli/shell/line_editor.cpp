@@ -54,7 +54,7 @@ struct LineEditor::State {
     return -1;
   }
 
-  static unsigned char completeWord(EditLine* editor, int /*key*/) {
+  static unsigned char completeWord(EditLine* editor, wint_t /*key*/) {
     const LineInfo& line = *el_line(editor);
     const char* begin = line.cursor;
     while (begin != line.buffer && isInName(begin[-1])) --begin;
@@ -99,7 +99,8 @@ LineEditor::LineEditor(const Signals& signals, Completer complete) {
   el_set(editor, EL_PROMPT, &State::promptOf);
   el_set(editor, EL_GETCFN, &State::readCharacter);
   el_set(editor, EL_HIST, history, state_->entries.get());
-  el_set(editor, EL_ADDFN, "complete", "Complete a name", &State::completeWord);
+  // The narrow form leaks its copies of the strings.
+  el_wset(editor, EL_ADDFN, L"complete", L"Complete a name", &State::completeWord);
   el_set(editor, EL_BIND, "^I", "complete", nullptr);
   el_set(editor, EL_BIND, "^R", "em-inc-search-prev", nullptr);
   el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", nullptr);
