@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <array>
 
-#include "kernel/endian.h"
+#include "runtime/state/bytes.h"
 #include "runtime/state/database.h"
 #include "runtime/state/node.h"
+#include "runtime/state/net_buffer.h"
 
 namespace domino::state {
 namespace {
@@ -33,24 +34,6 @@ uint32_t middleOf(const Node& node) {
   return middle;
 }
 
-/// A binary search would wait for one line of the node after another.
-void fetch(const Cell& cell) {
-  constexpr size_t kLineBytes = 64;
-  const size_t size = std::min<size_t>(cell.size, kNodeBytes);
-  for (size_t offset = kLineBytes; offset < size; offset += kLineBytes)
-    __builtin_prefetch(cell.data + size - offset);
-}
-
-/// Most rows differ in their first word, which saves a call.
-int compareBytes(std::string_view a, std::string_view b) {
-  if (a.size() >= sizeof(uint64_t) && b.size() >= sizeof(uint64_t)) {
-    const uint64_t left = __builtin_bswap64(kernel::load<uint64_t>(a.data()));
-    const uint64_t right = __builtin_bswap64(kernel::load<uint64_t>(b.data()));
-    if (left != right) return left < right ? -1 : 1;
-  }
-  return a.compare(b);
-}
-
 }  // namespace
 
 inline int Multiset::compare(std::string_view a, std::string_view b) const {
@@ -67,7 +50,6 @@ Cell& Multiset::child(const Step& step) {
 bool Multiset::locate(Cell& root, std::string_view row, Path& path) {
   path.clear();
   for (Cell* cell = &root;; cell = &child(path.back())) {
-    fetch(*cell);
     const Node node(*cell);
     uint32_t low = node.isLeaf() ? 0 : 1;
     bool found = false;
@@ -91,13 +73,19 @@ int64_t Multiset::add(std::string_view key, std::string_view row, int64_t weight
   return addUnder(roots_.lookup(key), row, weight);
 }
 
-void Multiset::add(std::span<const kernel::Record> records) {
+void Multiset::add(std::span<const kernel::Record> records, NetBuffer* later) {
   parkCursors();
   std::array<Cell*, kKeysAtOnce> roots;
   for (size_t first = 0; first < records.size(); first += kKeysAtOnce) {
     const auto group = records.subspan(first, std::min(kKeysAtOnce, records.size() - first));
     roots_.lookup(group, roots.data());
-    for (size_t i = 0; i < group.size(); ++i) addUnder(*roots[i], group[i].row.view(), group[i].weight);
+    for (size_t i = 0; i < group.size(); ++i) {
+      if (later != nullptr && roots[i]->size > 0 && !Node(*roots[i]).isLeaf()) {
+        later->add(group[i]);
+      } else {
+        addUnder(*roots[i], group[i].row.view(), group[i].weight);
+      }
+    }
   }
 }
 

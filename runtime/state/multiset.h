@@ -14,6 +14,8 @@
 
 namespace domino::state {
 
+class NetBuffer;
+
 /// A row whose weight becomes zero is gone. Weights may be negative.
 class Multiset {
   struct Step {
@@ -34,7 +36,8 @@ class Multiset {
   /// Gives the row's new weight. `row` may be a cursor's.
   int64_t add(std::string_view key, std::string_view row, int64_t weight);
   /// Adds each record's row under its key, loading the keys in bulk. The bytes must not be the multiset's.
-  void add(std::span<const kernel::Record> records);
+  /// Those whose key has more than one node go to `later` instead, if it is given.
+  void add(std::span<const kernel::Record> records, NetBuffer* later = nullptr);
 
   /// Loads the records' keys in bulk. roots[i] is nullptr if the key has no rows; otherwise a cursor can
   /// start from it without another lookup, for as long as a Cell* is valid.

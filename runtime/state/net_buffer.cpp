@@ -11,6 +11,7 @@
 #include "kernel/arena.h"
 #include "kernel/batch.h"
 #include "runtime/state/spill_file.h"
+#include "runtime/state/bytes.h"
 
 namespace domino::state {
 namespace {
@@ -36,8 +37,8 @@ uint64_t hashOf(const Record& record) {
 
 bool operator<(const Entry& a, const Entry& b) {
   if (a.hash != b.hash) return a.hash < b.hash;
-  const int order = a.record.key.view().compare(b.record.key.view());
-  return order != 0 ? order < 0 : a.record.row.view() < b.record.row.view();
+  const int order = compareBytes(a.record.key.view(), b.record.key.view());
+  return (order != 0 ? order : compareBytes(a.record.row.view(), b.record.row.view())) < 0;
 }
 
 size_t bytesOf(const Record& record) {
@@ -158,15 +159,16 @@ NetBuffer::Consumer appendTo(SpillFile& file) {
 
 }  // namespace
 
-/// The runs in the file are in the order of arrival until the first retraction, and sorted from then on.
+/// The runs in the file are in the order of arrival until it starts to net, and sorted from then on.
 class NetBuffer::Contents {
  public:
-  explicit Contents(Database& database) : database_(database), reservation_(database.memory()) {}
+  Contents(Database& database, bool nets) : database_(database), reservation_(database.memory()), nets_(nets) {}
 
   void add(std::span<const Record> records) {
     for (const Record& record : records) {
       if (record.weight == 0) continue;
-      if (record.weight < 0 && !hasRetractions) startNetting();
+      hasRetractions |= record.weight < 0;
+      if (hasRetractions && !nets_) startNetting();
       ++addedRecords;
       addedBytes += bytesOf(record);
       largestRecord_ = std::max(largestRecord_, bytesOf(record));
@@ -175,7 +177,7 @@ class NetBuffer::Contents {
   }
 
   void drain(const Consumer& consume) {
-    if (!hasRetractions) {
+    if (!nets_) {
       Chunker chunker(consume);
       if (file_) readAll(*file_, runs_, [&](const Record& record) { chunker.copy(record); });
       for (const Entry& entry : entries_) chunker.refer(entry.record);
@@ -211,7 +213,7 @@ class NetBuffer::Contents {
   }
 
   void startNetting() {
-    hasRetractions = true;
+    nets_ = true;
     if (!file_) return;
     const std::unique_ptr<SpillFile> arrivals = std::move(file_);
     readAll(*arrivals, std::exchange(runs_, {}), [&](const Record& record) { hold(record); });
@@ -230,7 +232,7 @@ class NetBuffer::Contents {
 
   void spill() {
     if (!file_) file_ = std::make_unique<SpillFile>(database_.spillDirectory());
-    if (hasRetractions) {
+    if (nets_) {
       netEntries(appendTo(*file_));
     } else {
       for (const Entry& entry : entries_) file_->append(entry.record);
@@ -259,6 +261,7 @@ class NetBuffer::Contents {
 
   Database& database_;
   Reservation reservation_;
+  bool nets_;
   kernel::Arena arena_;
   std::vector<Entry> entries_;
   bool sorted_ = false;
@@ -267,14 +270,14 @@ class NetBuffer::Contents {
   std::vector<SpillFile::Run> runs_;
 };
 
-NetBuffer::NetBuffer(Database& database) : database_(&database) {}
+NetBuffer::NetBuffer(Database& database, Netting netting) : database_(&database), netting_(netting) {}
 NetBuffer::NetBuffer(NetBuffer&&) noexcept = default;
 NetBuffer& NetBuffer::operator=(NetBuffer&&) noexcept = default;
 NetBuffer::~NetBuffer() = default;
 
 void NetBuffer::add(std::span<const Record> records) {
   if (records.empty()) return;
-  if (!contents_) contents_ = std::make_unique<Contents>(*database_);
+  if (!contents_) contents_ = std::make_unique<Contents>(*database_, netting_ == Netting::Always);
   contents_->add(records);
 }
 

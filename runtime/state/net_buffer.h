@@ -15,7 +15,9 @@ namespace domino::state {
 /// One thread uses it at a time. An empty buffer holds next to no memory.
 class NetBuffer {
  public:
-  explicit NetBuffer(Database& database);
+  enum class Netting { IfRetracted, Always };
+
+  explicit NetBuffer(Database& database, Netting netting = Netting::IfRetracted);
   NetBuffer(NetBuffer&&) noexcept;
   NetBuffer& operator=(NetBuffer&&) noexcept;
   ~NetBuffer();
@@ -27,7 +29,7 @@ class NetBuffer {
   /// Gives all records, in chunks of about a batch or a megabyte whose bytes last for the call. The buffer
   /// keeps them, so it can be drained again, or added to afterwards.
   ///
-  /// Without retractions, they come as they arrived. Otherwise equal records are one, none has weight zero,
+  /// Unless it nets, they come as they arrived. Otherwise equal records are one, none has weight zero,
   /// and those of one key that is not empty are adjacent, in the bytewise order of their rows, and in one
   /// chunk unless they exceed a chunk themselves.
   using Consumer = std::function<void(std::span<const kernel::Record>)>;
@@ -47,6 +49,7 @@ class NetBuffer {
  private:
   class Contents;
   Database* database_;
+  Netting netting_;
   std::unique_ptr<Contents> contents_;
 };
 

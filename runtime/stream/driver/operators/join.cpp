@@ -3,6 +3,7 @@
 
 #include "runtime/state/node.h"
 #include "runtime/stream/driver/operator.h"
+#include "runtime/state/net_buffer.h"
 
 namespace domino::driver {
 
@@ -14,6 +15,30 @@ int64_t product(int64_t a, int64_t b) {
     throw std::overflow_error("a join has more rows than a bigint counts");
   return result;
 }
+
+/// The rows of one side. Those of large keys wait until the side is read, and are then added in order: one at a
+/// time, each would load a node of its own.
+class Side {
+ public:
+  Side(Workspace& workspace, state::Multiset& set)
+      : workspace_(workspace), set_(set), waiting_(workspace.store.database(), state::NetBuffer::Netting::Always) {}
+
+  void add(Records records) { set_.add(records, &waiting_); }
+
+  state::Multiset& settle() {
+    waiting_.drain([&](Records records) {
+      set_.add(records);
+      workspace_.pause();
+    });
+    waiting_.clear();
+    return set_;
+  }
+
+ private:
+  Workspace& workspace_;
+  state::Multiset& set_;
+  state::NetBuffer waiting_;
+};
 
 class Prober : public Operator {
  public:
@@ -59,13 +84,13 @@ class Join : public Prober {
  public:
   Join(Workspace& workspace, OperatorId id)
       : Prober(workspace, id),
-        left_(workspace.store.multiset(id, 0)),
-        right_(workspace.store.multiset(id, 1)) {}
+        left_(workspace, workspace.store.multiset(id, 0)),
+        right_(workspace, workspace.store.multiset(id, 1)) {}
 
   void accept(size_t port, Records records) override {
     const bool isLeft = port == 0;
     probe(
-        isLeft ? right_ : left_, records,
+        (isLeft ? right_ : left_).settle(), records,
         [&](const Record& record, std::string_view row, int64_t weight) {
           const Bytes other = keep(row);
           give(product(record.weight, weight), isLeft ? record.row : other, isLeft ? other : record.row);
@@ -74,9 +99,14 @@ class Join : public Prober {
     (isLeft ? left_ : right_).add(records);
   }
 
+  void flush() override {
+    left_.settle();
+    right_.settle();
+  }
+
  private:
-  state::Multiset& left_;
-  state::Multiset& right_;
+  Side left_;
+  Side right_;
 };
 
 class Lookup : public Prober {
@@ -84,7 +114,7 @@ class Lookup : public Prober {
   Lookup(Workspace& workspace, OperatorId id)
       : Prober(workspace, id),
         lookup_(node<delta::Lookup>()),
-        dimension_(workspace.store.multiset(id)),
+        dimension_(workspace, workspace.store.multiset(id)),
         nulls_(interface().intakes[1].row.size(), '\0') {}
 
   void accept(size_t port, Records records) override {
@@ -94,7 +124,7 @@ class Lookup : public Prober {
     }
     bool matched = false;
     probe(
-        dimension_, records,
+        dimension_.settle(), records,
         [&](const Record& record, std::string_view row, int64_t weight) {
           matched = true;
           give(product(record.weight, weight), record.row, marked(row, false));
@@ -106,6 +136,8 @@ class Lookup : public Prober {
           ++ordinal_;
         });
   }
+
+  void flush() override { dimension_.settle(); }
 
   void release() override {
     Prober::release();
@@ -122,7 +154,7 @@ class Lookup : public Prober {
   }
 
   const delta::Lookup& lookup_;
-  state::Multiset& dimension_;
+  Side dimension_;
   const std::string nulls_;
   std::string tail_;
   int64_t ordinal_ = 0;
