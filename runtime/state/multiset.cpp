@@ -8,8 +8,8 @@
 
 #include "runtime/state/bytes.h"
 #include "runtime/state/database.h"
-#include "runtime/state/node.h"
 #include "runtime/state/net_buffer.h"
+#include "runtime/state/node.h"
 
 namespace domino::state {
 namespace {

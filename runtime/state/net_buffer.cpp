@@ -10,8 +10,8 @@
 
 #include "kernel/arena.h"
 #include "kernel/batch.h"
-#include "runtime/state/spill_file.h"
 #include "runtime/state/bytes.h"
+#include "runtime/state/spill_file.h"
 
 namespace domino::state {
 namespace {
@@ -162,7 +162,8 @@ NetBuffer::Consumer appendTo(SpillFile& file) {
 /// The runs in the file are in the order of arrival until it starts to net, and sorted from then on.
 class NetBuffer::Contents {
  public:
-  Contents(Database& database, bool nets) : database_(database), reservation_(database.memory()), nets_(nets) {}
+  Contents(Database& database, bool nets)
+      : database_(database), reservation_(database.memory()), nets_(nets) {}
 
   void add(std::span<const Record> records) {
     for (const Record& record : records) {

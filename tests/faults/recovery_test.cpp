@@ -93,7 +93,8 @@ TEST_F(Recovery, StartOnAFullDiskWaitsForRoom) {
   ASSERT_EQ(getrlimit(RLIMIT_FSIZE, &usual), 0);
   const rlimit inherited{service_.log().size() + 400, usual.rlim_max};
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &inherited), 0);
-  service_.start();
+  // The thread sanitizer maps a temporary file at the start, if it can make one.
+  service_.start({"TMPDIR=/dev/null"});
   ASSERT_EQ(setrlimit(RLIMIT_FSIZE, &usual), 0);
   EXPECT_TRUE(logs("waiting for room"));
   limitFileSize(service_, RLIM_INFINITY);

@@ -27,12 +27,13 @@ Service::Service(std::string conninfo, std::vector<std::string> flags)
   start();
 }
 
-void Service::start() {
+void Service::start(std::vector<std::string> environment) {
   if (isRunning()) return;
   std::vector<std::string> command = {dominoProgram(), "serve",      "--db",
                                       conninfo_,       "--data-dir", dataDirectory()};
   command.insert(command.end(), flags_.begin(), flags_.end());
-  process_ = std::make_unique<Process>(command, ProcessOptions{.output = folder_.path() / "log"});
+  process_ = std::make_unique<Process>(
+      command, ProcessOptions{.output = folder_.path() / "log", .environment = std::move(environment)});
 }
 
 void Service::stop() {

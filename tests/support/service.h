@@ -26,7 +26,7 @@ class Service {
   explicit Service(std::string conninfo, std::vector<std::string> flags = {});
 
   /// Returns at once, for domino.execute and domino.sync wait for a service that is starting.
-  void start();
+  void start(std::vector<std::string> environment = {});
   /// SIGTERM. Throws if it fails, or does not stop.
   void stop();
   /// SIGKILL.

@@ -1,9 +1,9 @@
 // Join and Lookup: a change meets the rows that the other side has under its key.
 #include <stdexcept>
 
+#include "runtime/state/net_buffer.h"
 #include "runtime/state/node.h"
 #include "runtime/stream/driver/operator.h"
-#include "runtime/state/net_buffer.h"
 
 namespace domino::driver {
 
@@ -16,12 +16,14 @@ int64_t product(int64_t a, int64_t b) {
   return result;
 }
 
-/// The rows of one side. Those of large keys wait until the side is read, and are then added in order: one at a
-/// time, each would load a node of its own.
+/// The rows of one side. Those of large keys wait until the side is read, and are then added in order: one at
+/// a time, each would load a node of its own.
 class Side {
  public:
   Side(Workspace& workspace, state::Multiset& set)
-      : workspace_(workspace), set_(set), waiting_(workspace.store.database(), state::NetBuffer::Netting::Always) {}
+      : workspace_(workspace),
+        set_(set),
+        waiting_(workspace.store.database(), state::NetBuffer::Netting::Always) {}
 
   void add(Records records) { set_.add(records, &waiting_); }
 
@@ -89,13 +91,12 @@ class Join : public Prober {
 
   void accept(size_t port, Records records) override {
     const bool isLeft = port == 0;
-    probe(
-        (isLeft ? right_ : left_).settle(), records,
-        [&](const Record& record, std::string_view row, int64_t weight) {
-          const Bytes other = keep(row);
-          give(product(record.weight, weight), isLeft ? record.row : other, isLeft ? other : record.row);
-        },
-        [](const Record&) {});
+    probe((isLeft ? right_ : left_).settle(), records,
+          [&](const Record& record, std::string_view row, int64_t weight) {
+            const Bytes other = keep(row);
+            give(product(record.weight, weight), isLeft ? record.row : other, isLeft ? other : record.row);
+          },
+          [](const Record&) {});
     (isLeft ? left_ : right_).add(records);
   }
 
