@@ -3,6 +3,7 @@
 //           validity bitmap, values and heap
 //   Event   EventLayout, the kind, the payload
 #include "runtime/tlog/frame_body.h"
+#include "kernel/number/numeric.h"
 
 #include <algorithm>
 #include <cstring>
@@ -115,13 +116,14 @@ uint8_t bitsOfAll(std::string_view bytes) {
 }
 
 bool isWellFormed(const kernel::Numeric& number, std::string_view heap) {
-  constexpr int32_t kMaxScale = 0x3FFF;
-  constexpr uint32_t kWideHeader = 8;
-  if (number.size == 0) return number.scale >= 0 && number.scale <= kMaxScale;
+  if (number.size == 0) return number.scale >= 0 && number.scale <= kernel::numeric::kMaxScale;
   auto offset = static_cast<uint64_t>(number.coefficient);
-  if (number.size < kWideHeader || offset > heap.size() || number.size > heap.size() - offset) return false;
-  uint32_t digits = static_cast<uint8_t>(heap[offset]) << 8 | static_cast<uint8_t>(heap[offset + 1]);
-  return number.size == kWideHeader + 2 * digits;
+  if (offset > heap.size() || number.size > heap.size() - offset) return false;
+  try {
+    return kernel::numeric::fromWire(heap.substr(offset, number.size)).size == number.size;
+  } catch (const std::runtime_error&) {
+    return false;
+  }
 }
 
 void checkValues(Rep rep, std::string_view values, std::string_view heap) {
