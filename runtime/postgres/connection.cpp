@@ -180,6 +180,19 @@ struct Connection::State {
     return result;
   }
 
+  /// The implicit transaction commits at a pipeline's sync, and may fail there. Gives false if no sync is to
+  /// come: after a failed write, libpq has no more results, but still calls the connection sound.
+  bool reachSync(std::optional<Error>& failure) const {
+    for (int blanks = 0; blanks < 2 && PQstatus(connection.get()) == CONNECTION_OK;) {
+      PGresult* raw = PQgetResult(connection.get());
+      Result owner(raw);
+      if (PQresultStatus(raw) == PGRES_PIPELINE_SYNC) return true;
+      if (raw && !failure) failure = errorOf(connection.get(), raw);
+      blanks = raw ? 0 : blanks + 1;
+    }
+    return false;
+  }
+
   std::unique_ptr<PGconn, decltype(&PQfinish)> connection{nullptr, PQfinish};
   std::unique_ptr<PGcancel, decltype(&PQfreeCancel)> canceller{nullptr, PQfreeCancel};
   std::function<void(std::string_view, std::string_view)> noticeHandler;
@@ -272,14 +285,7 @@ std::vector<Result> Connection::pipeline(const std::vector<Request>& requests) {
       state_->statements.erase(requests[i].sql);
     }
   }
-  // The implicit transaction commits at the sync, and may fail there.
-  while (PQstatus(connection) == CONNECTION_OK) {
-    PGresult* raw = PQgetResult(connection);
-    Result owner(raw);
-    if (raw && PQresultStatus(raw) == PGRES_PIPELINE_SYNC) break;
-    if (raw && !failure) failure = errorOf(connection, raw);
-  }
-  if (PQstatus(connection) != CONNECTION_OK || !PQexitPipelineMode(connection)) {
+  if (!state_->reachSync(failure) || !PQexitPipelineMode(connection)) {
     if (!failure) state_->abandon();
     state_->connection.reset();
   }

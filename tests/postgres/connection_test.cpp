@@ -123,6 +123,18 @@ TEST_F(Postgres, HearsNotificationsAndCanBeCancelled) {
   EXPECT_EQ(failureOf([&] { sql_.execute("SELECT pg_sleep(120)"); }).sqlState, "57014");
 }
 
+TEST(Pipeline, FailsWhenTheServerHasGone) {
+  for (const auto mode : {testing::Cluster::Shutdown::Immediate, testing::Cluster::Shutdown::Fast}) {
+    testing::Cluster cluster;
+    Connection connection = cluster.connect();
+    const std::vector<Connection::Request> requests{{"SELECT 1", {}}, {"SELECT 2", {}}};
+    connection.pipeline(requests);
+    cluster.stop(mode);
+    EXPECT_THROW(connection.pipeline(requests), Error);
+    EXPECT_FALSE(connection.isOpen());
+  }
+}
+
 TEST(Lsn, ReadsAndPrintsAsTheServerDoes) {
   EXPECT_EQ(parseLsn("1A/B2"), 0x1A000000B2);
   EXPECT_EQ(formatLsn(0x1A000000B2), "1A/B2");
