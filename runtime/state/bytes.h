@@ -1,10 +1,13 @@
 #pragma once
 
+#include <cstring>
 #include <string_view>
 
 #include "kernel/endian.h"
 
 namespace domino::state {
+
+inline constexpr size_t kCacheLineBytes = 64;
 
 /// As a.compare(b). Most rows differ in their first word, and most keys are short, which saves a call.
 inline int compareBytes(std::string_view a, std::string_view b) {
@@ -21,6 +24,23 @@ inline int compareBytes(std::string_view a, std::string_view b) {
     return compare(ends(a), ends(b));
   }
   return a.compare(b);
+}
+
+/// As bytes.copy(), without a call for a short row.
+inline void copyBytes(char* to, std::string_view bytes) {
+  const auto copyEnds = [&](size_t size) {
+    std::memcpy(to, bytes.data(), size);
+    std::memcpy(to + bytes.size() - size, bytes.end() - size, size);
+  };
+  if (bytes.size() > 32 || bytes.size() < 4) {
+    bytes.copy(to, bytes.size());
+  } else if (bytes.size() >= 16) {
+    copyEnds(16);
+  } else if (bytes.size() >= 8) {
+    copyEnds(8);
+  } else {
+    copyEnds(4);
+  }
 }
 
 }  // namespace domino::state

@@ -8,7 +8,6 @@
 
 #include "runtime/state/bytes.h"
 #include "runtime/state/database.h"
-#include "runtime/state/net_buffer.h"
 #include "runtime/state/node.h"
 
 namespace domino::state {
@@ -16,6 +15,7 @@ namespace {
 
 constexpr size_t kNodeBytes = 3 << 10;
 constexpr size_t kKeysAtOnce = 256;
+constexpr size_t kLeastRowsToMerge = 4;
 
 Cell& cellOf(Table& nodes, int64_t id) {
   const uint64_t key = __builtin_bswap64(id);
@@ -70,23 +70,83 @@ bool Multiset::locate(Cell& root, std::string_view row, Path& path) {
 
 int64_t Multiset::add(std::string_view key, std::string_view row, int64_t weight) {
   parkCursors();
-  return addUnder(roots_.lookup(key), row, weight);
+  return add(roots_.lookup(key), row, weight);
 }
 
-void Multiset::add(std::span<const kernel::Record> records, NetBuffer* later) {
+void Multiset::lookup(std::span<const kernel::Record> records, Cell** roots) {
   parkCursors();
+  roots_.lookup(records, roots);
+}
+
+void Multiset::add(std::span<const kernel::Record> records) {
   std::array<Cell*, kKeysAtOnce> roots;
   for (size_t first = 0; first < records.size(); first += kKeysAtOnce) {
     const auto group = records.subspan(first, std::min(kKeysAtOnce, records.size() - first));
-    roots_.lookup(group, roots.data());
-    for (size_t i = 0; i < group.size(); ++i) {
-      if (later != nullptr && roots[i]->size > 0 && !Node(*roots[i]).isLeaf()) {
-        later->add(group[i]);
-      } else {
-        addUnder(*roots[i], group[i].row.view(), group[i].weight);
-      }
+    lookup(group, roots.data());
+    for (size_t i = 0; i < group.size(); ++i) add(*roots[i], group[i].row.view(), group[i].weight);
+  }
+}
+
+void Multiset::addInOrder(std::span<const kernel::Record> records) {
+  parkCursors();
+  while (!records.empty()) {
+    const std::string_view key = records.front().key.view();
+    const auto end = std::ranges::partition_point(
+        records, [&](const kernel::Record& record) { return record.key.view() == key; });
+    Cell& root = roots_.lookup(key);
+    for (std::span rows(records.begin(), end); !rows.empty();) rows = rows.subspan(addToOneLeaf(root, rows));
+    records = {end, records.end()};
+  }
+}
+
+/// The least row that belongs past the path's leaf.
+std::optional<std::string_view> Multiset::boundOfLeaf() const {
+  for (size_t depth = path_.size() - 1; depth-- > 0;) {
+    const Node node(*path_[depth].node);
+    if (path_[depth].index + 1 < node.count()) return node.row(path_[depth].index + 1);
+  }
+  return std::nullopt;
+}
+
+size_t Multiset::addToOneLeaf(Cell& root, std::span<const kernel::Record> records) {
+  const kernel::Record& first = records.front();
+  if (root.size == 0) {
+    add(root, first.row.view(), first.weight);
+    return 1;
+  }
+  const bool found = locate(root, first.row.view(), path_);
+  const std::optional<std::string_view> bound = boundOfLeaf();
+  const auto belongs = [&](size_t i) {
+    return i < records.size() && (!bound || compare(records[i].row.view(), *bound) < 0);
+  };
+  auto& [cell, index] = path_.back();
+  const Node leaf(*cell);
+  if (belongs(kLeastRowsToMerge - 1)) {
+    LeafBuilder merged(kNodeBytes);
+    uint32_t kept = 0;
+    size_t taken = 0;
+    // It may end overfull by one row, as after an insert.
+    for (; belongs(taken) && (taken == 0 || merged.sizeWith(leaf, kept) <= kNodeBytes); ++taken) {
+      const std::string_view row = records[taken].row.view();
+      int order = 1;
+      uint32_t next = std::max(kept, index);
+      while (next < leaf.count() && (order = compare(leaf.row(next), row)) < 0) ++next;
+      merged.append(leaf, kept, next);
+      kept = next + (order == 0);
+      const int64_t weight = records[taken].weight + (order == 0 ? leaf.number(next) : 0);
+      if (weight != 0) merged.append(weight, row);
+    }
+    const uint32_t passed = merged.count();
+    merged.append(leaf, kept, leaf.count());
+    if (merged.count() > 0) {
+      index = std::max(passed, 1U) - 1;
+      merged.finish(tableAt(path_.size() - 1), *cell);
+      if (isOverfull(*cell)) splitAlongPath();
+      return taken;
     }
   }
+  addAtPath(found, first.row.view(), first.weight);
+  return 1;
 }
 
 void Multiset::prefetch(std::span<const kernel::Record> records) {
@@ -96,12 +156,15 @@ void Multiset::prefetch(std::span<const kernel::Record> records) {
   }
 }
 
-int64_t Multiset::addUnder(Cell& root, std::string_view row, int64_t weight) {
+int64_t Multiset::add(Cell& root, std::string_view row, int64_t weight) {
   if (root.size == 0) {
     if (weight != 0) Node::create(roots_, root, 0, weight, row);
     return weight;
   }
-  const bool found = locate(root, row, path_);
+  return addAtPath(locate(root, row, path_), row, weight);
+}
+
+int64_t Multiset::addAtPath(bool found, std::string_view row, int64_t weight) {
   const auto [leaf, index] = path_.back();
   Table& table = tableAt(path_.size() - 1);
   if (found) {
@@ -167,99 +230,6 @@ void Multiset::eraseAlongPath() {
 
 void Multiset::parkCursors() {
   for (Cursor* cursor : cursors_) cursor->park();
-}
-
-Multiset::Cursor::Cursor(Multiset& set) : set_(set) {
-  set_.cursors_.push_back(this);
-}
-
-Multiset::Cursor::~Cursor() {
-  std::erase(set_.cursors_, this);
-}
-
-bool Multiset::Cursor::first(Cell* root) {
-  return start(root, /*forward=*/true);
-}
-
-bool Multiset::Cursor::last(Cell* root) {
-  return start(root, /*forward=*/false);
-}
-
-bool Multiset::Cursor::start(Cell* root, bool forward) {
-  if (root == nullptr || root->size == 0) return end();
-  path_.clear();
-  path_.push_back({root, forward ? 0 : Node(*root).count() - 1});
-  return descend(forward);
-}
-
-bool Multiset::Cursor::seek(std::string_view key, std::string_view row) {
-  Cell* root = set_.roots_.find(key);
-  if (root == nullptr) return end();
-  set_.locate(*root, row, path_);
-  return settleForward();
-}
-
-bool Multiset::Cursor::seekBefore(std::string_view key, std::string_view row) {
-  Cell* root = set_.roots_.find(key);
-  if (root == nullptr) return end();
-  set_.locate(*root, row, path_);
-  return stepBack();
-}
-
-bool Multiset::Cursor::next() {
-  if (state_ == State::Parked) {
-    if (!seek(parkedKey_, parkedRow_)) return false;
-    if (row_ != parkedRow_) return true;
-  }
-  ++path_.back().index;
-  return settleForward();
-}
-
-bool Multiset::Cursor::previous() {
-  return state_ == State::Parked ? seekBefore(parkedKey_, parkedRow_) : stepBack();
-}
-
-bool Multiset::Cursor::settleForward() {
-  while (path_.back().index == Node(*path_.back().node).count()) {
-    path_.pop_back();
-    if (path_.empty()) return end();
-    ++path_.back().index;
-  }
-  return descend(/*forward=*/true);
-}
-
-bool Multiset::Cursor::stepBack() {
-  while (path_.back().index == 0) {
-    path_.pop_back();
-    if (path_.empty()) return end();
-  }
-  --path_.back().index;
-  return descend(/*forward=*/false);
-}
-
-bool Multiset::Cursor::descend(bool forward) {
-  while (!Node(*path_.back().node).isLeaf()) {
-    Cell& cell = set_.child(path_.back());
-    path_.push_back({&cell, forward ? 0 : Node(cell).count() - 1});
-  }
-  const Node leaf(*path_.back().node);
-  row_ = leaf.row(path_.back().index);
-  weight_ = leaf.number(path_.back().index);
-  state_ = State::OnPath;
-  return true;
-}
-
-bool Multiset::Cursor::end() {
-  state_ = State::Ended;
-  return false;
-}
-
-void Multiset::Cursor::park() {
-  if (state_ != State::OnPath) return;
-  parkedKey_ = path_.front().node->key();
-  parkedRow_ = row_;
-  row_ = parkedRow_;
-  state_ = State::Parked;
 }
 
 }  // namespace domino::state

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,8 +14,6 @@
 #include "runtime/state/table.h"
 
 namespace domino::state {
-
-class NetBuffer;
 
 /// A row whose weight becomes zero is gone. Weights may be negative.
 class Multiset {
@@ -36,8 +35,14 @@ class Multiset {
   /// Gives the row's new weight. `row` may be a cursor's.
   int64_t add(std::string_view key, std::string_view row, int64_t weight);
   /// Adds each record's row under its key, loading the keys in bulk. The bytes must not be the multiset's.
-  /// Those whose key has more than one node go to `later` instead, if it is given.
-  void add(std::span<const kernel::Record> records, NetBuffer* later = nullptr);
+  void add(std::span<const kernel::Record> records);
+  /// The same for records whose keys are adjacent, and whose rows ascend within each. It rewrites a leaf once
+  /// for all of its rows.
+  void addInOrder(std::span<const kernel::Record> records);
+  /// Loads the records' keys in bulk, for adding under them. The roots' `scratch` is the caller's.
+  void lookup(std::span<const kernel::Record> records, Cell** roots);
+  /// To a root from lookup(), with no cursor moved since.
+  int64_t add(Cell& root, std::string_view row, int64_t weight);
 
   /// Loads the records' keys in bulk. roots[i] is nullptr if the key has no rows; otherwise a cursor can
   /// start from it without another lookup, for as long as a Cell* is valid.
@@ -47,6 +52,7 @@ class Multiset {
 
   /// Each cell's key() has rows. Its value is not for the caller.
   Table::Scan scanKeys(std::string_view prefix = {}) { return Table::Scan(roots_, prefix); }
+  bool isWhollyCached() const { return nodes_.isWhollyCached(); }
   uint64_t approximateBytes() const { return roots_.approximateBytes() + nodes_.approximateBytes(); }
 
   /// A place among one key's rows. It stays valid across add() and Store::relieve(): it then still shows the
@@ -109,7 +115,10 @@ class Multiset {
   bool locate(Cell& root, std::string_view row, Path& path);
   Cell& child(const Step& step);
   Table& tableAt(size_t depth) { return depth == 0 ? roots_ : nodes_; }
-  int64_t addUnder(Cell& root, std::string_view row, int64_t weight);
+  int64_t addAtPath(bool found, std::string_view row, int64_t weight);
+  /// Adds some of the first records, and gives how many.
+  size_t addToOneLeaf(Cell& root, std::span<const kernel::Record> records);
+  std::optional<std::string_view> boundOfLeaf() const;
   int64_t newNode(std::string_view contents);
   void splitAlongPath();
   void eraseAlongPath();

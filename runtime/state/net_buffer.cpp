@@ -46,8 +46,8 @@ size_t bytesOf(const Record& record) {
 }
 
 Record copyOf(const Record& record, char* to) {
-  record.key.view().copy(to, record.key.size);
-  record.row.view().copy(to + record.key.size, record.row.size);
+  copyBytes(to, record.key.view());
+  copyBytes(to + record.key.size, record.row.view());
   return {record.weight, {to, record.key.size}, {to + record.key.size, record.row.size}};
 }
 

@@ -82,4 +82,28 @@ void Node::setNumber(Table& table, Cell& cell, uint32_t i, int64_t number) {
   table.markDirty(cell);
 }
 
+LeafBuilder::LeafBuilder(size_t bytes) {
+  entries_.reserve(bytes);
+  ends_.reserve(bytes / (Node::kNumberBytes + Node::kOffsetBytes));
+}
+
+void LeafBuilder::append(int64_t weight, std::string_view row) {
+  entries_.append(reinterpret_cast<const char*>(&weight), sizeof weight).append(row);
+  ends_.push_back(entries_.size());
+}
+
+void LeafBuilder::append(const Node& leaf, uint32_t first, uint32_t last) {
+  if (first == last) return;
+  const uint32_t shift = entries_.size() - leaf.offset(first);
+  entries_.append(leaf.data_ + leaf.offset(first), leaf.offset(last) - leaf.offset(first));
+  for (uint32_t i = first; i < last; ++i) ends_.push_back(leaf.offset(i + 1) + shift);
+}
+
+void LeafBuilder::finish(Table& table, Cell& cell) const {
+  table.resize(cell, entries_.size() + Node::kOffsetBytes * (count() + 1));
+  entries_.copy(cell.data, entries_.size());
+  std::memcpy(cell.data + entries_.size(), ends_.data(), Node::kOffsetBytes * count());
+  storeTrailer(cell.data + cell.size, count(), 0);
+}
+
 }  // namespace domino::state

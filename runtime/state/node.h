@@ -12,6 +12,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kernel/endian.h"
 #include "runtime/state/table.h"
@@ -46,6 +47,8 @@ class Node {
   static void setNumber(Table& table, Cell& cell, uint32_t i, int64_t number);
 
  private:
+  friend class LeafBuilder;
+
   static constexpr size_t kNumberBytes = sizeof(int64_t);
   static constexpr size_t kOffsetBytes = sizeof(uint32_t);
 
@@ -54,6 +57,30 @@ class Node {
   const char* data_;
   uint32_t trailer_;
   const char* ends_;
+};
+
+/// Makes a leaf from entries that come in order.
+class LeafBuilder {
+ public:
+  /// For a leaf of about this size.
+  explicit LeafBuilder(size_t bytes);
+
+  void append(int64_t weight, std::string_view row);
+  /// The entries from `first` up to `last`.
+  void append(const Node& leaf, uint32_t first, uint32_t last);
+
+  uint32_t count() const { return ends_.size(); }
+  /// What its size would be, with the entries of `leaf` from `first` on.
+  size_t sizeWith(const Node& leaf, uint32_t first) const {
+    return entries_.size() + leaf.offset(leaf.count()) - leaf.offset(first) +
+           Node::kOffsetBytes * (count() + leaf.count() - first + 1);
+  }
+  /// Needs an entry at least.
+  void finish(Table& table, Cell& cell) const;
+
+ private:
+  std::string entries_;
+  std::vector<uint32_t> ends_;
 };
 
 }  // namespace domino::state

@@ -54,6 +54,7 @@ class Table {
   void assign(Cell& cell, std::string_view value);
 
   uint64_t approximateBytes() const;
+  bool isWhollyCached() const { return whollyCached_; }
 
   /// Visits once each key with the prefix that is present from its start until its turn, and perhaps keys
   /// that are added meanwhile. The table may be changed and relieved between the calls.

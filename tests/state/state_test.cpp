@@ -8,6 +8,7 @@
 #include <set>
 
 #include "runtime/state/disk.h"
+#include "runtime/state/filler.h"
 #include "runtime/state/net_buffer.h"
 #include "runtime/state/store.h"
 #include "tests/support/temporary_folder.h"
@@ -297,6 +298,46 @@ TEST_F(StateTest, MultisetMatchesAModelWhileACursorMoves) {
     } else {
       store_->checkpoint("");
       saved = model;
+    }
+  }
+}
+
+TEST_F(StateTest, AFillerLeavesWhatSingleAdditionsWould) {
+  // Rows of one size that differ in a few bits, or in many; rows that begin others; rows larger than a node.
+  const std::function<std::string(uint64_t)> shapes[] = {
+      [](uint64_t n) { return "same" + std::string(reinterpret_cast<const char*>(&n), sizeof n); },
+      [](uint64_t n) { return std::to_string(10'000'000 + n * 977); },
+      [](uint64_t n) {
+        return std::string(n % 13, '\0') + std::string(n / 13 % 150, static_cast<char>(n % 3));
+      },
+      [](uint64_t n) {
+        return std::to_string(n % 2) + std::string(n % 211 == 0 ? 5000 : 9, 'r') + std::to_string(n);
+      }};
+  for (const size_t budget : {kTinyBudget, kAmpleBudget}) {
+    open(budget);
+    Filler filler(store_->multiset(budget == kTinyBudget), *database_, [&] { store_->relieve(); });
+    std::map<std::string, std::map<std::string, int64_t>> model;
+    const auto add = [&](const std::string& key, const std::string& row, int64_t weight) {
+      const Record record{weight, Bytes::of(key), Bytes::of(row)};
+      filler.add({&record, 1});
+      if ((model[key][row] += weight) == 0) model[key].erase(row);
+    };
+    for (const int additions : {20'000, 300, 8000, 0, 5000}) {
+      for (int i = 0; i < additions; ++i) {
+        const size_t key = below(10) == 0 ? below(40) : below(4);
+        add(std::to_string(key), shapes[key % 4](below(3000)), static_cast<int64_t>(below(4)) - 1);
+      }
+      for (const auto& [key, rows] : additions == 0 ? model : decltype(model)()) {
+        for (const auto& [row, weight] : rows) add(key, row, -weight);
+      }
+      Multiset::Cursor cursor(filler.settle());
+      for (const auto& [key, rows] : model) {
+        std::vector<std::pair<std::string, int64_t>> found;
+        for (cursor.first(key); cursor.valid(); cursor.next())
+          found.emplace_back(cursor.row(), cursor.weight());
+        ASSERT_TRUE(found == decltype(found)(rows.begin(), rows.end())) << key << " after " << additions;
+        for (const auto& [row, weight] : rows) ASSERT_TRUE(cursor.seek(key, row) && cursor.row() == row);
+      }
     }
   }
 }

@@ -8,6 +8,7 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/state/bytes.h"
 #include "runtime/stream/driver/pipe.h"
 
 namespace domino::driver {
@@ -46,11 +47,11 @@ class Operator {
   /// A copy that lasts until send().
   Bytes keep(std::string_view bytes) {
     char* copy = kept_.allocate(bytes.size());
-    bytes.copy(copy, bytes.size());
+    state::copyBytes(copy, bytes);
     return {copy, bytes.size()};
   }
   /// Queues a row whose bytes last until send(), which it calls when the queue is full.
-  void give(int64_t weight, Bytes head, Bytes tail) {
+  [[gnu::always_inline]] void give(int64_t weight, Bytes head, Bytes tail) {
     queue_.push_back({weight, head, tail});
     if (queue_.size() == kernel::kBatchRows || kept_.used() > kQueueBytes) send();
   }

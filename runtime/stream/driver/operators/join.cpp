@@ -1,7 +1,7 @@
 // Join and Lookup: a change meets the rows that the other side has under its key.
 #include <stdexcept>
 
-#include "runtime/state/net_buffer.h"
+#include "runtime/state/filler.h"
 #include "runtime/state/node.h"
 #include "runtime/stream/driver/operator.h"
 
@@ -16,32 +16,6 @@ int64_t product(int64_t a, int64_t b) {
   return result;
 }
 
-/// The rows of one side. Those of large keys wait until the side is read, and are then added in order: one at
-/// a time, each would load a node of its own.
-class Side {
- public:
-  Side(Workspace& workspace, state::Multiset& set)
-      : workspace_(workspace),
-        set_(set),
-        waiting_(workspace.store.database(), state::NetBuffer::Netting::Always) {}
-
-  void add(Records records) { set_.add(records, &waiting_); }
-
-  state::Multiset& settle() {
-    waiting_.drain([&](Records records) {
-      set_.add(records);
-      workspace_.pause();
-    });
-    waiting_.clear();
-    return set_;
-  }
-
- private:
-  Workspace& workspace_;
-  state::Multiset& set_;
-  state::NetBuffer waiting_;
-};
-
 class Prober : public Operator {
  public:
   using Operator::Operator;
@@ -52,6 +26,11 @@ class Prober : public Operator {
   }
 
  protected:
+  state::Filler side(uint32_t index) {
+    return {workspace_.store.multiset(id_, index), workspace_.store.database(),
+            [this] { workspace_.pause(); }};
+  }
+
   /// Calls `match(record, row, weight)` for each of the set's rows under a record's key, and then
   /// `after(record)`. Both may give rows; `row` lasts until one does.
   template <typename Match, typename After>
@@ -84,10 +63,7 @@ class Prober : public Operator {
 
 class Join : public Prober {
  public:
-  Join(Workspace& workspace, OperatorId id)
-      : Prober(workspace, id),
-        left_(workspace, workspace.store.multiset(id, 0)),
-        right_(workspace, workspace.store.multiset(id, 1)) {}
+  Join(Workspace& workspace, OperatorId id) : Prober(workspace, id), left_(side(0)), right_(side(1)) {}
 
   void accept(size_t port, Records records) override {
     const bool isLeft = port == 0;
@@ -106,8 +82,8 @@ class Join : public Prober {
   }
 
  private:
-  Side left_;
-  Side right_;
+  state::Filler left_;
+  state::Filler right_;
 };
 
 class Lookup : public Prober {
@@ -115,7 +91,7 @@ class Lookup : public Prober {
   Lookup(Workspace& workspace, OperatorId id)
       : Prober(workspace, id),
         lookup_(node<delta::Lookup>()),
-        dimension_(workspace, workspace.store.multiset(id)),
+        dimension_(side(0)),
         nulls_(interface().intakes[1].row.size(), '\0') {}
 
   void accept(size_t port, Records records) override {
@@ -155,7 +131,7 @@ class Lookup : public Prober {
   }
 
   const delta::Lookup& lookup_;
-  Side dimension_;
+  state::Filler dimension_;
   const std::string nulls_;
   std::string tail_;
   int64_t ordinal_ = 0;
