@@ -64,13 +64,12 @@ class CountingHost : public driver::Host {
 };
 
 int64_t runCompiled(const codegen::Program& program, state::Database& state, const Table& a, const Table& b,
-                    uint32_t lanes) {
+                    scheduler::WorkerPool& workers) {
   const delta::Plan& plan = *program.plan;
   state::Store store(state, "bench");
-  scheduler::WorkerPool workers(lanes);
   CountingHost host;
   driver::Dataflow dataflow(program, store, host,
-                            {lanes, std::bind_front(&scheduler::WorkerPool::share, &workers)});
+                            {workers.size(), std::bind_front(&scheduler::WorkerPool::share, &workers)});
   const auto owner = std::make_shared<int>();
   dataflow.seed();
   for (const auto& [name, table] : {std::pair{"b", &b}, {"a", &a}}) {
@@ -106,6 +105,7 @@ void operators(Bench& bench) {
   const testing::TemporaryFolder folder;
   state::Database state(folder.path(), uint64_t{1} << 30);
   codegen::Compiler compiler;
+  scheduler::WorkerPool one(1), two(2);
   for (const Workload& workload : workloads) {
     const auto program =
         compileStream(fmt::format("CREATE STREAM s AS ({}) DISTRIBUTED BY (k)", workload.query),
@@ -113,8 +113,8 @@ void operators(Bench& bench) {
     Series ours, split, theirs;
     for (int run = 0; run < bench.runs; ++run) {
       std::set<int64_t> totals;
-      ours.push_back(rows / secondsOf([&] { totals.insert(runCompiled(*program, state, a, b, 1)); }));
-      split.push_back(rows / secondsOf([&] { totals.insert(runCompiled(*program, state, a, b, 2)); }));
+      ours.push_back(rows / secondsOf([&] { totals.insert(runCompiled(*program, state, a, b, one)); }));
+      split.push_back(rows / secondsOf([&] { totals.insert(runCompiled(*program, state, a, b, two)); }));
       theirs.push_back(rows / secondsOf([&] { totals.insert(workload.byHand()); }));
       if (totals.size() != 1)
         throw std::runtime_error(fmt::format("the compiled {} is wrong", workload.name));

@@ -10,12 +10,12 @@ using kernel::Frame;
 using kernel::Record;
 
 Row Row::ofBatch(Emitter& e, const delta::Plan& plan, const Columns& columns, Value place) {
-  const Value selected = e.loadWord(e.frame() + offsetof(Frame, selected));
+  const Value selected = e.loadOnce(e.frame(), offsetof(Frame, selected));
   const Value index = e.load(Machine::I32, selected + place * sizeof(uint32_t)).toUnsigned(Machine::I64);
   Row row(e, plan, index);
-  const Value change = e.load(Machine::I8, e.loadWord(e.frame() + offsetof(Frame, changes)) + index);
+  const Value change = e.load(Machine::I8, e.loadOnce(e.frame(), offsetof(Frame, changes)) + index);
   row.weight_ = e.loadWord(e.frame() + offsetof(Frame, weights) + change.toUnsigned(Machine::I64) * 8);
-  row.batchColumns_ = e.loadWord(e.frame() + offsetof(Frame, columns));
+  row.batchColumns_ = e.loadOnce(e.frame(), offsetof(Frame, columns));
   for (size_t i = 0; i < columns.size(); ++i) row.columns_.emplace(columns[i], InBatch{i});
   return row;
 }
@@ -23,7 +23,7 @@ Row Row::ofBatch(Emitter& e, const delta::Plan& plan, const Columns& columns, Va
 Row Row::ofRecord(Emitter& e, const delta::Plan& plan, const Columns& head, const Columns& tail,
                   Value index) {
   Row row(e, plan, index);
-  const Value record = e.loadWord(e.frame() + offsetof(Frame, input)) + index * sizeof(Record);
+  const Value record = e.loadOnce(e.frame(), offsetof(Frame, input)) + index * sizeof(Record);
   row.record_ = record;
   row.weight_ = e.loadWord(record + offsetof(Record, weight));
   row.locate(head, record + offsetof(Record, key), 0);
@@ -74,7 +74,7 @@ SqlValue Row::decode(Rep rep, Value begin) {
 
 SqlValue Row::readBatch(Rep rep, size_t position) {
   const auto field = [&](size_t offset) {
-    return e_.loadWord(batchColumns_ + (position * sizeof(Column) + offset));
+    return e_.loadOnce(batchColumns_, position * sizeof(Column) + offset);
   };
   const Value valid = e_.load(Machine::I8, field(offsetof(Column, valid)) + (index_ >> 3));
   const Value null = ((valid.toUnsigned(Machine::I64) >> (index_ & 7)) & 1) == 0;

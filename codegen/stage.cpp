@@ -41,7 +41,7 @@ class StageWriter {
       return Row::ofRecord(e_, plan_, producer.head, producer.tail, index);
     }
     Row row = Row::ofBatch(e_, plan_, producer.tail, index);
-    e_.jumpIf(row.weight() == 0, loop_.skip());
+    e_.jumpIf(row.weight() == 0, loop_.skip(), {}, Odds::Rare);
     return row;
   }
 

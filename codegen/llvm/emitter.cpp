@@ -169,6 +169,15 @@ Value Emitter::load(Machine type, Value address) {
   return {this, value, type};
 }
 
+Value Emitter::loadOnce(Value base, size_t offset) {
+  LLVMBasicBlockRef present = LLVMGetInsertBlock(builder_);
+  LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(function_);
+  LLVMPositionBuilder(builder_, entry, LLVMGetBasicBlockTerminator(entry));
+  const Value word = loadWord(base + static_cast<int64_t>(offset));
+  LLVMPositionBuilderAtEnd(builder_, present);
+  return word;
+}
+
 Value Emitter::loadVector(Machine type, unsigned count, Value address) {
   LLVMValueRef values = LLVMBuildLoad2(builder_, LLVMVectorType(typeOf(type), count), pointer(address), "");
   LLVMSetAlignment(values, 1);

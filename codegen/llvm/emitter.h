@@ -140,6 +140,8 @@ class Emitter {
 
   Value load(Machine type, Value address);
   Value loadWord(Value address) { return load(Machine::I64, address); }
+  /// A word that no call changes, loaded once when the function begins. `base` is the frame, or such a word.
+  Value loadOnce(Value base, size_t offset);
   void store(Value address, Value value);
   void copy(Value target, Value source, Value size);
 

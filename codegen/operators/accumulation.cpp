@@ -12,8 +12,15 @@ using Form = Call::Form;
 /// Writes what one row does to its group.
 class Accumulation {
  public:
-  Accumulation(Emitter& e, const AggregateLayout& layout, Links& links, Row& row, Value group)
-      : e_(e), layout_(layout), links_(links), row_(row), group_(group), state_(e.loadWord(group)) {}
+  /// The address of the state is at `place`, and the address of the group's own copy of that at `owner`.
+  Accumulation(Emitter& e, const AggregateLayout& layout, Links& links, Row& row, Value place, Value owner)
+      : e_(e),
+        layout_(layout),
+        links_(links),
+        row_(row),
+        place_(place),
+        owner_(owner),
+        state_(e.loadWord(place)) {}
 
   void emit(const std::vector<ir::AggregateCall>& calls) {
     increase(0, row_.weight());
@@ -38,7 +45,7 @@ class Accumulation {
         return;
       case Form::Accumulated:
         e_.when(takes(call), [&] { accumulate(call, placed); });
-        state_ = e_.loadWord(group_);
+        state_ = e_.loadWord(place_);
         return;
       default:
         return;
@@ -112,12 +119,14 @@ class Accumulation {
     const Value slot = e_.loadWord(e_.frame() + offsetof(kernel::Frame, slot));
     e_.store(slot + offsetof(AccumulatorState, data), data);
     e_.store(slot + offsetof(AccumulatorState, size), size);
-    e_.store(slot + offsetof(AccumulatorState, owner), group_);
+    const Value group = e_.loadWord(owner_);
+    e_.store(slot + offsetof(AccumulatorState, owner), group);
     e_.store(slot + offsetof(AccumulatorState, index), e_.number(Machine::I32, placed.place));
 
     std::vector<SqlValue> arguments;
     for (const ColumnId column : call.arguments) arguments.push_back(row_.get(column));
     links_.callAccumulator({placed.function, &call}, slot, arguments, row_.weight());
+    e_.store(place_, e_.loadWord(group));
     e_.jump(done);
     e_.enter(done);
   }
@@ -126,7 +135,8 @@ class Accumulation {
   const AggregateLayout& layout_;
   Links& links_;
   Row& row_;
-  Value group_;
+  Value place_;
+  Value owner_;
   Value state_;  ///< An accumulator may move it.
 };
 
@@ -143,7 +153,8 @@ void emitAccumulation(Emitter& e, const delta::Plan& plan, const delta::Aggregat
   const Value index = e.enter(loop)[0];
   e.jumpIf(index == e.end(), done);
   Row row = Row::ofRecord(e, plan, {}, layout.row, index);
-  Accumulation(e, layout, links, row, e.loadWord(groups + index * sizeof(char**))).emit(aggregate.calls);
+  const Value owner = groups + index * sizeof(char**);
+  Accumulation(e, layout, links, row, e.loadWord(owner), owner).emit(aggregate.calls);
   e.jump(loop, {index + 1});
 
   e.enter(done);
@@ -159,20 +170,19 @@ void emitAbsorption(Emitter& e, const delta::Aggregate& aggregate, const Aggrega
   Value hash = e.word(0);
   for (const ColumnId column : aggregate.keys) {
     const SqlValue part = row.get(column);
-    e.jumpIf(part.null, missed);
+    e.jumpIf(part.null, missed, {}, Odds::Rare);
     parts.push_back(part.low.to(Machine::I64));
     hash = (hash ^ parts.back()) * static_cast<int64_t>(RecentGroups::kMultiplier);
   }
-  const Value recent = e.frame() + offsetof(Frame, recent);
-  const Value place = hash >> e.loadWord(recent + offsetof(RecentGroups, shift));
-  const Value entry =
-      e.loadWord(recent + offsetof(RecentGroups, entries)) + place * ((1 + parts.size()) * sizeof(int64_t));
-  const Value group = e.loadWord(entry);
-  e.jumpIf(group == 0, missed);
+  const auto recent = [&](size_t offset) { return e.loadOnce(e.frame(), offsetof(Frame, recent) + offset); };
+  const Value place = hash >> recent(offsetof(RecentGroups, shift));
+  const auto offsetOf = [](size_t part) { return (RecentGroups::kLeadingWords + part) * sizeof(int64_t); };
+  const Value entry = recent(offsetof(RecentGroups, entries)) + place * offsetOf(parts.size());
+  e.jumpIf(e.loadWord(entry) == 0, missed, {}, Odds::Rare);
   for (size_t i = 0; i < parts.size(); ++i)
-    e.jumpIf(e.loadWord(entry + (1 + i) * sizeof(int64_t)) != parts[i], missed);
+    e.jumpIf(e.loadWord(entry + offsetOf(i)) != parts[i], missed, {}, Odds::Rare);
 
-  Accumulation(e, layout, links, row, group).emit(aggregate.calls);
+  Accumulation(e, layout, links, row, entry, entry + sizeof(int64_t)).emit(aggregate.calls);
   const Value absorbed = e.frame() + offsetof(Frame, absorbed);
   e.store(absorbed, e.loadWord(absorbed) + 1);
   e.jump(done);

@@ -120,6 +120,7 @@ void Aggregate::restore(std::string_view key, std::string_view state) {
   if (!state.starts_with(kStateVersion)) {
     throw std::runtime_error("an aggregate's saved state was written by a newer version of Domino");
   }
+  if (recent_) recent_->clear();
   Cell& group = groups_.table().lookup(key);
   touch(group);
   groups_.table().assign(group, state.substr(1));

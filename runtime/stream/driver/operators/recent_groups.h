@@ -10,6 +10,7 @@ class RecentGroups {
   RecentGroups(const Workspace& workspace, const Columns& keys);
 
   /// The groups are ready for changes, and stay so until clear() or a relief.
+  /// While the cache has a group, all of its rows are absorbed, so only generated code moves its state.
   void note(std::span<state::Cell* const> groups);
   kernel::RecentGroups view();
   void clear();
