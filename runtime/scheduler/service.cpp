@@ -9,6 +9,7 @@
 #include "runtime/scheduler/alarm.h"
 #include "runtime/scheduler/data_directory.h"
 #include "runtime/scheduler/session.h"
+#include "runtime/state/disk.h"
 #include "runtime/stream/logging.h"
 
 namespace domino::scheduler {
@@ -68,6 +69,9 @@ struct Service::State {
         if (!database) openState(isNew);
         if (database) {
           runSessions(*database, stop);
+          if (!database->disk().isStuck()) continue;
+          logging::warning("a write of the stored state has failed, so it is opened again");
+          database.reset();
         } else {
           alarm.wait(stop, std::chrono::seconds(1));
         }
@@ -77,13 +81,13 @@ struct Service::State {
     }
   }
 
-  /// Returns at a stop, or when the state turns out to be damaged.
+  /// Returns at a stop, or when the state turns out to be damaged or stuck.
   void runSessions(state::Database& state, const std::stop_token& stop) {
     Commons commons{options, workers, state, compiler, repairs, std::bind_front(&State::onCorruption, this),
                     giveUp};
     std::list<Session> sessions;
     for (const std::string& conninfo : options.databases) sessions.emplace_back(commons, conninfo);
-    while (!isCorrupt && alarm.wait(stop, std::chrono::hours(1))) {
+    while (!isCorrupt && !state.disk().isStuck() && alarm.wait(stop, std::chrono::seconds(1))) {
     }
     for (Session& session : sessions) session.beginStop();
   }

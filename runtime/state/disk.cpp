@@ -125,7 +125,7 @@ Disk::~Disk() = default;
 
 void Disk::checkWrite(const rocksdb::Status& status) {
   // After a failed write RocksDB refuses all others until it is told to try again.
-  if (status.IsIOError()) db_->Resume().PermitUncheckedError();
+  if (status.IsIOError() && db_->Resume().severity() > rocksdb::Status::kHardError) isStuck_ = true;
   check(status);
 }
 

@@ -1,6 +1,7 @@
 // Ordered keys and values on disk. This is all that the rest of the program sees of RocksDB.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -55,10 +56,14 @@ class Disk {
   bool hasPrefix(std::string_view prefix);
   uint64_t approximateBytes(std::string_view prefix);
 
+  /// A write has failed, and none will succeed until the disk is opened again.
+  bool isStuck() const { return isStuck_; }
+
  private:
   void checkWrite(const rocksdb::Status& status);
 
   std::unique_ptr<rocksdb::DB> db_;
+  std::atomic<bool> isStuck_ = false;
 };
 
 /// The least string after all that have the prefix, which must have a byte other than 0xff.

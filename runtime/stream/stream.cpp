@@ -202,7 +202,6 @@ Stream::Next Stream::advance() {
   if (defers) return {true, isBehind ? 0ms : Pace::kLongestRest};
 
   uncommittedSince_.reset();
-  job_.waitFor("");
   if (run_->position() >= end) job_.slotHold.promise();
   if (search_ && run_->position() >= search_->limit) {
     search_ = search_->limit < search_->ceiling ? std::optional(Search{search_->ceiling, search_->ceiling})
@@ -210,6 +209,7 @@ Stream::Next Stream::advance() {
     shouldCheckpoint_ = true;
   }
   if (shouldCheckpoint_) checkpoint();
+  job_.waitFor("");
   if (shouldRelease_.exchange(false) && !tookRows) run_->store().release();
   holdsCache_ = run_->store().cachedBytes() > kSmallCache;
   return {!job_.subscription.isCaughtUp(), isBehind || !tookRows ? 0ms : pace_.restAfter(took)};

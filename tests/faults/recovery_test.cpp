@@ -85,6 +85,18 @@ TEST_F(Recovery, FullDiskOnlyDelays) {
   shop_.expectExact();
 }
 
+TEST_F(Recovery, AFailedWriteOfStateOnlyDelays) {
+  const std::string query = "SELECT n % 7 AS day, max(md5(n::text)) AS last FROM STREAMING many GROUP BY 1";
+  shop_.sql.execute("CREATE TABLE many AS SELECT generate_series(1, 20000) AS n");
+  limitFileSize(service_, 200 << 10);
+  shop_.sql.query("SELECT domino.submit($1)", {"CREATE STREAM latest AS (" + query + ")"});
+  EXPECT_TRUE(logs("stored state"));
+  limitFileSize(service_, RLIM_INFINITY);
+  shop_.order();
+  shop_.expectExact();
+  EXPECT_EQ(streamDifference(shop_.sql, "latest", withoutStreaming(query)), "");
+}
+
 TEST_F(Recovery, StartOnAFullDiskWaitsForRoom) {
   shop_.order(5000);
   shop_.expectExact();
