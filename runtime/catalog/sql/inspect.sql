@@ -70,19 +70,21 @@ $$;
 
 -- Whether the database was restored or upgraded, and the service has not yet seen that the catalog's OIDs are void.
 CREATE OR REPLACE FUNCTION domino_private.has_moved() RETURNS boolean
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-  SELECT EXISTS (
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN EXISTS (
     SELECT FROM domino_private.feeds, pg_control_system() c, pg_database d
     WHERE stream = 0 AND datname = current_database() AND origin <> concat_ws(' ',
       c.system_identifier + CASE WHEN c.system_identifier < 0 THEN 18446744073709551616 ELSE 0 END,
-      d.oid, 'domino_private.streams'::regclass::oid))
-$$;
+      d.oid, 'domino_private.streams'::regclass::oid));
+END $$;
 
 CREATE OR REPLACE FUNCTION domino_private.has_event_triggers() RETURNS boolean
-LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-  SELECT count(*) = 3 FROM pg_event_trigger
-  WHERE evtname IN ('domino_ddl', 'domino_drop', 'domino_rewrite') AND evtenabled <> 'D'
-$$;
+LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN count(*) = 3 FROM pg_event_trigger
+  WHERE evtname IN ('domino_ddl', 'domino_drop', 'domino_rewrite') AND evtenabled <> 'D';
+END $$;
 
 -- Why a table cannot be followed, or not without harm to the application; NULL if it can.
 -- `retracts` asks for its updates and deletes too, and so for REPLICA IDENTITY FULL.

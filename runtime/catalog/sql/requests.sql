@@ -3,18 +3,20 @@
 
 -- The service holds this advisory lock for as long as it is connected.
 CREATE OR REPLACE FUNCTION domino._service() RETURNS integer
-LANGUAGE sql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-  SELECT pid FROM pg_locks
+LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT pid FROM pg_locks
   WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1685024105, 1, 2) AND granted
-    AND mode = 'ExclusiveLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-$$;
+    AND mode = 'ExclusiveLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) LIMIT 1);
+END $$;
 
 -- Sleeps between two looks at something that the service should do, longer as the wait goes on. `seen` is when
 -- the service was last there; one that is starting or reconnecting gets some seconds. Returns false without it.
 CREATE OR REPLACE FUNCTION domino._pause(started timestamptz, INOUT seen timestamptz, OUT alive boolean)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  PERFORM pg_sleep(least(greatest(extract(epoch FROM clock_timestamp() - started) / 10, 0.001), 0.05));
+  -- The server rounds up to whole milliseconds, and makes two of 0.001.
+  PERFORM pg_sleep(least(greatest(extract(epoch FROM clock_timestamp() - started) / 10, 0.0005), 0.05));
   IF clock_timestamp() - seen > '200 ms' AND domino._service() IS NOT NULL THEN seen := clock_timestamp(); END IF;
   alive := clock_timestamp() - seen < '8 s';
 END $$;

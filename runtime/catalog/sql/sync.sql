@@ -7,8 +7,13 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit 
 DECLARE
   rounds bigint[];
   stopped record;
+  -- A recursive query is slow to start, and mostly needless.
+  has_one_level boolean := NOT EXISTS (
+    SELECT FROM domino_private.sources s JOIN pg_class c ON c.oid = s.relation
+    WHERE c.relispartition OR EXISTS (SELECT FROM domino_private.streams WHERE relation = s.relation));
 BEGIN
   IF stream IS NULL THEN
+    IF has_one_level THEN RETURN ARRAY[0]; END IF;
     WITH RECURSIVE edge AS (
       SELECT s.stream AS reader, t.id AS source FROM domino_private.sources s JOIN domino_private.streams t USING (relation)
       UNION
@@ -20,13 +25,17 @@ BEGIN
     RETURN rounds;
   END IF;
 
-  WITH RECURSIVE chain(id, depth) AS (
-    SELECT id, 0 FROM domino_private.streams WHERE relation = target
-    UNION
-    SELECT t.id, depth + 1 FROM chain JOIN domino_private.sources s ON s.stream = chain.id,
-      domino_private.lineage_of(ARRAY[s.relation::oid]) l JOIN domino_private.streams t ON t.relation = l
-    WHERE depth < 1000)
-  SELECT array_agg(id ORDER BY depth DESC) INTO rounds FROM (SELECT id, max(depth) AS depth FROM chain GROUP BY id) c;
+  IF has_one_level THEN
+    SELECT ARRAY[id] INTO rounds FROM domino_private.streams WHERE relation = target;
+  ELSE
+    WITH RECURSIVE chain(id, depth) AS (
+      SELECT id, 0 FROM domino_private.streams WHERE relation = target
+      UNION
+      SELECT t.id, depth + 1 FROM chain JOIN domino_private.sources s ON s.stream = chain.id,
+        domino_private.lineage_of(ARRAY[s.relation::oid]) l JOIN domino_private.streams t ON t.relation = l
+      WHERE depth < 1000)
+    SELECT array_agg(id ORDER BY depth DESC) INTO rounds FROM (SELECT id, max(depth) AS depth FROM chain GROUP BY id) c;
+  END IF;
   IF rounds IS NULL THEN RAISE undefined_object USING MESSAGE = format('stream "%s" does not exist', stream); END IF;
 
   SELECT relation, state INTO stopped FROM domino_private.streams
@@ -63,8 +72,10 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION domino._has_open_requests(before timestamptz) RETURNS boolean
-LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-RETURN EXISTS (SELECT FROM domino.requests WHERE state IN ('pending', 'running') AND submitted < before);
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM domino.requests WHERE state IN ('pending', 'running') AND submitted < before);
+END $$;
 
 CREATE OR REPLACE PROCEDURE domino.sync(stream text DEFAULT NULL, timeout interval DEFAULT '60s')
 LANGUAGE plpgsql AS $$
