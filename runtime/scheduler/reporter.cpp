@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/catalog/slots.h"
 #include "runtime/stream/logging.h"
@@ -15,6 +16,9 @@ namespace {
 using nlohmann::json;
 
 constexpr auto kInterval = std::chrono::milliseconds(250);
+/// The figures of very many streams come less often.
+constexpr int kRestPerWork = 100;
+constexpr auto kLongestInterval = std::chrono::seconds(1);
 
 double secondsSince1970() {
   return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
@@ -69,8 +73,12 @@ void Reporter::run(const std::stop_token& stop) {
     try {
       const auto passed = barriers_.takePassed(std::bind_front(&Reporter::hasPassed, this));
       if (passed.empty() && std::chrono::steady_clock::now() < due) continue;
-      due = std::chrono::steady_clock::now() + kInterval;
+      const auto began = std::chrono::steady_clock::now();
+      due = began + kInterval;
       write(passed);
+      due =
+          began + std::clamp<std::chrono::steady_clock::duration>(
+                      kRestPerWork * (std::chrono::steady_clock::now() - began), kInterval, kLongestInterval);
     } catch (const std::exception& error) {
       // domino.sync repeats its marker.
       logging::debug(fmt::format("cannot report: {}", error.what()));
@@ -106,9 +114,8 @@ std::string Reporter::describe(int64_t id, stream::Feed& feed) {
                {"directory", crew_.logDirectory(id).string()}});
 }
 
-Reporter::Reports Reporter::gather() {
+Reporter::Reports Reporter::gather(const Feeds& feeds) {
   Reports reports;
-  const auto feeds = crew_.feeds();
   for (const auto& [id, feed] : feeds) reports[{"feed", id}] = describe(id, *feed);
   std::erase_if(logEnds_, [&](const auto& entry) { return !feeds.contains(entry.first); });
 
@@ -116,8 +123,7 @@ Reporter::Reports Reporter::gather() {
   double stepSeconds = 0;
   for (const auto& [id, stream] : crew_.streams()) {
     const stream::Figures figures = stream->figures();
-    reports[{"stream", id}] =
-        text(describeStream(figures, *feeds.at(feeds.contains(id) ? id : catalog::kSharedFeed)));
+    reports[{"stream", id}] = figures;
     steps += figures.steps;
     stepSeconds += figures.stepSeconds;
   }
@@ -133,24 +139,35 @@ Reporter::Reports Reporter::gather() {
 /// One transaction, so that whoever sees a barrier sees figures at least as new.
 void Reporter::write(const std::map<catalog::StreamId, pg::Lsn>& passed) {
   std::vector<pg::Connection::Request> requests;
-  Reports reports = gather();
-  const Reports before = written_.value_or(Reports{});
-  if (!written_) {
+  const Feeds feeds = crew_.feeds();
+  Reports reports = gather(feeds);
+  const bool isFirst = !written_;
+  const Reports before = std::exchange(written_, std::nullopt).value_or(Reports{});
+  if (isFirst) {
     requests.push_back({"DELETE FROM domino_private.reports", {}});
     requests.push_back({"DELETE FROM domino_private.barriers WHERE service <> $1", {servicePid_}});
   }
   for (const auto& [key, figures] : before) {
     if (reports.contains(key)) continue;
-    requests.push_back(
-        {"DELETE FROM domino_private.reports WHERE kind = $1 AND id = $2", {key.first, key.second}});
+    requests.push_back({"DELETE FROM domino_private.reports WHERE kind = $1 AND id = $2",
+                        {std::string(key.first), key.second}});
     requests.push_back({"DELETE FROM domino_private.barriers WHERE stream = $1", {key.second}});
   }
-  for (const auto& [key, figures] : reports) {
-    if (const auto old = before.find(key); old != before.end() && old->second == figures) continue;
+  std::vector<std::string> changed;
+  for (const auto& [key, report] : reports) {
+    if (const auto old = before.find(key); old != before.end() && old->second == report) continue;
+    const auto* figures = std::get_if<stream::Figures>(&report);
+    stream::Feed& feed = *feeds.at(feeds.contains(key.second) ? key.second : catalog::kSharedFeed);
+    changed.push_back(
+        fmt::format(R"(["{}",{},{}])", key.first, key.second,
+                    figures ? text(describeStream(*figures, feed)) : std::get<std::string>(report)));
+  }
+  if (!changed.empty()) {
     requests.push_back(
-        {"INSERT INTO domino_private.reports VALUES ($1, $2, $3, $4)"
-         " ON CONFLICT (kind, id) DO UPDATE SET service = $3, figures = $4",
-         {key.first, key.second, servicePid_, figures}});
+        {"INSERT INTO domino_private.reports SELECT r ->> 0, (r -> 1)::bigint, $1, r -> 2"
+         " FROM jsonb_array_elements($2) r ON CONFLICT (kind, id) DO UPDATE SET service = $1, figures = "
+         "excluded.figures",
+         {servicePid_, fmt::format("[{}]", fmt::join(changed, ","))}});
   }
   for (const auto& [target, position] : passed) {
     requests.push_back(
@@ -158,9 +175,7 @@ void Reporter::write(const std::map<catalog::StreamId, pg::Lsn>& passed) {
          " ON CONFLICT (stream) DO UPDATE SET service = $2, lsn = $3",
          {target, servicePid_, pg::formatLsn(position)}});
   }
-  if (requests.empty()) return;
-  written_.reset();
-  facilities_.connections.acquire()->pipeline(requests);
+  if (!requests.empty()) facilities_.connections.acquire()->pipeline(requests);
   written_ = std::move(reports);
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <thread>
+#include <variant>
 
 #include "runtime/scheduler/crew.h"
 
@@ -15,12 +16,15 @@ class Reporter {
   Reporter(Commons& commons, stream::Facilities& facilities, Crew& crew, Barriers& barriers, int servicePid);
 
  private:
-  /// The figures as JSON, by kind and id.
-  using Reports = std::map<std::pair<std::string, int64_t>, std::string>;
+  /// As JSON, but for a stream's: those are many, and mostly unchanged.
+  using Report = std::variant<std::string, stream::Figures>;
+  /// By kind and id.
+  using Reports = std::map<std::pair<std::string_view, int64_t>, Report>;
 
   void run(const std::stop_token& stop);
   std::optional<bool> hasPassed(catalog::StreamId target, pg::Lsn marker);
-  Reports gather();
+  using Feeds = std::map<int64_t, std::shared_ptr<stream::Feed>>;
+  Reports gather(const Feeds& feeds);
   std::string describe(int64_t id, stream::Feed& feed);
   void write(const std::map<catalog::StreamId, pg::Lsn>& passed);
 
