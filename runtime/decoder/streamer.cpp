@@ -20,6 +20,7 @@ constexpr int64_t kLateMicros = 1'000'000;
 constexpr Clock::duration kNap = 200us;
 constexpr Clock::duration kBurstWindow = 1ms;
 constexpr size_t kBurstMessages = 12;
+constexpr size_t kFloodMessages = 100;
 
 void appendInt64(std::string& message, uint64_t value) {
   for (int shift = 56; shift >= 0; shift -= 8) message += static_cast<char>(value >> shift);
@@ -143,8 +144,12 @@ void Streamer::pause(size_t received, Clock::time_point now) {
   burstMessages_ += received;
 
   Clock::duration timeout = confirmed_ < session_.log.end() ? kConfirmPoll : kIdlePoll;
-  if (std::optional<Clock::time_point> due = assembler_.dueWhenDry()) timeout = std::min(timeout, *due - now);
-  if (received > 0 && burstMessages_ >= kBurstMessages) {
+  const std::optional<Clock::time_point> due = assembler_.dueWhenDry();
+  if (due) timeout = std::min(timeout, *due - now);
+  if (due && burstMessages_ < kFloodMessages) {
+    // Whatever comes meanwhile would wait for the same tick.
+    session_.waiter.wait(timeout);
+  } else if (received > 0 && burstMessages_ >= kBurstMessages) {
     session_.waiter.wait(std::min(timeout, kNap));
   } else {
     session_.waiter.wait(timeout, channel_.socket());

@@ -7,7 +7,7 @@
 
 namespace domino::stream {
 
-/// Steps get slow when the server or the machine is short of time. So the rest grows with the square of
+/// Steps get slow when the server or the machine is short of time. So the rest grows with the cube of
 /// their length: quick ones follow each other closely, and slow ones take a small share.
 class Pace {
  public:
@@ -16,12 +16,13 @@ class Pace {
 
   Duration restAfter(Duration step) {
     usual_ += (std::min(step, kSlowStep) - usual_) / 8;
-    return std::min(usual_ * usual_.count() / kQuickStep.count(), kLongestRest);
+    const double slowness = std::chrono::duration<double>(usual_) / kQuickStep;
+    return std::min(std::chrono::duration_cast<Duration>(usual_ * slowness * slowness), kLongestRest);
   }
 
  private:
   /// One of this length earns a rest as long.
-  static constexpr Duration kQuickStep = std::chrono::microseconds(300);
+  static constexpr Duration kQuickStep = std::chrono::microseconds(250);
   static constexpr Duration kSlowStep = std::chrono::milliseconds(4);
 
   Duration usual_{};
