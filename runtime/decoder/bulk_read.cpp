@@ -31,12 +31,12 @@ bool runStatement(Session& session, pg::Connection& connection, const std::strin
 
 }  // namespace
 
-void readInBulk(Session& session, pg::Connection& connection, Lsn until,
+void readInBulk(Session& session, pg::Connection& connection, const std::string& slot, Lsn until,
                 const std::function<void()>& onSlotFree) {
   Assembler assembler(session.options, session.log, session.listener, session.counters);
   bool isFirst = true;
   bool finished =
-      runStatement(session, connection, bulkReadSql(session.options, until), [&](std::string_view row) {
+      runStatement(session, connection, bulkReadSql(session.options, slot, until), [&](std::string_view row) {
         pgoutput::Cursor cursor(row);
         if (isFirst) {
           isFirst = false;

@@ -6,10 +6,10 @@
 
 namespace domino::decoder {
 
-/// Moves the log's end to `until` or past it, unless a stop is requested. `onSlotFree` is called once the
-/// server has let go of the slot, while the changes are still on their way. The connection must be an
-/// ordinary one.
-void readInBulk(Session& session, pg::Connection& connection, Lsn until,
+/// Moves the log's end to `until` or past it, unless a stop is requested. `slot` is the session's, or a copy.
+/// `onSlotFree` is called once the server has let go of the slot, while the changes are still on their way.
+/// The connection must be an ordinary one.
+void readInBulk(Session& session, pg::Connection& connection, const std::string& slot, Lsn until,
                 const std::function<void()>& onSlotFree);
 
 /// Confirms what the log holds, so that the next bulk read does not send it again.

@@ -71,9 +71,12 @@ class Attempt {
       std::optional<Lsn> until = planBulkRead(options_, status, session_.log.end());
       if (!until) return;
       bool isLast = *until + options_.bulkThreshold > status.walEnd;
-      // The walsender must go over the same WAL before it sends anything, and can do that meanwhile.
-      readInBulk(session_, bulk, *until, [&] {
-        if (isLast) startStream(*until);
+      // The walsender must go over the same WAL before it sends anything, and can do that meanwhile: from the
+      // start if we read a copy of the slot, and otherwise once the server has decoded all.
+      const std::optional<std::string> copy = isLast ? copySlot(bulk, options_.slot) : std::nullopt;
+      if (copy) startStream(*until);
+      readInBulk(session_, bulk, copy.value_or(options_.slot), *until, [&] {
+        if (isLast && !copy) startStream(*until);
       });
       if (isLast || session_.waiter.isStopped()) return;
       advanceSlot(session_, bulk);

@@ -56,6 +56,20 @@ SlotStatus readSlotStatus(pg::Connection& connection, const std::string& slot) {
           .isSynchronousStandby = result.boolean(0, 5)};
 }
 
+std::optional<std::string> copySlot(pg::Connection& connection, const std::string& slot) try {
+  constexpr int kLeastFreeSlots = 3;
+  const pg::Result copy = connection.query(
+      "SELECT (pg_copy_logical_replication_slot($1, 'domino_bulk_' || pg_backend_pid(), true)).slot_name"
+      " WHERE current_setting('max_replication_slots')::int - (SELECT count(*) FROM pg_replication_slots) >= "
+      "$2",
+      {slot, kLeastFreeSlots});
+  return copy.rows() == 0 ? std::nullopt : std::optional(copy.text(0, 0));
+} catch (const pg::Error&) {
+  // Some releases make no temporary copy of a failover slot.
+  if (!connection.isOpen()) throw;
+  return std::nullopt;
+}
+
 std::optional<Lsn> planBulkRead(const Options& options, const SlotStatus& status, Lsn position) {
   position = std::max(position, status.confirmed);
   if (options.bulkThreshold == 0 || status.walEnd < position + options.bulkThreshold) return std::nullopt;
@@ -73,12 +87,12 @@ std::string startReplicationSql(const Options& options, Lsn position) {
       pg::quoteIdentifier(options.slot), pg::formatLsn(position), quoteOption(publicationList(options)));
 }
 
-std::string bulkReadSql(const Options& options, Lsn until) {
+std::string bulkReadSql(const Options& options, const std::string& slot, Lsn until) {
   return fmt::format(
       "COPY (SELECT data FROM pg_logical_slot_peek_binary_changes({}, '{}', NULL, "
       "'proto_version', '1', "
       "'binary', 'true', 'messages', 'true', 'publication_names', {})) TO STDOUT (FORMAT binary)",
-      pg::quoteLiteral(options.slot), pg::formatLsn(until), pg::quoteLiteral(publicationList(options)));
+      pg::quoteLiteral(slot), pg::formatLsn(until), pg::quoteLiteral(publicationList(options)));
 }
 
 }  // namespace domino::decoder

@@ -25,11 +25,14 @@ pg::Connection connect(const Options& options, bool replication = false);
 /// Works on a replication connection too. Throws pg::Error if there is no such slot.
 SlotStatus readSlotStatus(pg::Connection& connection, const std::string& slot);
 
+/// Makes a copy that lasts as long as the connection, and gives its name; none if slots are scarce.
+std::optional<std::string> copySlot(pg::Connection& connection, const std::string& slot);
+
 /// How far to read in bulk from `position`; none if streaming would be as quick.
 std::optional<Lsn> planBulkRead(const Options& options, const SlotStatus& status, Lsn position);
 
 std::string startReplicationSql(const Options& options, Lsn position);
 /// Copies out the messages of all that commits before `until`, and confirms none.
-std::string bulkReadSql(const Options& options, Lsn until);
+std::string bulkReadSql(const Options& options, const std::string& slot, Lsn until);
 
 }  // namespace domino::decoder

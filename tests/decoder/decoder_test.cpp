@@ -194,6 +194,27 @@ TEST(Decoder, ReadsALongBacklogInChunks) {
   EXPECT_TRUE(rig.replayed("t") == rig.stored("t"));
 }
 
+TEST(Decoder, BorrowsASlotOnlyForAWhileAndOnlyIfThereAreEnough) {
+  for (const int spare : {5, 0}) {
+    Rig rig(kTables);
+    rig.sql.query(
+        "SELECT pg_create_physical_replication_slot('taken_' || n, false, true) FROM generate_series(1,"
+        " current_setting('max_replication_slots')::int - (SELECT count(*) FROM pg_replication_slots) - $1) "
+        "n",
+        {spare});
+    insertMany(rig, 10, 250);
+    rig.options.bulkThreshold = 100'000;
+    rig.start();
+    rig.catchUp();
+    EXPECT_TRUE(testing::waitUntil([&] {
+      return rig.sql.execute("SELECT FROM pg_replication_slots WHERE slot_name ~ 'bulk'").rows() == 0;
+    }));
+    EXPECT_EQ(rig.stop(), "");
+    EXPECT_GT(rig.counters().bulkBytes, 0);
+    EXPECT_TRUE(rig.replayed("t") == rig.stored("t"));
+  }
+}
+
 TEST(Decoder, ChangesToBulkWhenItFallsBehind) {
   Rig rig("CREATE TABLE t (id int, note text)");
   rig.options.bulkThreshold = 500'000;
