@@ -136,13 +136,16 @@ void manyStreams(Bench& bench) {
   constexpr int kStreams = 1000;
   Fleet one(bench, 1, 2);
   Fleet many(bench, kStreams, 2);
+  const pid_t service = many.service.process().pid();
   Series bytes, idle;
   for (int run = 0; run < bench.runs; ++run) {
     one.run();
     many.run();
-    const pid_t service = many.service.process().pid();
     bytes.push_back((residentBytes(service) - many.emptyBytes) / kStreams / (1 << 20));
-    std::this_thread::sleep_for(std::chrono::seconds(1));
+  }
+  // Until each stream has made its checkpoint, it is not idle.
+  std::this_thread::sleep_for(std::chrono::seconds(25));
+  for (int run = 0; run < bench.runs; ++run) {
     const double before = cpuSeconds(service);
     std::this_thread::sleep_for(std::chrono::seconds(2));
     idle.push_back(100 * (cpuSeconds(service) - before) / 2);

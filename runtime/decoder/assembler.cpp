@@ -46,14 +46,14 @@ void Assembler::publish() {
     batcher_.closeAll();
     std::shared_ptr<const tlog::Tick> tick = log_.commitTick(position_, firstCommitTime_, commits_);
     commits_.clear();
-    ticker_.cut(Clock::now());
     ++counters_.ticks;
 
     std::vector<Oid> tables;
     for (const tlog::Frame& frame : tick->frames) tables.push_back(frame.table);
     std::sort(tables.begin(), tables.end());
     tables.erase(std::unique(tables.begin(), tables.end()), tables.end());
-    listener_.onTick(position_, tables);
+    const Clock::time_point now = Clock::now();
+    ticker_.cut(now, listener_.onTick(position_, tables));
   }
   for (const Marker& marker : std::exchange(markers_, {}))
     listener_.onMessage(marker.content, marker.commitEnd);

@@ -41,8 +41,8 @@ struct Options {
 class Listener {
  public:
   virtual ~Listener() = default;
-  /// `tables` has each frame's table once.
-  virtual void onTick(Lsn end, std::span<const Oid> tables) = 0;
+  /// `tables` has each frame's table once. Gives how many will read the tick.
+  virtual size_t onTick(Lsn end, std::span<const Oid> tables) = 0;
   /// The log's end moved, with no frame.
   virtual void onAdvance(Lsn end) = 0;
   /// A transactional message with the prefix "domino". Any role can send one, so it is only a hint.

@@ -148,7 +148,7 @@ void Streamer::pause(size_t received, Clock::time_point now) {
   if (due) timeout = std::min(timeout, *due - now);
   if (due && burstMessages_ < kFloodMessages) {
     // Whatever comes meanwhile would wait for the same tick.
-    session_.waiter.wait(timeout);
+    session_.waiter.wait(std::min(timeout, kBurstWindow));
   } else if (received > 0 && burstMessages_ >= kBurstMessages) {
     session_.waiter.wait(std::min(timeout, kNap));
   } else {

@@ -13,6 +13,7 @@ class Ticker {
  public:
   /// Ticks that came closer together would cost their readers more than the freshness is worth.
   static constexpr std::chrono::microseconds kLeastSpacing{1000};
+  static constexpr std::chrono::microseconds kSpacingPerReader{20};
 
   Ticker(uint64_t size, std::chrono::microseconds interval) : size_(size), interval_(interval) {}
 
@@ -23,9 +24,10 @@ class Ticker {
     return bytesInTick >= size_ || now - opened_ >= interval_;
   }
   /// When to end the tick if the input has run dry.
-  Clock::time_point dueWhenDry() const { return lastCut_ + std::min(kLeastSpacing, interval_); }
+  Clock::time_point dueWhenDry() const { return lastCut_ + std::min(spacing_, interval_); }
 
-  void cut(Clock::time_point now) {
+  void cut(Clock::time_point now, size_t readers) {
+    spacing_ = std::max(kLeastSpacing, kSpacingPerReader * static_cast<int64_t>(readers));
     isOpen_ = false;
     lastCut_ = now;
   }
@@ -35,6 +37,7 @@ class Ticker {
  private:
   uint64_t size_;
   std::chrono::microseconds interval_;
+  std::chrono::microseconds spacing_ = kLeastSpacing;
   bool isOpen_ = false;
   Clock::time_point opened_;
   Clock::time_point lastCut_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "runtime/stream/logging.h"
 
 namespace domino::stream {
@@ -122,7 +124,8 @@ void Feed::trim(uint64_t keepSize, const std::function<void()>& makeCheckpointsD
   log_.trim(needed);
 }
 
-void Feed::onTick(Lsn end, std::span<const Oid> tables) {
+size_t Feed::onTick(Lsn end, std::span<const Oid> tables) {
+  size_t readers = 0;
   {
     std::lock_guard lock(mutex_);
     for (Oid table : tables) {
@@ -132,14 +135,16 @@ void Feed::onTick(Lsn end, std::span<const Oid> tables) {
         if (reader->wanted_ == end) continue;
         // One that was idle need not look at the ticks that did not wake it.
         reader->applied_ = reader->reachedLocked();
-        reader->wanted_ = end;
-        reader->wake_();
+        // One that is behind goes on by itself.
+        if (std::exchange(reader->wanted_, end) <= reader->applied_) reader->wake_();
+        ++readers;
       }
     }
     end_ = end;
   }
   moved_.notify_all();
   options_.onAdvance();
+  return readers;
 }
 
 void Feed::onAdvance(Lsn end) {

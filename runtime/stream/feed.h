@@ -104,7 +104,7 @@ class Feed : private decoder::Listener {
   };
 
  private:
-  void onTick(Lsn end, std::span<const Oid> tables) override;
+  size_t onTick(Lsn end, std::span<const Oid> tables) override;
   void onAdvance(Lsn end) override;
   void onMessage(std::string_view content, Lsn commitEnd) override;
   void onSynchronousStandby(bool isOne) override;

@@ -174,9 +174,10 @@ Rig::Contents Rig::stored(const std::string& table) {
   return contents;
 }
 
-void Rig::onTick(Lsn end, std::span<const Oid> tables) {
+size_t Rig::onTick(Lsn end, std::span<const Oid> tables) {
   std::lock_guard passing(gate);
   require(log->end() == end && !tables.empty(), "a tick was reported that the log does not show");
+  return 1;
 }
 
 void Rig::onAdvance(Lsn end) {

@@ -53,7 +53,7 @@ class Rig : public Listener {
   std::mutex gate;
 
  private:
-  void onTick(Lsn end, std::span<const Oid> tables) override;
+  size_t onTick(Lsn end, std::span<const Oid> tables) override;
   void onAdvance(Lsn end) override;
   void onMessage(std::string_view content, Lsn commitEnd) override;
   void onSynchronousStandby(bool isOne) override { isSynchronousStandby = isOne; }

@@ -12,7 +12,7 @@ using namespace domino;
 using namespace std::string_literals;
 
 class DeafListener : public decoder::Listener {
-  void onTick(tlog::Lsn, std::span<const tlog::Oid>) override {}
+  size_t onTick(tlog::Lsn, std::span<const tlog::Oid>) override { return 0; }
   void onAdvance(tlog::Lsn) override {}
   void onMessage(std::string_view, tlog::Lsn) override {}
   void onSynchronousStandby(bool) override {}
