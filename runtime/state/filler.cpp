@@ -58,7 +58,8 @@ void Filler::emptyHeaps() {
   const bool overflows = !set_.isWhollyCached();
   RowHeap::Sorter sorter;
   for (const Heap& heap : std::exchange(heaps_, {})) {
-    const std::span<const Record> netted = sorter.net(heap.rows, heap.key);
+    const std::span<const Record> netted =
+        sorter.net(heap.rows, {heap.key.c_str(), heap.key.size() + (overflows ? 1 : 0)});
     for (size_t first = 0; first < netted.size(); first += kernel::kBatchRows) {
       const auto batch = netted.subspan(first, std::min<size_t>(kernel::kBatchRows, netted.size() - first));
       overflows ? overflow_.add(batch) : set_.addInOrder(batch);
@@ -70,7 +71,9 @@ void Filler::emptyHeaps() {
 
 Multiset& Filler::settle() {
   if (!heaps_.empty()) emptyHeaps();
-  overflow_.drain([&](std::span<const Record> records) {
+  overflow_.drain([&](std::span<const Record> padded) {
+    std::vector<Record> records(padded.begin(), padded.end());
+    for (Record& record : records) --record.key.size;
     set_.addInOrder(records);
     pause_();
   });

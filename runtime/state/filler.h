@@ -40,6 +40,7 @@ class Filler {
   std::vector<Heap> heaps_;
   size_t heapBytes_ = 0;
   Reservation reservation_;
+  /// Its keys end in an extra zero byte, as it does not order the rows of an empty key.
   NetBuffer overflow_;
 };
 

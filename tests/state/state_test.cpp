@@ -325,7 +325,8 @@ TEST_F(StateTest, AFillerLeavesWhatSingleAdditionsWould) {
     for (const int additions : {20'000, 300, 8000, 0, 5000}) {
       for (int i = 0; i < additions; ++i) {
         const size_t key = below(10) == 0 ? below(40) : below(4);
-        add(std::to_string(key), shapes[key % 4](below(3000)), static_cast<int64_t>(below(4)) - 1);
+        add(key == 1 ? "" : std::to_string(key), shapes[key % 4](below(3000)),
+            static_cast<int64_t>(below(4)) - 1);
       }
       for (const auto& [key, rows] : additions == 0 ? model : decltype(model)()) {
         for (const auto& [row, weight] : rows) add(key, row, -weight);
