@@ -20,18 +20,20 @@ TEST_F(Commands, VerifyAgreesWhileWritesGoOn) {
 }
 
 TEST_F(Commands, VerifyGivesWayToDdl) {
-  // It holds verify for as long as the table has one column.
   sql_.execute(R"(
       CREATE TABLE t (v int); INSERT INTO t VALUES (1);
       CREATE FUNCTION slow(int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN
-        PERFORM pg_sleep(600) FROM pg_class
-        WHERE relname = 't' AND relnatts = 1 AND current_setting('application_name') = 'domino verify';
+        PERFORM pg_advisory_xact_lock_shared(1) WHERE current_setting('application_name') = 'domino verify';
         RETURN $1;
       END $$)");
   executeStream(sql_, "CREATE STREAM s AS (SELECT slow(v) FROM STREAMING t)");
-  const std::jthread verifier([&] { EXPECT_THAT(domino({"verify"}), HasSubstr("ok")); });
+  std::jthread verifier;
+  // It holds verify until the test ends.
+  pg::Connection gate = database_.connect();
+  gate.execute("SELECT pg_advisory_lock(1)");
+  verifier = std::jthread([&] { EXPECT_THAT(domino({"verify"}), HasSubstr("ok")); });
   ASSERT_TRUE(becomesTrue(sql_,
-                          "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND "
+                          "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'advisory' AND "
                           "application_name = 'domino verify'"));
   sql_.execute("ALTER TABLE t ADD note text");
 }
