@@ -16,6 +16,10 @@ std::string nameOf(const Stage& stage) {
   return fmt::format("stage.{}.to.{}.{}", stage.producer, stage.consumer, stage.port);
 }
 
+std::string nameOfPlain(const Stage& stage) {
+  return nameOf(stage) + ".plain";
+}
+
 std::string nameOfSieve(const Stage& stage) {
   return nameOf(stage) + ".sieve";
 }
@@ -38,7 +42,11 @@ Program generate(const delta::Plan& plan, Module& module) {
   program.stages = cutIntoStages(plan, program.interfaces);
   for (const Stage& stage : program.stages) {
     Emitter e(module, nameOf(stage));
-    emitStage(e, plan, program.interfaces, stage, program.links);
+    emitStage(e, plan, program.interfaces, stage, /*isPlain=*/false, program.links);
+    if (hasPlainLoop(plan, stage)) {
+      Emitter plain(module, nameOfPlain(stage));
+      emitStage(plain, plan, program.interfaces, stage, /*isPlain=*/true, program.links);
+    }
     if (const std::vector<Mesh> meshes = meshesOf(plan, stage); !meshes.empty()) {
       Emitter sieve(module, nameOfSieve(stage));
       emitSieve(sieve, meshes);
@@ -90,9 +98,11 @@ std::shared_ptr<const Program> Compiler::compile(std::shared_ptr<const delta::Pl
 
   program->code = jit_->loader.load(key, *object);
   for (Stage& stage : program->stages) {
-    stage.run = program->code->find(nameOf(stage) + suffix);
+    stage.code.run = program->code->find(nameOf(stage) + suffix);
+    if (hasPlainLoop(*program->plan, stage))
+      stage.code.runPlain = program->code->find(nameOfPlain(stage) + suffix);
     if (!meshesOf(*program->plan, stage).empty())
-      stage.sieve = program->code->find(nameOfSieve(stage) + suffix);
+      stage.code.sieve = program->code->find(nameOfSieve(stage) + suffix);
   }
   for (auto& [id, aggregate] : program->aggregates) {
     aggregate.accumulate = program->code->find(nameOfAccumulation(id) + suffix);

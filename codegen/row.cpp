@@ -9,12 +9,14 @@ using kernel::Column;
 using kernel::Frame;
 using kernel::Record;
 
-Row Row::ofBatch(Emitter& e, const delta::Plan& plan, const Columns& columns, Value place) {
+Row Row::ofBatch(Emitter& e, const delta::Plan& plan, const Columns& columns, Value place, bool isPlain) {
   const Value selected = e.loadOnce(e.frame(), offsetof(Frame, selected));
   const Value index = e.load(Machine::I32, selected + place * sizeof(uint32_t)).toUnsigned(Machine::I64);
   Row row(e, plan, index);
   const Value change = e.load(Machine::I8, e.loadOnce(e.frame(), offsetof(Frame, changes)) + index);
-  row.weight_ = e.loadWord(e.frame() + offsetof(Frame, weights) + change.toUnsigned(Machine::I64) * 8);
+  const Value weight = e.frame() + offsetof(Frame, weights) + change.toUnsigned(Machine::I64) * 8;
+  row.weight_ = isPlain ? e.word(1) : e.loadWord(weight);
+  row.isPlain_ = isPlain;
   row.batchColumns_ = e.loadOnce(e.frame(), offsetof(Frame, columns));
   for (size_t i = 0; i < columns.size(); ++i) row.columns_.emplace(columns[i], InBatch{i});
   return row;
@@ -77,7 +79,7 @@ SqlValue Row::readBatch(Rep rep, size_t position) {
     return e_.loadOnce(batchColumns_, position * sizeof(Column) + offset);
   };
   const Value valid = e_.load(Machine::I8, field(offsetof(Column, valid)) + (index_ >> 3));
-  const Value null = ((valid.toUnsigned(Machine::I64) >> (index_ & 7)) & 1) == 0;
+  const Value null = isPlain_ ? e_.bit(false) : ((valid.toUnsigned(Machine::I64) >> (index_ & 7)) & 1) == 0;
   const Value values = field(offsetof(Column, values));
   if (rep == Rep::Bytes) {
     const Value begin = e_.load(Machine::I32, values + index_ * 4).toUnsigned(Machine::I64);

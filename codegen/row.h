@@ -22,8 +22,8 @@ class Row {
   };
 
   /// The one at that place in Frame::selected. Its weight is zero if the stage does not take its kind of
-  /// change.
-  static Row ofBatch(Emitter& e, const delta::Plan& plan, const Columns& columns, Value place);
+  /// change. A plain row is known to weigh one and to have no NULL.
+  static Row ofBatch(Emitter& e, const delta::Plan& plan, const Columns& columns, Value place, bool isPlain);
   static Row ofRecord(Emitter& e, const delta::Plan& plan, const Columns& head, const Columns& tail,
                       Value index);
 
@@ -58,6 +58,7 @@ class Row {
   Value weight_;
   Value record_;
   Value batchColumns_;
+  bool isPlain_ = false;
   std::unordered_map<ColumnId, std::variant<InBatch, Encoded, SqlValue>> columns_;
 };
 

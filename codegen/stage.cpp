@@ -18,15 +18,23 @@ std::optional<OperatorId> fusableInput(const delta::Plan& plan, OperatorId id) {
   return std::nullopt;
 }
 
+/// The stage's consumer, if that is an aggregate with recent groups.
+const delta::Aggregate* absorberOf(const delta::Plan& plan, const Stage& stage) {
+  if (stage.consumer == plan.operators.size()) return nullptr;
+  const auto* aggregate = std::get_if<delta::Aggregate>(&plan.operators[stage.consumer].node);
+  return aggregate != nullptr && AggregateLayout(plan, *aggregate).absorbs ? aggregate : nullptr;
+}
+
 class StageWriter {
  public:
-  StageWriter(Emitter& e, const delta::Plan& plan, std::vector<LinkSpec>& specs)
-      : e_(e), plan_(plan), links_(e, specs), loop_(e) {}
+  StageWriter(Emitter& e, const delta::Plan& plan, bool isPlain, std::vector<LinkSpec>& specs)
+      : e_(e), plan_(plan), isPlain_(isPlain), links_(e, specs), loop_(e) {}
 
   void emit(const Stage& stage, const Interface& producer, const Intake& intake) {
     Row row = read(stage.producer, producer, loop_.index());
     for (const OperatorId id : stage.fused) apply(id, row);
-    if (stage.consumer < plan_.operators.size()) absorb(stage.consumer, row);
+    if (const delta::Aggregate* aggregate = absorberOf(plan_, stage))
+      emitAbsorption(e_, *aggregate, AggregateLayout(plan_, *aggregate), links_, row, loop_.skip());
     std::vector<RowWriter::Field> keyFields;
     for (const KeyPart& part : intake.key) keyFields.push_back(keyField(part, row));
     const RowWriter::Written key = loop_.encode(row, keyFields);
@@ -40,7 +48,7 @@ class StageWriter {
     if (!std::holds_alternative<delta::Source>(plan_.operators[id].node)) {
       return Row::ofRecord(e_, plan_, producer.head, producer.tail, index);
     }
-    Row row = Row::ofBatch(e_, plan_, producer.tail, index);
+    Row row = Row::ofBatch(e_, plan_, producer.tail, index, isPlain_);
     e_.jumpIf(row.weight() == 0, loop_.skip(), {}, Odds::Rare);
     return row;
   }
@@ -66,13 +74,6 @@ class StageWriter {
     e_.enter(passed);
   }
 
-  void absorb(OperatorId consumer, Row& row) {
-    const auto* aggregate = std::get_if<delta::Aggregate>(&plan_.operators[consumer].node);
-    if (aggregate == nullptr) return;
-    const AggregateLayout layout(plan_, *aggregate);
-    if (layout.absorbs) emitAbsorption(e_, *aggregate, layout, links_, row, loop_.skip());
-  }
-
   RowWriter::Field keyField(const KeyPart& part, Row& row) {
     if (part.dropsNull) e_.jumpIf(row.get(part.column).null, loop_.skip());
     if (!part.equality) return part.column;
@@ -84,6 +85,7 @@ class StageWriter {
 
   Emitter& e_;
   const delta::Plan& plan_;
+  const bool isPlain_;
   Links links_;
   RecordLoop loop_;
 };
@@ -116,9 +118,14 @@ std::vector<Stage> cutIntoStages(const delta::Plan& plan, const std::vector<Inte
   return stages;
 }
 
+bool hasPlainLoop(const delta::Plan& plan, const Stage& stage) {
+  return std::holds_alternative<delta::Source>(plan.operators[stage.producer].node) &&
+         absorberOf(plan, stage) != nullptr;
+}
+
 void emitStage(Emitter& e, const delta::Plan& plan, const std::vector<Interface>& interfaces,
-               const Stage& stage, std::vector<LinkSpec>& links) {
-  StageWriter(e, plan, links)
+               const Stage& stage, bool isPlain, std::vector<LinkSpec>& links) {
+  StageWriter(e, plan, isPlain, links)
       .emit(stage, interfaces[stage.producer], interfaces[stage.consumer].intakes[stage.port]);
 }
 

@@ -30,7 +30,7 @@ class Operator {
   virtual void release();
 
   Pipe& connect(const codegen::Stage& stage, Pipe::Consumer consumer) {
-    return pipes_.emplace_back(workspace_, stage.run, stage.sieve, interface(), std::move(consumer));
+    return pipes_.emplace_back(workspace_, stage.code, interface(), std::move(consumer));
   }
   uint64_t rowsOut() const { return rowsOut_; }
 

@@ -32,7 +32,7 @@ struct Pipe::Run : kernel::Frame {
 void Pipe::run(Records input) {
   Run run{workspace_.frame()};
   run.input = input.data();
-  drive(run, input.size());
+  drive(code_.run, run, input.size());
 }
 
 void Pipe::run(Slice rows, const Weights& weights) {
@@ -40,19 +40,20 @@ void Pipe::run(Slice rows, const Weights& weights) {
   run.columns = rows.batch.columns.data();
   run.changes = rows.batch.changes;
   std::copy(weights.begin(), weights.end(), run.weights);
-  if (sieve_ != nullptr) {
+  if (code_.sieve != nullptr) {
     if (rows.marks != nullptr) marks_ = *rows.marks;
     if (rows.marks == nullptr) marks_.assign(wordsOfMarks(rows.end), ~uint64_t{0});
     run.marks = marks_.data();
-    sieve_(&run, rows.begin / kernel::kSieveRows, rows.end / kernel::kSieveRows);
+    code_.sieve(&run, rows.begin / kernel::kSieveRows, rows.end / kernel::kSieveRows);
     rows.marks = &marks_;
   }
   rows.list(selected_);
   run.selected = selected_.data();
-  drive(run, selected_.size());
+  const bool isPlain = code_.runPlain != nullptr && rows.isPlain(weights, producer_.tail.size());
+  drive(isPlain ? code_.runPlain : code_.run, run, selected_.size());
 }
 
-void Pipe::drive(Run& run, uint64_t end) {
+void Pipe::drive(kernel::StageFunction stage, Run& run, uint64_t end) {
   run.fail = &Run::note;
   size_t wanted = 0;
   for (uint64_t begin = 0; begin < end;) {
@@ -63,7 +64,7 @@ void Pipe::drive(Run& run, uint64_t end) {
     run.bytesEnd = run.bytes + byteRoom_;
     const uint64_t stop = begin + rows;
     if (consumer_.prepare) consumer_.prepare(run);
-    begin = stage_(&run, begin, stop);
+    begin = stage(&run, begin, stop);
     workspace_.context.arena.reset();
     reportFailures(run);
 

@@ -19,13 +19,9 @@ class Pipe {
   };
 
   /// `producer` describes the input rows, for their errors.
-  Pipe(Workspace& workspace, kernel::StageFunction stage, kernel::StageFunction sieve,
-       const codegen::Interface& producer, Consumer consumer)
-      : workspace_(workspace),
-        stage_(stage),
-        sieve_(sieve),
-        producer_(producer),
-        consumer_(std::move(consumer)) {}
+  Pipe(Workspace& workspace, const codegen::StageCode& code, const codegen::Interface& producer,
+       Consumer consumer)
+      : workspace_(workspace), code_(code), producer_(producer), consumer_(std::move(consumer)) {}
 
   void run(Records input);
   void run(Slice rows, const Weights& weights);
@@ -36,13 +32,12 @@ class Pipe {
  private:
   struct Run;
 
-  void drive(Run& run, uint64_t end);
+  void drive(kernel::StageFunction stage, Run& run, uint64_t end);
   void reserve(size_t records, size_t bytes);
   void reportFailures(Run& run);
 
   Workspace& workspace_;
-  kernel::StageFunction stage_;
-  kernel::StageFunction sieve_;
+  codegen::StageCode code_;
   const codegen::Interface& producer_;
   Consumer consumer_;
   Marks marks_;

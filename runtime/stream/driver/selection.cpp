@@ -105,6 +105,20 @@ uint64_t Slice::count(const Weights& weights) const {
   return taken;
 }
 
+bool Slice::isPlain(const Weights& weights, size_t columns) const {
+  if (begin == end || weights[static_cast<size_t>(kernel::Change::Insert)] != 1) return false;
+  const auto areAll = [](const void* bytes, size_t count, uint8_t value) {
+    const auto* first = static_cast<const uint8_t*>(bytes);
+    return count == 0 || (*first == value && std::memcmp(first, first + 1, count - 1) == 0);
+  };
+  const uint8_t lastRows = (1 << end % 8) - 1;
+  return areAll(batch.changes + begin, end - begin, static_cast<uint8_t>(kernel::Change::Insert)) &&
+         std::ranges::all_of(std::span(batch.columns).first(columns), [&](const kernel::Column& column) {
+           return areAll(column.valid + begin / 8, end / 8 - begin / 8, 0xff) &&
+                  (lastRows == 0 || (column.valid[end / 8] & lastRows) == lastRows);
+         });
+}
+
 void markLane(const kernel::Batch& batch, uint32_t end, std::span<const KeyColumn> key, uint32_t lane,
               uint32_t lanes, Marks& marks) {
   marks.resize(wordsOfMarks(end));

@@ -31,6 +31,8 @@ struct Slice {
   void list(std::vector<uint32_t>& rows) const;
   /// Its rows whose weight is not zero.
   uint64_t count(const Weights& weights) const;
+  /// True only if each row is an insertion that weighs one, with no NULL in that many first columns.
+  bool isPlain(const Weights& weights, size_t columns) const;
 };
 
 /// One column of the key by which rows are shared out among lanes.
