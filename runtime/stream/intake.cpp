@@ -60,6 +60,15 @@ Lsn Intake::apply(Lsn from, Lsn to, Deadline deadline) {
   return std::max(from, to);
 }
 
+void Intake::restoreTally(const Tally& earlier) {
+  tally_.rows += earlier.rows;
+  tally_.firstCommit = std::min(tally_.firstCommit, earlier.firstCommit);
+  tally_.lastCommit = std::max(tally_.lastCommit, earlier.lastCommit);
+  tally_.layoutChanged |= earlier.layoutChanged;
+  tally_.revised |= earlier.revised;
+  if (tally_.withLatePartition.empty()) tally_.withLatePartition = earlier.withLatePartition;
+}
+
 std::optional<Lsn> Intake::frontier(const Visibility& visibility, Lsn from, Lsn to) const {
   Lsn afterSeen = from;
   Lsn firstUnseen = to;

@@ -6,6 +6,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "runtime/stream/driver/dataflow.h"
 #include "runtime/stream/layout.h"
@@ -45,7 +46,7 @@ class Intake {
 
   const Layouts& layouts() const { return layouts_; }
 
-  /// What was applied since clearTally().
+  /// What was applied since takeTally().
   struct Tally {
     uint64_t rows = 0;
     Lsn firstCommit = ~Lsn{0};
@@ -56,7 +57,9 @@ class Intake {
     std::string withLatePartition;
   };
   const Tally& tally() const { return tally_; }
-  void clearTally() { tally_ = {}; }
+  Tally takeTally() { return std::exchange(tally_, {}); }
+  /// Undoes takeTally(), whatever was applied since.
+  void restoreTally(const Tally& earlier);
 
  private:
   using Sources = std::vector<delta::OperatorId>;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "runtime/sink/transport.h"
 #include "runtime/stream/signals.h"
@@ -30,17 +31,16 @@ ErrorText splitError(std::string_view row) {
 
 }  // namespace
 
-Outbox::Outbox(Job& job)
-    : job_(job), rows_(job.facilities.state), errors_(job.facilities.state), groups_(job.facilities.state) {}
+Outbox::Outbox(Job& job) : job_(job), open_(job.facilities.state), sealed_(job.facilities.state) {}
 
 void Outbox::output(std::span<const Record> records) {
-  if (!silent_) rows_.add(records);
+  if (!silent_) open_.rows.add(records);
 }
 
 void Outbox::error(const driver::RowError& error) {
   if (silent_) return;
   const std::string row = error.error.sqlState + error.error.message + '\0' + error.row;
-  errors_.add({error.weight, Bytes::of(error.identity), Bytes::of(row)});
+  open_.errors.add({error.weight, Bytes::of(error.identity), Bytes::of(row)});
 }
 
 void Outbox::groupChanged(delta::OperatorId aggregate, std::string_view key, std::string_view state) {
@@ -50,7 +50,7 @@ void Outbox::groupChanged(delta::OperatorId aggregate, std::string_view key, std
   const auto place = static_cast<int64_t>(found - mirrored.begin());
   std::string fullKey(reinterpret_cast<const char*>(&place), sizeof place);
   fullKey += key;
-  groups_.add({1, Bytes::of(fullKey), Bytes::of(state)});
+  open_.groups.add({1, Bytes::of(fullKey), Bytes::of(state)});
 }
 
 std::vector<driver::ServerAnswer> Outbox::callServer(delta::OperatorId call,
@@ -66,8 +66,8 @@ std::vector<driver::ServerAnswer> Outbox::callServer(delta::OperatorId call,
 }
 
 void Outbox::checkErrors() {
-  if (job_.record.skipErrors || errors_.empty()) return;
-  errors_.drain([](std::span<const Record> records) {
+  if (job_.record.skipErrors || open_.errors.empty()) return;
+  open_.errors.drain([](std::span<const Record> records) {
     for (const Record& record : records) {
       if (record.weight < 0) continue;
       const ErrorText text = splitError(record.row.view());
@@ -83,12 +83,22 @@ const sink::Sink& Outbox::sink(pg::Connection& connection) {
 }
 
 void Outbox::subtractTable(pg::Connection& connection) {
-  sink(connection).readPresent(connection, rows_);
+  sink(connection).readPresent(connection, open_.rows);
+}
+
+void Outbox::seal() {
+  sealed_ = std::exchange(open_, Parcel(job_.facilities.state));
+}
+
+void Outbox::unseal() {
+  for (const auto buffer : {&Parcel::rows, &Parcel::errors, &Parcel::groups})
+    (open_.*buffer).drain([&](std::span<const Record> records) { (sealed_.*buffer).add(records); });
+  open_ = std::exchange(sealed_, Parcel(job_.facilities.state));
 }
 
 void Outbox::drainNotes(const std::function<void(pg::Connection::Request)>& send) {
   using sink::ArrayParameter;
-  errors_.drain([&](std::span<const Record> records) {
+  sealed_.errors.drain([&](std::span<const Record> records) {
     ArrayParameter identities(kernel::oid::Bytea), weights(kernel::oid::Int8);
     ArrayParameter states(kernel::oid::Text), messages(kernel::oid::Text), inputs(kernel::oid::Text);
     for (const Record& record : records) {
@@ -102,7 +112,7 @@ void Outbox::drainNotes(const std::function<void(pg::Connection::Request)>& send
     send({"SELECT domino_private.add_errors($1, $2, $3, $4, $5, $6)",
           {job_.id, identities.take(), states.take(), messages.take(), inputs.take(), weights.take()}});
   });
-  groups_.drain([&](std::span<const Record> records) {
+  sealed_.groups.drain([&](std::span<const Record> records) {
     ArrayParameter places(kernel::oid::Int8), keys(kernel::oid::Bytea), states(kernel::oid::Bytea);
     for (const Record& record : records) {
       int64_t place = 0;
@@ -119,8 +129,8 @@ void Outbox::drainNotes(const std::function<void(pg::Connection::Request)>& send
 std::optional<sink::Written> Outbox::write(pg::Connection& connection, sink::Requests requests, bool forced,
                                            bool durable, sink::Mode mode) {
   const size_t given = requests.size();
-  if (errors_.addedBytes() + groups_.addedBytes() <= kSmallNotes) {
-    if (const auto written = sink(connection).gather(rows_, requests, mode)) {
+  if (sealed_.noteBytes() <= kSmallNotes) {
+    if (const auto written = sink(connection).gather(sealed_.rows, requests, mode)) {
       drainNotes([&](pg::Connection::Request request) { requests.push_back(std::move(request)); });
       if (!forced && requests.size() == given) return std::nullopt;
       sink::commitRequests(connection, std::move(requests), durable);
@@ -131,7 +141,7 @@ std::optional<sink::Written> Outbox::write(pg::Connection& connection, sink::Req
   connection.pipeline(requests);
   drainNotes([&](const pg::Connection::Request& request) { catalog::run(connection, request); });
   const sink::Written written =
-      sink(connection).write(connection, rows_, mode, [&](uint64_t done, uint64_t total) {
+      sink(connection).write(connection, sealed_.rows, mode, [&](uint64_t done, uint64_t total) {
         poll();
         job_.gauges.update([&](Figures& figures) {
           if (!figures.backfillRows) return;
@@ -151,9 +161,7 @@ bool Outbox::commit(pg::Connection& connection, const sink::Requests& requests, 
     if (!sink::needsCare(error)) throw;
     written = write(connection, requests, forced, durable, sink::Mode::Careful);
   }
-  rows_.clear();
-  errors_.clear();
-  groups_.clear();
+  sealed_ = Parcel(job_.facilities.state);
   if (!written) return false;
   job_.gauges.update([&](Figures& all) { all.rowsOut += written->total(); });
   return true;

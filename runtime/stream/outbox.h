@@ -16,17 +16,21 @@ class Outbox : public driver::Host {
 
   /// While it is silent, it drops what it is given: the table has that already.
   void silence(bool silent) { silent_ = silent; }
-  bool empty() const { return rows_.empty() && errors_.empty() && groups_.empty(); }
-  uint64_t bytes() const { return rows_.addedBytes() + errors_.addedBytes() + groups_.addedBytes(); }
+  bool empty() const { return open_.rows.empty() && open_.errors.empty() && open_.groups.empty(); }
+  uint64_t bytes() const { return open_.rows.addedBytes() + open_.noteBytes(); }
 
   /// Throws RowFault for an error that has not cancelled, unless the stream skips them.
   void checkErrors();
   /// Makes a result that was computed from nothing net to its difference from the table.
   void subtractTable(pg::Connection& connection);
 
-  /// Runs `requests` and writes everything, and is then empty. Unless `forced`, it does neither if all has
-  /// cancelled, and gives false. If it throws, it keeps its contents.
+  /// Sets its contents aside for commit(), and is then empty.
+  void seal();
+  /// Runs `requests` and writes what was sealed. Unless `forced`, it does neither if all has cancelled, and
+  /// gives false. Another thread may fill the outbox meanwhile.
   bool commit(pg::Connection& connection, const sink::Requests& requests, bool forced, bool durable);
+  /// After a commit has failed: takes back what was sealed, ahead of what came since.
+  void unseal();
 
   void output(std::span<const kernel::Record> records) override;
   void error(const driver::RowError& error) override;
@@ -36,6 +40,17 @@ class Outbox : public driver::Host {
   void poll() override { job_.poll(); }
 
  private:
+  struct Parcel {
+    explicit Parcel(state::Database& state) : rows(state), errors(state), groups(state) {}
+    uint64_t noteBytes() const { return errors.addedBytes() + groups.addedBytes(); }
+
+    state::NetBuffer rows;
+    /// By identity; a row is the SQLSTATE, the message, a zero byte and the input.
+    state::NetBuffer errors;
+    /// In the order of their changes; a key begins with the aggregate's place among the mirrored.
+    state::NetBuffer groups;
+  };
+
   const sink::Sink& sink(pg::Connection& connection);
   std::optional<sink::Written> write(pg::Connection& connection, sink::Requests requests, bool forced,
                                      bool durable, sink::Mode mode);
@@ -43,11 +58,8 @@ class Outbox : public driver::Host {
 
   Job& job_;
   bool silent_ = false;
-  state::NetBuffer rows_;
-  /// By identity; a row is the SQLSTATE, the message, a zero byte and the input.
-  state::NetBuffer errors_;
-  /// In the order of their changes; a key begins with the aggregate's place among the mirrored.
-  state::NetBuffer groups_;
+  Parcel open_;
+  Parcel sealed_;
   std::optional<sink::Sink> sink_;
   std::map<delta::OperatorId, sink::ServerFunction> functions_;
 };

@@ -71,7 +71,7 @@ bool Run::resume() {
   replayUntil_ = table;
   flushed_ = stored_->sinkPosition;
   job_.subscription.pin(position_);
-  announce();
+  announce(position_, intake_->takeTally());
   return true;
 }
 
@@ -110,7 +110,7 @@ void Run::apply(Lsn to, Intake::Deadline deadline) {
     position_ = intake_->apply(position_, std::min(to, replayUntil_), deadline);
     flushDataflow();
     outbox_.silence(false);
-    announce();
+    announce(position_, intake_->takeTally());
     if (isReplaying()) return;
   }
   position_ = intake_->apply(position_, to, deadline);
@@ -139,45 +139,63 @@ void Run::checkRevision(pg::Connection& connection) const {
   if (!record || record->needsPlanning()) throw TryAgain("a new plan");
 }
 
-bool Run::commit(const sink::Requests& requests) {
+bool Run::commit(const sink::Requests& requests, const std::function<void()>& meanwhile) {
   if (isReplaying()) return true;
   flush();
-  const Intake::Tally& tally = intake_->tally();
-  const bool forced = !requests.empty() || tally.layoutChanged || !following_;
-  if (tally.revised) checkRevision(*job_.facilities.connections.acquire());
-  if (forced || !outbox_.empty()) {
-    const Lineage& lineage = job_.feed.lineage();
-    catalog::Progress next{generation_,      lineage.epoch, lineage.systemId,
-                           lineage.timeline, position_,     job_.record.progress.layouts};
-    if (forced) next.layouts = formatLayouts(intake_->layouts());
-    sink::Requests all{catalog::advance(job_.record, next)};
-    all.insert(all.end(), requests.begin(), requests.end());
-    // The slot may be confirmed past an insert-only stream's commit, and only flushed WAL reaches a stream
-    // that reads this one. Any other commit that a crash takes is made again from the TLog.
-    const bool durable = forced || job_.survival.way == Survival::Way::Restore || job_.record.version == 1 ||
-                         job_.feed.hasReaders(job_.record.table);
-    try {
-      if (outbox_.commit(*job_.facilities.connections.acquire(), all, forced, durable)) {
-        job_.record.progress = std::move(next);
-      }
-    } catch (const pg::Error& error) {
-      if (!isLockWait(error)) throw;
+  if (pending().revised) checkRevision(*job_.facilities.connections.acquire());
+  const bool forced = !requests.empty() || pending().layoutChanged || !following_;
+  const Lsn position = position_;
+  const Intake::Tally tally = intake_->takeTally();
+  try {
+    if ((forced || !outbox_.empty()) && !write(requests, forced, forced ? nullptr : meanwhile)) {
+      intake_->restoreTally(tally);
       job_.waitFor("a lock on its table");
       return false;
     }
+  } catch (const std::exception&) {
+    intake_->restoreTally(tally);
+    throw;
   }
   job_.gauges.update([&](Figures& figures) { figures.rowsIn += tally.rows; });
-  announce();
+  announce(position, tally);
   return true;
 }
 
-void Run::announce() {
-  if (std::exchange(following_, true) && !intake_->tally().layoutChanged) {
-    job_.subscription.advance(position_);
+/// Gives false if the table is locked.
+bool Run::write(const sink::Requests& requests, bool forced, const std::function<void()>& meanwhile) {
+  const Lineage& lineage = job_.feed.lineage();
+  catalog::Progress next{generation_,      lineage.epoch, lineage.systemId,
+                         lineage.timeline, position_,     job_.record.progress.layouts};
+  if (forced) next.layouts = formatLayouts(intake_->layouts());
+  sink::Requests all{catalog::advance(job_.record, next)};
+  all.insert(all.end(), requests.begin(), requests.end());
+  // The slot may be confirmed past an insert-only stream's commit, and only flushed WAL reaches a stream
+  // that reads this one. Any other commit that a crash takes is made again from the TLog.
+  const bool durable = forced || job_.survival.way == Survival::Way::Restore || job_.record.version == 1 ||
+                       job_.feed.hasReaders(job_.record.table);
+  bool isLocked = false;
+  bool hasWritten = false;
+  const auto send = [&] {
+    try {
+      hasWritten = outbox_.commit(*job_.facilities.connections.acquire(), all, forced, durable);
+    } catch (const pg::Error& error) {
+      if (!isLockWait(error)) throw;
+      isLocked = true;
+    }
+  };
+  outbox_.seal();
+  meanwhile ? job_.facilities.share(2, [&](size_t i) { i == 0 ? send() : meanwhile(); }) : send();
+  if (isLocked) outbox_.unseal();
+  if (hasWritten) job_.record.progress = std::move(next);
+  return !isLocked;
+}
+
+void Run::announce(Lsn position, const Intake::Tally& tally) {
+  if (std::exchange(following_, true) && !tally.layoutChanged) {
+    job_.subscription.advance(position);
   } else {
-    job_.subscription.follow(tablesOf(job_, intake_->layouts()), position_);
+    job_.subscription.follow(tablesOf(job_, intake_->layouts()), position);
   }
-  intake_->clearTally();
 }
 
 void Run::save(Lsn sinkPosition) {

@@ -39,7 +39,8 @@ class Run {
   void flush();
   /// Brings the table up to the position, with `requests` in the same transaction. Gives false if it is
   /// locked: the run is then still sound.
-  bool commit(const sink::Requests& requests = {});
+  /// It may call `meanwhile`, on any thread, to apply() the next changes while the server writes.
+  bool commit(const sink::Requests& requests = {}, const std::function<void()>& meanwhile = {});
   /// Call it only with nothing pending. During a replay it does nothing.
   void checkpoint();
   /// The checkpoint of a new generation, which must be durable before the commit that names it.
@@ -51,7 +52,8 @@ class Run {
   void watchForStrays();
   void flushDataflow();
   void checkRevision(pg::Connection& connection) const;
-  void announce();
+  bool write(const sink::Requests& requests, bool forced, const std::function<void()>& meanwhile);
+  void announce(Lsn position, const Intake::Tally& tally);
 
   Job& job_;
   const int64_t generation_;

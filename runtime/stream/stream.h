@@ -76,6 +76,7 @@ class Stream {
   void checkpointIfIntact();
   Next work();
   Next advance();
+  bool isFull() const;
   bool mayDeferCommit(Clock::time_point now, bool isBehind);
   bool absorb(const std::exception& error);
   void narrowDown(const std::exception& error, const Intake::Tally& failed);
@@ -104,6 +105,7 @@ class Stream {
   std::unique_ptr<Run> run_;
   std::optional<Damage> damage_;
   std::optional<Clock::time_point> uncommittedSince_;
+  bool isAhead_ = false;  ///< The last step applied more while it was written.
   int failedAttempts_ = 0;
   /// A step up to `ceiling` has failed, so the next goes only up to `limit`.
   struct Search {
