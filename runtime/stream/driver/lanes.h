@@ -5,6 +5,7 @@
 
 #include "runtime/stream/driver/dataflow.h"
 #include "runtime/stream/driver/graph.h"
+#include "runtime/stream/driver/lane_hash.h"
 
 namespace domino::driver {
 

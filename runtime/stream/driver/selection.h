@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <span>
 #include <vector>
 
 #include "kernel/batch.h"
@@ -34,16 +33,5 @@ struct Slice {
   /// True only if each row is an insertion that weighs one, with no NULL in that many first columns.
   bool isPlain(const Weights& weights, size_t columns) const;
 };
-
-/// One column of the key by which rows are shared out among lanes.
-struct KeyColumn {
-  size_t position;
-  kernel::Rep rep;
-};
-
-/// Marks the rows before `end` that belong to a lane. Stored state lies where this put its rows, so the hash
-/// must never change.
-void markLane(const kernel::Batch& batch, uint32_t end, std::span<const KeyColumn> key, uint32_t lane,
-              uint32_t lanes, Marks& marks);
 
 }  // namespace domino::driver
