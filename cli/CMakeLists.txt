@@ -9,5 +9,4 @@ target_link_libraries(domino PRIVATE
   domino_monitor domino_local nlohmann_json::nlohmann_json ICU::uc PkgConfig::EDIT PkgConfig::TOML Threads::Threads)
 # Nothing here runs per row of a stream, so it is optimised less, to build sooner.
 target_compile_options(domino PRIVATE -O1)
-set_source_files_properties(main.cpp PROPERTIES
-  COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS DOMINO_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(main.cpp PROPERTIES COMPILE_DEFINITIONS DOMINO_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,6 @@
 # domino_library(name [COLD] [RECURSE] [PUBLIC libraries...] [PRIVATE libraries...])
 # Makes domino_<name> from the folder's sources. COLD code never runs per row, and is optimised less to build sooner.
+# Only tests may use -O0: the linker keeps one copy of std::string's functions, and may give hot code the slow one.
 function(domino_library name)
   cmake_parse_arguments(ARG "COLD;RECURSE" "" "PUBLIC;PRIVATE" ${ARGN})
   if(ARG_RECURSE)

@@ -13,5 +13,5 @@ add_custom_command(
 add_library(domino_grammar STATIC ${generated}/SqlParser.cpp)
 target_include_directories(domino_grammar SYSTEM PUBLIC ${generated} ${ANTLR_HEADERS})
 target_link_libraries(domino_grammar PUBLIC ${ANTLR_LIBRARY})
-# The time of a parse is spent in ANTLR's library, so optimising the generated code would only slow the build.
-target_compile_options(domino_grammar PRIVATE -O0 -w -fno-char8_t)
+# The time of a parse is spent in ANTLR's library, so the generated code is optimised less, to build sooner.
+target_compile_options(domino_grammar PRIVATE -O1 -w -fno-char8_t)
