@@ -76,7 +76,7 @@ double byStreams(Bench& bench, const std::vector<std::string>& queries, int rows
     service.start();
     source.connection.execute("CALL domino.sync(timeout => '15 min')");
   });
-  for (size_t i = 0; i < queries.size(); i += 23)
+  for (size_t i = 0; i < queries.size(); ++i)
     requireRight(source.connection, fmt::format("s{}", i), queries[i]);
   return rows / seconds;
 }
@@ -113,33 +113,27 @@ std::optional<double> byPgIvm(Bench& bench, const std::vector<std::string>& quer
   return kFewerRows / secondsOf([&] { source.write(kFewerRows); });
 }
 
+/// A table that is already full, and a running service.
 struct Backfill {
-  Series seconds, copySeconds, refreshSeconds;
-};
+  Backfill(Bench& bench, int rows) : source(bench) {
+    source.write(rows);
+    connection.execute("VACUUM ANALYZE sales");
+    connection.execute(fmt::format("CREATE MATERIALIZED VIEW refreshed AS {}; CHECKPOINT",
+                                   testing::withoutStreaming(kRollup)));
+    connection.execute("CALL domino.sync()");
+  }
 
-Backfill backfillOf(Bench& bench, int rows) {
-  Source source(bench);
-  pg::Connection& connection = source.connection;
-  source.write(rows);
-  connection.execute("VACUUM ANALYZE sales");
-  connection.execute(fmt::format("CREATE MATERIALIZED VIEW refreshed AS {} WITH NO DATA; CHECKPOINT",
-                                 testing::withoutStreaming(kRollup)));
-  const Service service(source.database);
-  connection.execute("CALL domino.sync()");
-  Backfill result;
-  for (int run = 0; run < bench.runs; ++run) {
-    result.seconds.push_back(secondsOf([&] { create(connection, "s", kRollup); }));
-    result.copySeconds.push_back(secondsOf([&] {
-      connection.copyOut("COPY sales (shop, quantity, amount) TO STDOUT (FORMAT binary)",
-                         [](std::string_view) {});
-    }));
-    result.refreshSeconds.push_back(
-        secondsOf([&] { connection.execute("REFRESH MATERIALIZED VIEW refreshed"); }));
+  double seconds() {
+    const double seconds = secondsOf([&] { create(connection, "s", kRollup); });
     requireRight(connection, "s", "TABLE refreshed");
     testing::executeStream(connection, "DROP STREAM s");
+    return seconds;
   }
-  return result;
-}
+
+  Source source;
+  pg::Connection& connection = source.connection;
+  const Service service{source.database};
+};
 
 }  // namespace
 
@@ -163,32 +157,33 @@ void drain(Bench& bench) {
 }
 
 void backfill(Bench& bench) {
-  const Backfill result = backfillOf(bench, kRows);
-  bench.report.add(
-      {"Backfill of the rollup", "s", result.seconds, atMost(1.5), "binary COPY", result.copySeconds});
-  bench.report.add({"Backfill of the rollup, beside a refresh",
-                    "s",
-                    result.seconds,
-                    {},
-                    "REFRESH",
-                    result.refreshSeconds});
+  Backfill table(bench, kRows);
+  Series ours, copy, refresh;
+  for (int run = 0; run < bench.runs; ++run) {
+    ours.push_back(table.seconds());
+    copy.push_back(secondsOf([&] {
+      table.connection.copyOut("COPY sales (shop, quantity, amount) TO STDOUT (FORMAT binary)",
+                               [](std::string_view) {});
+    }));
+    refresh.push_back(secondsOf([&] { table.connection.execute("REFRESH MATERIALIZED VIEW refreshed"); }));
+  }
+  bench.report.add({"Backfill of the rollup", "s", ours, atMost(1.5), "binary COPY", copy});
+  bench.report.add({"Backfill of the rollup, beside a refresh", "s", ours, {}, "REFRESH", refresh});
 }
 
-void drainTenfold(Bench& bench) {
+void backlogTenfold(Bench& bench) {
   constexpr int kFew = 1'000'000;
-  for (const auto& [name, query] : {std::pair{"rollup", kRollup}, {"widened", kWidened}}) {
-    Series few, many;
-    for (int run = 0; run < bench.runs; ++run) {
-      few.push_back(1e6 / byStreams(bench, {query}, kFew));
-      many.push_back(1e6 / byStreams(bench, {query}, 10 * kFew));
-    }
-    bench.report.add({fmt::format("Drain of 10M rows, {}", name), "µs/row", many, atMost(2), "1M rows", few});
+  const std::pair<const char*, std::vector<std::string>> drains[] = {{"Drain into a rollup", {kRollup}},
+                                                                     {"Drain, widened", {kWidened}}};
+  for (const auto& [name, queries] : drains) {
+    compareTenfold(bench, name, "µs/row",
+                   [&](int times) { return 1e6 / byStreams(bench, queries, times * kFew); });
   }
-  Series few = backfillOf(bench, kFew).seconds;
-  Series many = backfillOf(bench, 10 * kFew).seconds;
-  for (double& seconds : few) seconds *= 1e6 / kFew;
-  for (double& seconds : many) seconds *= 1e6 / (10 * kFew);
-  bench.report.add({"Backfill of 10M rows", "µs/row", many, atMost(2), "1M rows", few});
+  compareTenfold(bench, "Drain into 200 rollups", "µs/row",
+                 [&](int times) { return 1e6 / byStreams(bench, differentRollups(200), times * kFew / 5); });
+  Backfill few(bench, kFew), many(bench, 10 * kFew);
+  compareTenfold(bench, "Backfill", "µs/row",
+                 [&](int times) { return 1e6 * (times == 1 ? few : many).seconds() / (times * kFew); });
 }
 
 }  // namespace domino::bench

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <filesystem>
 #include <thread>
 
 namespace domino::bench {
@@ -12,6 +13,17 @@ double secondsOf(const std::function<void()>& work) {
   const Stopwatch watch;
   work();
   return watch.seconds();
+}
+
+void compareTenfold(Bench& bench, const std::string& workload, const std::string& unit,
+                    const std::function<double(int times)>& cost) {
+  Series once, tenfold;
+  for (int run = 0; run < bench.runs; ++run) {
+    once.push_back(cost(1));
+    tenfold.push_back(cost(10));
+  }
+  bench.report.add({workload + ", at ten times the data", unit, tenfold, atMost(2), "a tenth", once},
+                   "tenfold");
 }
 
 void await(pg::Connection& connection, const std::string& condition) {
@@ -43,6 +55,16 @@ bool usePgIvm(pg::Connection& connection) {
 
 void createImmv(pg::Connection& connection, const std::string& name, const std::string& query) {
   connection.query("SELECT create_immv($1, $2)", {name, testing::withoutStreaming(query)});
+}
+
+double threadSeconds(pid_t process, const std::string& name) {
+  double seconds = 0;
+  for (const auto& thread : std::filesystem::directory_iterator(fmt::format("/proc/{}/task", process))) {
+    if (testing::readFile(thread.path() / "comm") == name + '\n')
+      seconds += std::stod(testing::readFile(thread.path() / "schedstat")) / 1e9;
+  }
+  if (seconds == 0) throw std::runtime_error("no thread has run under the name " + name);
+  return seconds;
 }
 
 double residentBytes(pid_t process) {

@@ -28,6 +28,9 @@ class Stopwatch {
 };
 
 double secondsOf(const std::function<void()>& work);
+/// Reports the cost of a change at ten times the data, beside that at one time.
+void compareTenfold(Bench& bench, const std::string& workload, const std::string& unit,
+                    const std::function<double(int times)>& cost);
 /// Polls a query that gives one boolean.
 void await(pg::Connection& connection, const std::string& condition);
 /// Makes a stream.
@@ -39,6 +42,8 @@ bool usePgIvm(pg::Connection& connection);
 void createImmv(pg::Connection& connection, const std::string& name, const std::string& query);
 
 using testing::cpuSeconds;
+/// Of those threads of a process that have this name.
+double threadSeconds(pid_t process, const std::string& name);
 double residentBytes(pid_t process);
 /// Of the server's processes that read the database's slots.
 double walSenderSeconds(pg::Connection& connection);
@@ -70,13 +75,16 @@ class SlotReader {
 };
 
 void drain(Bench& bench);
-void drainTenfold(Bench& bench);
+void backlogTenfold(Bench& bench);
 void backfill(Bench& bench);
 void pgbench(Bench& bench);
+void pgbenchTenfold(Bench& bench);
 void latency(Bench& bench);
+void latencyTenfold(Bench& bench);
 void manyStreams(Bench& bench);
 void versions(Bench& bench);
 void operators(Bench& bench);
+void operatorsTenfold(Bench& bench);
 void compilation(Bench& bench);
 void tpch(Bench& bench);
 

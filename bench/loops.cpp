@@ -2,36 +2,38 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <optional>
+#include <array>
 #include <stdexcept>
 
 namespace domino::bench {
 namespace {
 
-using Value = std::optional<int64_t>;
-
+template <size_t kColumns>
 class Changes {
  public:
-  Changes() { buffer_.reserve(kernel::kBatchRows); }
+  using Row = std::array<Value, kColumns>;
 
-  void add(Value first, Value second, int64_t weight) {
-    buffer_.push_back({first, second, weight});
+  explicit Changes(Digest& digest) : digest_(digest) { buffer_.reserve(kernel::kBatchRows); }
+
+  void add(const Row& row, int64_t weight) {
+    buffer_.push_back({row, weight});
     if (buffer_.size() == kernel::kBatchRows) flush();
   }
 
-  [[gnu::noinline]] int64_t flush() {
-    for (const Change& change : buffer_) total_ += change.weight;
+  [[gnu::noinline]] void flush() {
+    Digest digest = digest_;
+    for (const Change& change : buffer_) digest.add(change.row, change.weight);
+    digest_ = digest;
     buffer_.clear();
-    return total_;
   }
 
  private:
   struct Change {
-    Value first, second;
+    Row row;
     int64_t weight;
   };
+  Digest& digest_;
   std::vector<Change> buffer_;
-  int64_t total_ = 0;
 };
 
 template <typename Integer>
@@ -53,18 +55,18 @@ void forEachRow(Batches batches, Visit visit) {
 
 }  // namespace
 
-int64_t filterByHand(Batches a) {
-  Changes changes;
+void filterByHand(Batches a, Digest& digest) {
+  Changes<2> changes(digest);
   forEachRow(a, [&](Value k, Value v, int weight) {
     int64_t doubled = 0;
     if (!v || *v >= 100) return;
     if (__builtin_mul_overflow(*v, 2, &doubled)) throw std::overflow_error("bigint out of range");
-    changes.add(k, doubled, weight);
+    changes.add({k, doubled}, weight);
   });
-  return changes.flush();
+  changes.flush();
 }
 
-int64_t rollUpByHand(Batches a) {
+void rollUpByHand(Batches a, Digest& digest) {
   struct Group {
     __int128 sum = 0;
     int64_t rows = 0;
@@ -77,16 +79,16 @@ int64_t rollUpByHand(Batches a) {
     group.values += v ? weight : 0;
     group.sum += static_cast<__int128>(v.value_or(0)) * weight;
   });
-  Changes changes;
+  Changes<3> changes(digest);
   for (const auto& [k, group] : groups) {
-    if (group.rows != 0) changes.add(k, group.values != 0 ? Value(group.sum) : std::nullopt, 1);
+    if (group.rows != 0) changes.add({k, group.rows, group.values != 0 ? Value(group.sum) : std::nullopt}, 1);
   }
-  return changes.flush();
+  changes.flush();
 }
 
-int64_t joinByHand(Batches a, Batches b) {
+void joinByHand(Batches a, Batches b, Digest& digest) {
   using Side = absl::flat_hash_map<int64_t, absl::flat_hash_map<Value, int64_t>>;
-  Changes changes;
+  Changes<3> changes(digest);
   const auto join = [&](Batches batches, Side& own, const Side& other) {
     forEachRow(batches, [&](Value k, Value v, int weight) {
       if (!k) return;
@@ -94,13 +96,13 @@ int64_t joinByHand(Batches a, Batches b) {
       if ((rows[v] += weight) == 0) rows.erase(v);
       const auto partners = other.find(*k);
       if (partners == other.end()) return;
-      for (const auto& [partner, copies] : partners->second) changes.add(v, partner, weight * copies);
+      for (const auto& [partner, copies] : partners->second) changes.add({k, v, partner}, weight * copies);
     });
   };
   Side left, right;
   join(b, right, left);
   join(a, left, right);
-  return changes.flush();
+  changes.flush();
 }
 
 }  // namespace domino::bench

@@ -8,14 +8,19 @@
 namespace domino::bench {
 namespace {
 
+void tenfold(Bench& bench) {
+  for (const auto workloads : {backlogTenfold, pgbenchTenfold, latencyTenfold, operatorsTenfold})
+    workloads(bench);
+}
+
 struct Benchmark {
   std::string_view name;
   void (*run)(Bench&);
 };
 
 constexpr Benchmark kBenchmarks[] = {
-    {"drain", drain},         {"backfill", backfill}, {"tenfold", drainTenfold}, {"pgbench", pgbench},
-    {"latency", latency},     {"many", manyStreams},  {"versions", versions},    {"operators", operators},
+    {"drain", drain},         {"backfill", backfill}, {"tenfold", tenfold},   {"pgbench", pgbench},
+    {"latency", latency},     {"many", manyStreams},  {"versions", versions}, {"operators", operators},
     {"compile", compilation}, {"tpch", tpch}};
 
 int run(std::span<char*> arguments) {

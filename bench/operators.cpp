@@ -3,7 +3,6 @@
 
 #include <deque>
 #include <random>
-#include <set>
 
 #include "bench/bench.h"
 #include "bench/loops.h"
@@ -16,8 +15,11 @@
 namespace domino::bench {
 namespace {
 
+using kernel::Rep;
+
 constexpr const char* kSchema = "CREATE TABLE a (k int, v bigint); CREATE TABLE b (k int, v bigint)";
 constexpr int kKeys = 1024;
+constexpr int kBatches = 4000;
 constexpr size_t kRowBytes = sizeof(kernel::Change) + sizeof(int32_t) + sizeof(int64_t);
 
 class Table {
@@ -48,10 +50,19 @@ class Table {
   std::deque<std::vector<int64_t>> values_;
 };
 
-class CountingHost : public driver::Host {
+/// Each column is an integer, or a numeric that is one.
+class DigestingHost : public driver::Host {
  public:
+  DigestingHost(std::span<const Rep> columns, Digest& digest) : columns_(columns), digest_(digest) {}
+
   void output(std::span<const kernel::Record> records) override {
-    for (const kernel::Record& record : records) total += record.weight;
+    if (digest_.readsValues) {
+      for (const kernel::Record& record : records) digest_.add(valuesOf(record), record.weight);
+      return;
+    }
+    int64_t rows = 0;
+    for (const kernel::Record& record : records) rows += record.weight;
+    digest_.rows += rows;
   }
   void error(const driver::RowError& error) override { throw std::runtime_error(error.row); }
   std::vector<driver::ServerAnswer> callServer(delta::OperatorId, std::span<const kernel::Bytes>) override {
@@ -60,68 +71,128 @@ class CountingHost : public driver::Host {
   void groupChanged(delta::OperatorId, std::string_view, std::string_view) override {}
   void poll() override {}
 
-  int64_t total = 0;
+ private:
+  std::vector<Value> valuesOf(const kernel::Record& record) const {
+    std::vector<Value> values;
+    const char* cursor = record.row.data;
+    for (const Rep rep : columns_) {
+      Value& value = values.emplace_back();
+      if (kernel::Datum datum{}; kernel::readValue(cursor, rep, datum))
+        value = rep == Rep::Numeric ? datum.numeric.coefficient : kernel::integerOf(datum, rep);
+    }
+    return values;
+  }
+
+  std::span<const Rep> columns_;
+  Digest& digest_;
 };
 
-int64_t runCompiled(const codegen::Program& program, state::Database& state, const Table& a, const Table& b,
-                    scheduler::WorkerPool& workers) {
-  const delta::Plan& plan = *program.plan;
-  state::Store store(state, "bench");
-  CountingHost host;
-  driver::Dataflow dataflow(program, store, host,
-                            {workers.size(), std::bind_front(&scheduler::WorkerPool::share, &workers)});
-  const auto owner = std::make_shared<int>();
-  dataflow.seed();
-  for (const auto& [name, table] : {std::pair{"b", &b}, {"a", &a}}) {
-    for (delta::OperatorId id = 0; id < plan.operators.size(); ++id) {
-      const auto* source = std::get_if<delta::Source>(&plan.operators[id].node);
-      if (!source || !source->name.ends_with(name)) continue;
-      for (const kernel::Batch& batch : table->batches)
-        dataflow.lend(id, source->table, batch, 0, batch.rows, owner, batch.rows * kRowBytes);
-    }
-    dataflow.flush();
-  }
-  return host.total;
+struct Workload {
+  const char* name;
+  const char* query;
+  std::vector<Rep> columns;
+  void (*byHand)(Batches a, Batches b, Digest&);
+};
+
+std::vector<Workload> workloads() {
+  return {{"Compiled filter",
+           "SELECT k, v * 2 FROM STREAMING a WHERE v < 100",
+           {Rep::Int32, Rep::Int64},
+           [](Batches a, Batches, Digest& digest) { filterByHand(a, digest); }},
+          {"Compiled rollup",
+           "SELECT k, count(*), sum(v) FROM STREAMING a GROUP BY k",
+           {Rep::Int32, Rep::Int64, Rep::Numeric},
+           [](Batches a, Batches, Digest& digest) { rollUpByHand(a, digest); }},
+          {"Compiled join",
+           "SELECT k, a.v, b.v AS w FROM STREAMING a JOIN STREAMING b USING (k)",
+           {Rep::Int32, Rep::Int64, Rep::Int64},
+           joinByHand}};
 }
+
+/// The ways to run a workload.
+class Sides {
+ public:
+  enum Side { ByHand, OneWorker, TwoWorkers };
+
+  explicit Sides(const Workload& workload)
+      : workload_(workload),
+        program_(compileStream(fmt::format("CREATE STREAM s AS ({}) DISTRIBUTED BY (k)", workload.query),
+                               *catalogOf(kSchema), compiler_)) {}
+
+  void requireAgreement(const Table& a) {
+    Digest digests[3] = {{true}, {true}, {true}};
+    for (const Side side : {ByHand, OneWorker, TwoWorkers}) run(side, a, digests[side]);
+    if (digests[OneWorker] != digests[ByHand] || digests[TwoWorkers] != digests[ByHand])
+      throw std::runtime_error(fmt::format("{} is wrong", workload_.name));
+  }
+
+  /// In rows a second. One pass is too short to time, so it makes as many as fit in a second.
+  double rate(Side side, const Table& a) {
+    const Stopwatch watch;
+    double rows = 0;
+    for (Digest digest; watch.seconds() < 1;
+         rows += static_cast<double>(a.batches.size()) * kernel::kBatchRows)
+      run(side, a, digest);
+    return rows / watch.seconds();
+  }
+
+ private:
+  void run(Side side, const Table& a, Digest& digest) {
+    if (side == ByHand) return workload_.byHand(a.batches, b_.batches, digest);
+    scheduler::WorkerPool& workers = side == OneWorker ? one_ : two_;
+    const delta::Plan& plan = *program_->plan;
+    state::Store store(state_, "bench");
+    DigestingHost host(workload_.columns, digest);
+    driver::Dataflow dataflow(*program_, store, host,
+                              {workers.size(), std::bind_front(&scheduler::WorkerPool::share, &workers)});
+    const auto owner = std::make_shared<int>();
+    dataflow.seed();
+    for (const auto& [name, table] : {std::pair{"b", &b_}, {"a", &a}}) {
+      for (delta::OperatorId id = 0; id < plan.operators.size(); ++id) {
+        const auto* source = std::get_if<delta::Source>(&plan.operators[id].node);
+        if (!source || !source->name.ends_with(name)) continue;
+        for (const kernel::Batch& batch : table->batches)
+          dataflow.lend(id, source->table, batch, 0, batch.rows, owner, batch.rows * kRowBytes);
+      }
+      dataflow.flush();
+    }
+  }
+
+  const Workload& workload_;
+  const Table b_{1};
+  const testing::TemporaryFolder folder_;
+  state::Database state_{folder_.path(), uint64_t{1} << 30};
+  codegen::Compiler compiler_;
+  const std::shared_ptr<const codegen::Program> program_;
+  scheduler::WorkerPool one_{1}, two_{2};
+};
 
 }  // namespace
 
 void operators(Bench& bench) {
-  const Table a(4000);
-  const Table b(1);
-  const double rows = static_cast<double>(a.batches.size()) * kernel::kBatchRows;
-  struct Workload {
-    const char* name;
-    const char* query;
-    std::function<int64_t()> byHand;
-  };
-  const Workload workloads[] = {
-      {"filter", "SELECT k, v * 2 FROM STREAMING a WHERE v < 100", [&] { return filterByHand(a.batches); }},
-      {"rollup", "SELECT k, count(*), sum(v) FROM STREAMING a GROUP BY k",
-       [&] { return rollUpByHand(a.batches); }},
-      {"join", "SELECT k, a.v, b.v AS w FROM STREAMING a JOIN STREAMING b USING (k)",
-       [&] { return joinByHand(a.batches, b.batches); }}};
-
-  const testing::TemporaryFolder folder;
-  state::Database state(folder.path(), uint64_t{1} << 30);
-  codegen::Compiler compiler;
-  scheduler::WorkerPool one(1), two(2);
-  for (const Workload& workload : workloads) {
-    const auto program =
-        compileStream(fmt::format("CREATE STREAM s AS ({}) DISTRIBUTED BY (k)", workload.query),
-                      *catalogOf(kSchema), compiler);
+  const Table a(kBatches);
+  for (const Workload& workload : workloads()) {
+    Sides sides(workload);
+    sides.requireAgreement(a);
     Series ours, split, theirs;
     for (int run = 0; run < bench.runs; ++run) {
-      std::set<int64_t> totals;
-      ours.push_back(rows / secondsOf([&] { totals.insert(runCompiled(*program, state, a, b, one)); }));
-      split.push_back(rows / secondsOf([&] { totals.insert(runCompiled(*program, state, a, b, two)); }));
-      theirs.push_back(rows / secondsOf([&] { totals.insert(workload.byHand()); }));
-      if (totals.size() != 1)
-        throw std::runtime_error(fmt::format("the compiled {} is wrong", workload.name));
+      ours.push_back(sides.rate(Sides::OneWorker, a));
+      split.push_back(sides.rate(Sides::TwoWorkers, a));
+      theirs.push_back(sides.rate(Sides::ByHand, a));
     }
-    const std::string name = fmt::format("Compiled {}", workload.name);
+    const std::string name = workload.name;
     bench.report.add({name, "rows/s", ours, atLeast(1), "C++ by hand", theirs});
     bench.report.add({name + ", on two workers", "rows/s", split, atLeast(1.6), "one worker", ours});
+  }
+}
+
+void operatorsTenfold(Bench& bench) {
+  const Table few(kBatches), many(10 * kBatches);
+  for (const Workload& workload : workloads()) {
+    Sides sides(workload);
+    sides.requireAgreement(many);
+    compareTenfold(bench, workload.name, "ns/row",
+                   [&](int times) { return 1e9 / sides.rate(Sides::OneWorker, times == 1 ? few : many); });
   }
 }
 

@@ -14,7 +14,9 @@ constexpr std::pair<const char*, const char*> kStreams[] = {
     {"rich", "SELECT aid, abalance FROM STREAMING pgbench_accounts WHERE abalance > 4000"}};
 
 struct Bank {
-  explicit Bank(Bench& bench) : database(bench.cluster) { run({"--initialize", "--scale=10", "--quiet"}); }
+  explicit Bank(Bench& bench, int scale = 10) : database(bench.cluster) {
+    run({"--initialize", fmt::format("--scale={}", scale), "--quiet"});
+  }
 
   std::string run(std::vector<std::string> arguments) const {
     arguments.insert(arguments.begin(), testing::serverProgram("pgbench"));
@@ -34,16 +36,22 @@ struct Bank {
   pg::Connection connection = database.connect();
 };
 
-double withStreams(Bench& bench) {
-  Bank bank(bench);
-  const testing::Service service(bank.database);
-  for (const auto& [name, query] : kStreams) create(bank.connection, name, query);
-  const double rate = bank.rate();
-  if (secondsOf([&] { bank.connection.execute("CALL domino.sync()"); }) > 1)
-    throw std::runtime_error("the streams fell behind");
-  for (const auto& [name, query] : kStreams) requireRight(bank.connection, name, query);
-  return rate;
-}
+struct StreamedBank {
+  explicit StreamedBank(Bench& bench, int scale = 10) : bank(bench, scale) {
+    for (const auto& [name, query] : kStreams) create(bank.connection, name, query);
+  }
+
+  double rate() {
+    const double rate = bank.rate();
+    if (secondsOf([&] { bank.connection.execute("CALL domino.sync()"); }) > 1)
+      throw std::runtime_error("the streams fell behind");
+    for (const auto& [name, query] : kStreams) requireRight(bank.connection, name, query);
+    return rate;
+  }
+
+  Bank bank;
+  const testing::Service service{bank.database};
+};
 
 double withSlotReader(Bench& bench) {
   Bank bank(bench);
@@ -63,13 +71,18 @@ std::optional<double> withPgIvm(Bench& bench) {
 void pgbench(Bench& bench) {
   Series ours, reader, ivm;
   for (int run = 0; run < bench.runs; ++run) {
-    ours.push_back(withStreams(bench));
+    ours.push_back(StreamedBank(bench).rate());
     reader.push_back(withSlotReader(bench));
     if (const auto rate = withPgIvm(bench)) ivm.push_back(*rate);
   }
   bench.report.add({"pgbench with three streams", "tps", ours, atLeast(0.85), "pg_recvlogical", reader});
   if (!ivm.empty())
     bench.report.add({"pgbench with three streams, beside triggers", "tps", ours, {}, "pg_ivm", ivm});
+}
+
+void pgbenchTenfold(Bench& bench) {
+  compareTenfold(bench, "pgbench with three streams", "µs/transaction",
+                 [&](int times) { return 1e6 / StreamedBank(bench, 10 * times).rate(); });
 }
 
 }  // namespace domino::bench

@@ -32,7 +32,7 @@ std::string number(double value) {
   return value >= 999.5 ? fmt::format("{:.3g}k", value / 1e3) : fmt::format("{:.3g}", value);
 }
 
-void Report::add(const Figure& figure) {
+void Report::add(const Figure& figure, const std::string& table) {
   const bool hasPeer = !figure.theirs.empty();
   const double result = median(figure.ours) / (hasPeer ? median(figure.theirs) : 1);
   std::string target;
@@ -41,9 +41,9 @@ void Report::add(const Figure& figure) {
     const bool isMet = isFloor ? result >= figure.target.bound : result <= figure.target.bound;
     target = fmt::format("{} {}, {}", isFloor ? "≥" : "≤", figure.target.bound, isMet ? "met" : "**missed**");
   }
-  addRow("figures", {figure.workload, withSpread(figure.ours, figure.unit),
-                     hasPeer ? figure.peer + ": " + withSpread(figure.theirs, figure.unit) : "",
-                     hasPeer ? number(result) : "", target});
+  addRow(table, {figure.workload, withSpread(figure.ours, figure.unit),
+                 hasPeer ? figure.peer + ": " + withSpread(figure.theirs, figure.unit) : "",
+                 hasPeer ? number(result) : "", target});
 }
 
 void Report::addRow(const std::string& table, const std::vector<std::string>& cells) {

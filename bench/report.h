@@ -23,10 +23,10 @@ struct Target {
   Kind kind = Kind::None;
   double bound = 0;
 };
-inline Target atLeast(double bound) {
+constexpr Target atLeast(double bound) {
   return {Target::Kind::AtLeast, bound};
 }
-inline Target atMost(double bound) {
+constexpr Target atMost(double bound) {
   return {Target::Kind::AtMost, bound};
 }
 
@@ -45,7 +45,7 @@ class Report {
  public:
   explicit Report(bool isDry) : isDry_(isDry) {}
 
-  void add(const Figure& figure);
+  void add(const Figure& figure, const std::string& table = "figures");
   /// The table is the one that follows the comment `<!-- table -->`.
   void addRow(const std::string& table, const std::vector<std::string>& cells);
 

@@ -1,6 +1,7 @@
 // A steady 1,000 transactions a second: how soon they show, and what that costs.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <atomic>
 #include <future>
 #include <thread>
@@ -23,9 +24,11 @@ class Load {
  public:
   explicit Load(const Database& database) : writer_(database.connect()) {}
 
-  /// `lastVisible` gives the greatest id that has arrived. It is to see every `stride`th. Gives their delays,
-  /// in milliseconds from when each commit was sent.
-  Series run(pg::Connection& reader, const std::string& lastVisible, int stride = 1) {
+  /// Each column of `lastVisible` is the greatest id that has reached one table. That table is to get every
+  /// `stride`th row, from its entry of `awaited` on. Gives the delays, in milliseconds from when each commit
+  /// was sent.
+  Series run(pg::Connection& reader, const std::string& lastVisible, std::vector<int> awaited = {0},
+             int stride = 1) {
     const Stopwatch watch;
     const int first = next_;
     std::vector<std::atomic<double>> sent(kTransactions);
@@ -40,10 +43,13 @@ class Load {
       return kTransactions / watch.seconds();
     });
     Series delays;
-    for (int awaited = 0; awaited < kTransactions && watch.seconds() < 300;) {
-      const int64_t visible = reader.prepared(lastVisible).integer(0, 0);
-      for (; awaited < kTransactions && first + awaited <= visible; awaited += stride) {
-        delays.push_back(1e3 * (watch.seconds() - sent[awaited]));
+    while (std::ranges::min(awaited) < kTransactions) {
+      if (watch.seconds() > 300) throw std::runtime_error("some rows never arrived");
+      const pg::Result visible = reader.prepared(lastVisible);
+      for (int table = 0; int& next : awaited) {
+        const int64_t last = visible.integer(0, table++);
+        for (; next < kTransactions && first + next <= last; next += stride)
+          delays.push_back(1e3 * (watch.seconds() - sent[next]));
       }
       std::this_thread::sleep_for(std::chrono::microseconds(stride == 1 ? 500 : 5000));
     }
@@ -74,16 +80,37 @@ struct Fleet {
     for (int i = 0; i < size; ++i) create(connection, fmt::format("s{}", i), tenantQuery(i));
   }
 
+  /// Of ten streams, from the first to the last.
+  Series delays() {
+    std::vector<std::string> columns;
+    std::vector<int> tenants;
+    for (int i = 0; i < 10; ++i) {
+      const int number = i * (streams - 1) / 9;
+      columns.push_back(fmt::format("(SELECT max(last) FROM s{})", number));
+      tenants.push_back(number % kTenants);
+    }
+    return load.run(connection, fmt::format("SELECT {}", fmt::join(columns, ", ")), tenants, kTenants);
+  }
+
   void run() {
-    const double serviceBefore = cpuSeconds(service.process().pid());
+    const pid_t process = service.process().pid();
+    const double serviceBefore = cpuSeconds(process);
+    const double decodersBefore = threadSeconds(process, "decoder");
     const double sendersBefore = walSenderSeconds(connection);
     const Stopwatch watch;
-    p99.push_back(quantile(load.run(connection, "SELECT max(last) FROM s0", kTenants), 0.99));
+    p99.push_back(quantile(delays(), 0.99));
     connection.execute("CALL domino.sync()");
-    senderCores.push_back((walSenderSeconds(connection) - sendersBefore) / watch.seconds());
-    cores.push_back((cpuSeconds(service.process().pid()) - serviceBefore) / watch.seconds() +
-                    senderCores.back());
-    for (int i = 0; i < streams; i += 7) requireRight(connection, fmt::format("s{}", i), tenantQuery(i));
+    const double senders = walSenderSeconds(connection) - sendersBefore;
+    decoderCores.push_back((senders + threadSeconds(process, "decoder") - decodersBefore) / watch.seconds());
+    cores.push_back((senders + cpuSeconds(process) - serviceBefore) / watch.seconds());
+    for (int i = 0; i < streams; ++i) requireRight(connection, fmt::format("s{}", i), tenantQuery(i));
+  }
+
+  /// In percent of a core.
+  double idleLoad() {
+    const double before = cpuSeconds(service.process().pid());
+    const double seconds = secondsOf([] { std::this_thread::sleep_for(std::chrono::seconds(3)); });
+    return 100 * (cpuSeconds(service.process().pid()) - before) / seconds;
   }
 
   Database database;
@@ -92,13 +119,17 @@ struct Fleet {
   Service service{database};
   Load load{database};
   double emptyBytes;
-  Series p99, cores, senderCores;
+  Series p99, cores, decoderCores;
 };
 
-Series delaysOfStream(Bench& bench) {
+Series delaysOfStream(Bench& bench, int earlierRows = 0) {
   const Database database(bench.cluster);
   pg::Connection connection = database.connect();
   connection.execute(kSchema);
+  connection.query(
+      "INSERT INTO events SELECT -n, n % 100, n % 7, n % 1000 FROM generate_series(1, $1::int) n",
+      {earlierRows});
+  connection.execute("VACUUM ANALYZE events");
   const Service service(database);
   const std::string query =
       "SELECT kind, count(*) AS events, max(id) AS last FROM STREAMING events GROUP BY kind";
@@ -132,12 +163,18 @@ void latency(Bench& bench) {
   bench.report.add({"Commit to visible, p99", "ms", p99[0], atMost(10), "subscriber", p99[1]});
 }
 
+void latencyTenfold(Bench& bench) {
+  compareTenfold(bench, "Commit to visible, p50", "ms",
+                 [&](int times) { return median(delaysOfStream(bench, times * 200'000)); });
+}
+
 void manyStreams(Bench& bench) {
   constexpr int kStreams = 1000;
+  constexpr Target kAsWithOne = atMost(1.25);
   Fleet one(bench, 1, 2);
   Fleet many(bench, kStreams, 2);
   const pid_t service = many.service.process().pid();
-  Series bytes, idle;
+  Series bytes, idle, idleWithOne;
   for (int run = 0; run < bench.runs; ++run) {
     one.run();
     many.run();
@@ -146,19 +183,15 @@ void manyStreams(Bench& bench) {
   // Until each stream has made its checkpoint, it is not idle.
   std::this_thread::sleep_for(std::chrono::seconds(25));
   for (int run = 0; run < bench.runs; ++run) {
-    const double before = cpuSeconds(service);
-    std::this_thread::sleep_for(std::chrono::seconds(2));
-    idle.push_back(100 * (cpuSeconds(service) - before) / 2);
+    idle.push_back(many.idleLoad());
+    idleWithOne.push_back(one.idleLoad());
   }
   bench.report.add({"1,000 streams, commit to visible, p99", "ms", many.p99, atMost(1000)});
-  bench.report.add({"1,000 streams, CPU of decoding on the server",
-                    "cores",
-                    many.senderCores,
-                    {},
-                    "one stream",
-                    one.senderCores});
+  bench.report.add({"1,000 streams, CPU of decoding", "cores", many.decoderCores, kAsWithOne, "one stream",
+                    one.decoderCores});
   bench.report.add({"1,000 streams, memory for each", "MB", bytes, atMost(1)});
-  bench.report.add({"1,000 streams, CPU when idle", "% of a core", idle});
+  bench.report.add(
+      {"1,000 streams, CPU when idle", "% of a core", idle, kAsWithOne, "one stream", idleWithOne});
 }
 
 void versions(Bench& bench) {

@@ -10,6 +10,7 @@ namespace domino::bench {
 namespace {
 
 constexpr const char* kTransaction = "CALL place_orders(10)";
+constexpr int kTransactionsInARun = 5;
 
 /// An order without a limit means nothing to a view, and pg_ivm refuses it.
 std::string unordered(const std::string& query) {
@@ -24,7 +25,7 @@ std::string byPgIvm(Bench& bench, pg::Connection& connection, const std::string&
     return "refused";
   }
   Series times;
-  for (int run = 0; run < bench.runs; ++run)
+  for (int i = 0; i < kTransactionsInARun * bench.runs; ++i)
     times.push_back(1e3 * secondsOf([&] { connection.execute(kTransaction); }));
   connection.execute("DROP TABLE triggered");
   return number(median(times));
@@ -53,12 +54,14 @@ void tpch(Bench& bench) {
         fmt::format("CREATE MATERIALIZED VIEW refreshed AS {} WITH NO DATA", stream.plainQuery));
     connection.execute("CALL domino.sync()");
 
-    Series compilations, absorptions, refreshes;
+    Series compilations, absorptions, wholes, refreshes;
     for (int run = 0; run < bench.runs; ++run) {
       compilations.push_back(timeCompilation(item.text, schema));
-      for (int i = 0; i < 5; ++i) {
+      for (int i = 0; i < kTransactionsInARun; ++i) {
+        const Stopwatch watch;
         connection.execute(kTransaction);
         absorptions.push_back(1e3 * secondsOf([&] { connection.execute("CALL domino.sync()"); }));
+        wholes.push_back(1e3 * watch.seconds());
       }
       refreshes.push_back(1e3 *
                           secondsOf([&] { connection.execute("REFRESH MATERIALIZED VIEW refreshed"); }));
@@ -72,7 +75,7 @@ void tpch(Bench& bench) {
     bench.report.addRow("tpch",
                         {name, number(median(compilations)), number(creation), number(bytes / (1 << 20)),
                          number(median(absorptions)), number(median(refreshes)), number(speedups.back()),
-                         byPgIvm(bench, connection, stream.plainQuery)});
+                         number(median(wholes)), byPgIvm(bench, connection, stream.plainQuery)});
   }
   bench.report.add({"TPC-H, the median query (slowest to fastest)", "× REFRESH", speedups, atLeast(20)});
 }

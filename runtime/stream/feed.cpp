@@ -1,6 +1,7 @@
 #include "runtime/stream/feed.h"
 
 #include <fmt/core.h>
+#include <pthread.h>
 
 #include <utility>
 
@@ -59,6 +60,7 @@ void Feed::start() {
     end_ = log_.end();
   }
   thread_ = std::jthread([this](const std::stop_token& stop) {
+    pthread_setname_np(pthread_self(), "decoder");
     try {
       decoder_->run(stop);
     } catch (...) {
