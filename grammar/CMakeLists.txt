@@ -15,3 +15,7 @@ target_include_directories(domino_grammar SYSTEM PUBLIC ${generated} ${ANTLR_HEA
 target_link_libraries(domino_grammar PUBLIC ${ANTLR_LIBRARY})
 # The time of a parse is spent in ANTLR's library, so the generated code is optimised less, to build sooner.
 target_compile_options(domino_grammar PRIVATE -O1 -w -fno-char8_t)
+# Inlining gives an instrumented rule a frame of 14 kB, which would fill the stack before the limit of nesting.
+if(DOMINO_SANITIZE)
+  target_compile_options(domino_grammar PRIVATE -O0)
+endif()
