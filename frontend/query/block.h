@@ -127,6 +127,7 @@ struct Block final : Scope {
   Clause clause{"FROM clause of their own query level"};
   RelationPtr relation;
   bool readsSortedRows = false;  ///< Whether a query in FROM has an ORDER BY.
+  bool hasGroupingSets = false;  ///< Known before FROM is bound.
 
   std::vector<Target> targets;
   size_t outputs = 0;  ///< How many of the targets are the select list's.

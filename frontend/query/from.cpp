@@ -160,6 +160,24 @@ RelationPtr bindDerived(Block& block, const ast::DerivedTable& derived, Range& r
   return rows.relation;
 }
 
+/// Columns of one value share an id, but a grouping set may have one and not the other. So each gets its own.
+RelationPtr separateColumns(Context& context, const RelationPtr& relation, Range& range) {
+  ir::Project project{relation, {}};
+  for (const ColumnId id : ir::outputColumns(*relation))
+    project.columns.push_back({id, context.reference(id)});
+  const size_t kept = project.columns.size();
+  ir::ColumnSet seen;
+  for (Column& column : range.columns) {
+    const std::optional<ColumnId> id = columnOf(column.value);
+    if (!id || seen.insert(*id).second) continue;
+    const ColumnId copy = context.addColumn(column.name, column.value->type);
+    context.outline.definitions[copy] = column.value;
+    project.columns.push_back({copy, column.value});
+    column.value = context.reference(copy);
+  }
+  return project.columns.size() == kept ? relation : ir::makeRelation(std::move(project));
+}
+
 Item bindLeaf(Block& block, const ast::FromItem& item) {
   Range range;
   RelationPtr relation;
@@ -170,6 +188,7 @@ Item bindLeaf(Block& block, const ast::FromItem& item) {
   } else {
     relation = bindFunctionTable(block, item, range);
   }
+  if (block.hasGroupingSets) relation = separateColumns(block.context, relation, range);
   if (item.alias) {
     range.name = item.alias->name.text;
     range.aliased = true;

@@ -58,6 +58,8 @@ Rows bindSelect(Block& block, const ast::Select& query, const ast::SelectCore& c
   Outline& outline = block.context.outline;
   const size_t streamsBefore = outline.streams();
   const size_t ordersBefore = outline.orders.size();
+  block.hasGroupingSets = std::ranges::any_of(
+      core.groupBy, [](const ast::GroupItem& item) { return item.kind != ast::GroupItem::Kind::List; });
   bindFrom(block, core.from);
   block.readsSortedRows = outline.orders.size() > ordersBefore;
   if (core.where) {

@@ -13,6 +13,14 @@ CREATE STREAM unlike AS (
 );
 -- error must appear in the GROUP BY clause
 CREATE STREAM other_column AS (SELECT k IN (SELECT k FROM STREAMING u) FROM STREAMING t GROUP BY x IN (SELECT k FROM STREAMING u));
+CREATE STREAM twin_columns AS (
+  SELECT a, b, grouping(a) AS ga, grouping(b) AS gb, count(*)
+  FROM (SELECT k AS a, k AS b FROM STREAMING t) r GROUP BY CUBE (a, b));
+CREATE STREAM twin_aggregates AS (
+  WITH r AS (SELECT sum(x) AS a, k, sum(x) AS b FROM STREAMING t GROUP BY k)
+  SELECT sum(k), b + 1 AS next, grouping(b) FROM r GROUP BY ROLLUP (a, b));
+CREATE STREAM twin_lateral AS (
+  SELECT a, b, count(*) FROM STREAMING t, LATERAL (SELECT x + 1 AS a, x + 1 AS b) r GROUP BY GROUPING SETS ((a), (b)));
 -- check
 INSERT INTO t VALUES (3, 3);
 INSERT INTO u VALUES (1), (3);
