@@ -45,14 +45,20 @@ ColumnId Projection::add(const ExprPtr& value, std::string name) {
   for (const ir::Assignment& known : added_) {
     if (ir::equal(*known.value, *value)) return known.column;
   }
-  std::optional<ColumnId> id = columnOf(value);
-  if (!id || !inputColumns_.contains(*id)) {
-    if (name.empty()) name = id ? context_.columns[*id].name : "expr";
-    id = context_.addColumn(std::move(name), value->type);
-    context_.outline.definitions[*id] = value;
+  const std::optional<ColumnId> id = columnOf(value);
+  if (id && inputColumns_.contains(*id)) {
+    added_.push_back({*id, value});
+    return *id;
   }
-  added_.push_back({*id, value});
-  return *id;
+  if (name.empty()) name = id ? context_.columns[*id].name : "expr";
+  return addApart(value, std::move(name));
+}
+
+ColumnId Projection::addApart(const ExprPtr& value, std::string name) {
+  const ColumnId id = context_.addColumn(std::move(name), value->type);
+  context_.outline.definitions[id] = value;
+  added_.push_back({id, value});
+  return id;
 }
 
 RelationPtr Projection::alone() const {

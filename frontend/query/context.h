@@ -78,6 +78,8 @@ class Projection {
 
   /// Equal expressions share a column, and a column of the input keeps its id.
   ColumnId add(const ExprPtr& value, std::string name = {});
+  /// Always a new column.
+  ColumnId addApart(const ExprPtr& value, std::string name);
   /// With exactly the columns that were added.
   RelationPtr alone() const;
   /// With the input's columns too.

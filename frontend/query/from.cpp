@@ -162,20 +162,14 @@ RelationPtr bindDerived(Block& block, const ast::DerivedTable& derived, Range& r
 
 /// Columns of one value share an id, but a grouping set may have one and not the other. So each gets its own.
 RelationPtr separateColumns(Context& context, const RelationPtr& relation, Range& range) {
-  ir::Project project{relation, {}};
-  for (const ColumnId id : ir::outputColumns(*relation))
-    project.columns.push_back({id, context.reference(id)});
-  const size_t kept = project.columns.size();
+  Projection copies(context, relation);
   ir::ColumnSet seen;
   for (Column& column : range.columns) {
     const std::optional<ColumnId> id = columnOf(column.value);
-    if (!id || seen.insert(*id).second) continue;
-    const ColumnId copy = context.addColumn(column.name, column.value->type);
-    context.outline.definitions[copy] = column.value;
-    project.columns.push_back({copy, column.value});
-    column.value = context.reference(copy);
+    if (id && !seen.insert(*id).second)
+      column.value = context.reference(copies.addApart(column.value, column.name));
   }
-  return project.columns.size() == kept ? relation : ir::makeRelation(std::move(project));
+  return copies.withInput();
 }
 
 Item bindLeaf(Block& block, const ast::FromItem& item) {
