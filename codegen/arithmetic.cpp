@@ -11,6 +11,10 @@ namespace {
 
 using ir::Inline;
 
+bool isComparison(Inline operation) {
+  return operation >= Inline::Equal && operation <= Inline::GreaterOrEqual;
+}
+
 /// From an order's `<` and `=`.
 template <typename Less, typename Equal>
 Value compare(Inline operation, Value a, Value b, const Less& less, const Equal& equal) {
@@ -31,7 +35,10 @@ Value compare(Inline operation, Value a, Value b, const Less& less, const Equal&
 }
 
 Value compareIntegers(Inline operation, Value a, Value b) {
-  return compareAlike(operation, a.to(Machine::I64), b.to(Machine::I64));
+  const Machine wider = std::max({a.type(), b.type(), Machine::I8});
+  return compare(
+      operation, a.to(wider), b.to(wider), [](Value x, Value y) { return x < y; },
+      [](Value x, Value y) { return x == y; });
 }
 
 Value isNan(Value value) {
@@ -55,19 +62,19 @@ Checked computeWords(Emitter& e, Inline operation, Value a, Value b) {
     case Inline::Multiply:
       return e.multiply(a, b);
     case Inline::Negate:
-      return e.subtract(e.word(0), a);
+      return e.subtract(a & 0, a);
     default: {
       const Value mayTrap = (b == 0) | (b == -1);
-      const Value divisor = e.select(mayTrap, e.word(1), b);
+      const Value divisor = e.select(!mayTrap, b, e.number(b.type(), 1));
       return {operation == Inline::Divide ? a / divisor : a % divisor, mayTrap};
     }
   }
 }
 
 Shortcut computeIntegers(Emitter& e, Inline operation, Rep rep, Value a, Value b) {
-  const Checked word = computeWords(e, operation, a.to(Machine::I64), b.to(Machine::I64));
-  const Value result = word.value.to(machineOf(rep));
-  return {SqlValue::of(e, rep, result), word.overflow | (result.to(Machine::I64) != word.value)};
+  // No argument is wider than the result.
+  const Checked result = computeWords(e, operation, a.to(machineOf(rep)), b.to(machineOf(rep)));
+  return {SqlValue::of(e, rep, result.value), result.overflow};
 }
 
 std::optional<Shortcut> computeFloats(Emitter& e, Inline operation, Rep rep, Value a, Value b) {
@@ -151,13 +158,12 @@ bool isOnPlainIntegers(const ir::Expression& call) {
 
 }  // namespace
 
-bool isComparison(Inline operation) {
-  return operation >= Inline::Equal && operation <= Inline::GreaterOrEqual;
-}
-
-Value compareAlike(Inline operation, Value a, Value b) {
-  return compare(
-      operation, a, b, [](Value x, Value y) { return x < y; }, [](Value x, Value y) { return x == y; });
+bool hasVectorShortcut(Inline operation, const ir::Expression& call) {
+  const Rep rep = std::get<ir::Call>(call.node).arguments.front()->type.rep();
+  const bool isFloat = rep == Rep::Float32 || rep == Rep::Float64;
+  if (operation == Inline::None || rep == Rep::Bool || !(isFloat || isInteger(rep))) return false;
+  if (operation == Inline::Widen) return call.type.rep() != Rep::Numeric;
+  return isComparison(operation) || (isFloat ? operation != Inline::Modulo : isOnPlainIntegers(call));
 }
 
 std::optional<Shortcut> emitShortcut(Emitter& e, Inline operation, const ir::Expression& call,

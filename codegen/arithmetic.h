@@ -9,10 +9,6 @@
 
 namespace domino::codegen {
 
-bool isComparison(ir::Inline operation);
-/// Of two integers of one type, or two vectors of them.
-Value compareAlike(ir::Inline operation, Value a, Value b);
-
 struct Shortcut {
   SqlValue value;
   /// If set and true, the value is of no use, and the kernel must be asked.
@@ -23,5 +19,8 @@ struct Shortcut {
 /// way for this call.
 std::optional<Shortcut> emitShortcut(Emitter& e, ir::Inline operation, const ir::Expression& call,
                                      std::span<const SqlValue> arguments);
+
+/// Whether emitShortcut() has a way for this call whose arguments may be vectors.
+bool hasVectorShortcut(ir::Inline operation, const ir::Expression& call);
 
 }  // namespace domino::codegen

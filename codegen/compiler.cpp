@@ -47,9 +47,9 @@ Program generate(const delta::Plan& plan, Module& module) {
       Emitter plain(module, nameOfPlain(stage));
       emitStage(plain, plan, program.interfaces, stage, /*isPlain=*/true, program.links);
     }
-    if (const std::vector<Mesh> meshes = meshesOf(plan, stage); !meshes.empty()) {
+    if (const Meshes meshes = meshesOf(plan, stage); !meshes.empty()) {
       Emitter sieve(module, nameOfSieve(stage));
-      emitSieve(sieve, meshes);
+      emitSieve(sieve, plan, stage, meshes);
     }
   }
   for (OperatorId id = 0; id < plan.operators.size(); ++id) {

@@ -11,93 +11,164 @@ namespace domino::codegen {
 
 namespace {
 
-using ir::Inline;
+using kernel::Column;
+using kernel::Frame;
+using kernel::kSieveRows;
 
-Inline mirrored(Inline comparison) {
-  switch (comparison) {
-    case Inline::Less:
-      return Inline::Greater;
-    case Inline::LessOrEqual:
-      return Inline::GreaterOrEqual;
-    case Inline::Greater:
-      return Inline::Less;
-    case Inline::GreaterOrEqual:
-      return Inline::LessOrEqual;
-    default:
-      return comparison;
+/// A bit for each of the rows.
+constexpr Machine kMask = Machine::I16;
+static_assert(kSieveRows == 16);
+/// Vector code is slow to compile, and all of it runs for every row.
+constexpr int kMostNodes = 48;
+
+/// Whether Sieve can compute the expression. Each node takes one from `room`.
+bool fits(const ir::Expression& expression, const kernel::Settings& settings, int& room) {
+  const Rep rep = expression.type.rep();
+  if (--room < 0 || !(isInteger(rep) || rep == Rep::Float32 || rep == Rep::Float64)) return false;
+  const auto allFit = [&](std::span<const ir::ExprPtr> parts) {
+    return std::ranges::all_of(parts, [&](const ir::ExprPtr& part) { return fits(*part, settings, room); });
+  };
+  if (const auto* call = std::get_if<ir::Call>(&expression.node)) {
+    const ir::Function* function = ir::findFunction(expression, settings);
+    return function != nullptr && function->inlined != ir::Inline::None && function->strict &&
+           hasVectorShortcut(function->inlined, expression) && allFit(call->arguments);
   }
-}
-
-/// The expression's value, if it is a constant that a column of this Rep could hold.
-std::optional<int64_t> constantOf(const ir::Expression& expression, Rep rep) {
+  if (const auto* logical = std::get_if<ir::Logical>(&expression.node)) return allFit(logical->operands);
+  if (const auto* test = std::get_if<ir::IsNull>(&expression.node)) return allFit({&test->input, 1});
+  if (const auto* relabel = std::get_if<ir::Relabel>(&expression.node)) return allFit({&relabel->input, 1});
   const auto* constant = std::get_if<ir::Constant>(&expression.node);
-  if (constant == nullptr || !constant->wire) return std::nullopt;
-  const Rep own = expression.type.rep();
-  kernel::Arena arena;
-  const int64_t value = kernel::integerOf(kernel::fromWire(own, *constant->wire, arena), own);
-  const int64_t sign = value >> (8 * sizeOf(rep) - 1);
-  return sign == 0 || sign == -1 ? std::optional(value) : std::nullopt;
+  return constant != nullptr ? constant->wire.has_value()
+                             : std::holds_alternative<ir::ColumnRef>(expression.node);
 }
 
-std::optional<Mesh> meshOf(const delta::Plan& plan, const delta::Source& source, const ir::Expression& term) {
-  const auto* call = std::get_if<ir::Call>(&term.node);
-  const ir::Function* function = call != nullptr ? ir::findFunction(term, plan.settings) : nullptr;
-  if (function == nullptr || !isComparison(function->inlined)) return std::nullopt;
-  for (const size_t side : {0, 1}) {
-    const Rep rep = call->arguments[side]->type.rep();
-    const std::optional<ColumnId> column = ir::renamedColumn(*call->arguments[side]);
-    if (!column || !isInteger(rep) || rep == Rep::Bool) continue;
-    const std::optional<int64_t> constant = constantOf(*call->arguments[1 - side], rep);
-    if (!constant) continue;
-    const auto found = std::ranges::find(source.columns, *column, &ir::TableColumn::id);
-    return Mesh{static_cast<size_t>(found - source.columns.begin()), rep,
-                side == 0 ? function->inlined : mirrored(function->inlined), *constant};
+/// Tests one group of rows.
+class Sieve {
+ public:
+  Sieve(Emitter& e, const delta::Source& source, const kernel::Settings& settings, Value columns, Value group)
+      : e_(e),
+        source_(source),
+        settings_(settings),
+        columns_(columns),
+        group_(group),
+        doubtful_(mask(false)) {}
+
+  /// The rows that pass this term, and those that may fail in it or in an earlier one.
+  Value keptBy(const ir::Expression& term) {
+    const Rows rows = evaluate(term);
+    return (rows.values & rows.valid) | doubtful_;
   }
-  return std::nullopt;
-}
+
+ private:
+  struct Rows {
+    Value values;  ///< A vector; but for a boolean, a mask.
+    Value valid;
+  };
+
+  Value mask(bool bit) { return e_.number(kMask, bit ? -1 : 0); }
+
+  Rows evaluate(const ir::Expression& expression) {
+    const Rep rep = expression.type.rep();
+    if (const auto* column = std::get_if<ir::ColumnRef>(&expression.node)) return load(column->id, rep);
+    if (const auto* logical = std::get_if<ir::Logical>(&expression.node)) return combine(*logical);
+    if (const auto* relabel = std::get_if<ir::Relabel>(&expression.node)) return evaluate(*relabel->input);
+    if (const auto* test = std::get_if<ir::IsNull>(&expression.node))
+      return {!evaluate(*test->input).valid, mask(true)};
+    if (const auto* constant = std::get_if<ir::Constant>(&expression.node)) {
+      kernel::Arena arena;
+      const SqlValue value = SqlValue::constant(e_, rep, kernel::fromWire(rep, *constant->wire, arena));
+      return rowsOf(e_.repeat(value.low, kSieveRows), mask(true));
+    }
+    return compute(expression);
+  }
+
+  Rows rowsOf(Value vector, Value valid) {
+    return {vector.type() == Machine::Bit ? e_.pack(vector, kMask) : vector, valid};
+  }
+
+  Rows load(ColumnId id, Rep rep) {
+    const auto position =
+        std::ranges::find(source_.columns, id, &ir::TableColumn::id) - source_.columns.begin();
+    const Value column = columns_ + position * sizeof(Column);
+    const Value address =
+        e_.loadWord(column + offsetof(Column, values)) + group_ * (kSieveRows * sizeOf(rep));
+    const Value values = rep == Rep::Bool ? e_.loadVector(Machine::I8, kSieveRows, address) != 0
+                                          : e_.loadVector(machineOf(rep), kSieveRows, address);
+    return rowsOf(values, e_.load(kMask, e_.loadWord(column + offsetof(Column, valid)) + group_ * 2));
+  }
+
+  Rows combine(const ir::Logical& logical) {
+    if (logical.kind == ir::Logical::Kind::Not) {
+      const Rows rows = evaluate(*logical.operands.front());
+      return {!rows.values, rows.valid};
+    }
+    const bool isOr = logical.kind == ir::Logical::Kind::Or;
+    Value decided = mask(false);
+    Value allValid = mask(true);
+    for (const ir::ExprPtr& operand : logical.operands) {
+      const Rows rows = evaluate(*operand);
+      decided = decided | (rows.valid & (isOr ? rows.values : !rows.values));
+      allValid = allValid & rows.valid;
+    }
+    return {isOr ? decided : !decided, decided | allValid};
+  }
+
+  Rows compute(const ir::Expression& call) {
+    std::vector<SqlValue> arguments;
+    Value valid = mask(true);
+    for (const ir::ExprPtr& argument : std::get<ir::Call>(call.node).arguments) {
+      const Rows rows = evaluate(*argument);
+      arguments.push_back(SqlValue::of(e_, argument->type.rep(), rows.values));
+      valid = valid & rows.valid;
+    }
+    const Shortcut shortcut =
+        emitShortcut(e_, ir::findFunction(call, settings_)->inlined, call, arguments).value();
+    if (shortcut.missed) doubtful_ = doubtful_ | (e_.pack(*shortcut.missed, kMask) & valid);
+    return rowsOf(shortcut.value.low, valid);
+  }
+
+  Emitter& e_;
+  const delta::Source& source_;
+  const kernel::Settings& settings_;
+  const Value columns_;
+  const Value group_;
+  /// Rows for which a short way did not apply. Only the stage can tell their results and errors.
+  Value doubtful_;
+};
 
 }  // namespace
 
-std::vector<Mesh> meshesOf(const delta::Plan& plan, const Stage& stage) {
-  const auto* source = std::get_if<delta::Source>(&plan.operators[stage.producer].node);
-  if (source == nullptr || stage.fused.empty()) return {};
+Meshes meshesOf(const delta::Plan& plan, const Stage& stage) {
+  if (!std::holds_alternative<delta::Source>(plan.operators[stage.producer].node) || stage.fused.empty())
+    return {};
   const auto* filter = std::get_if<delta::Filter>(&plan.operators[stage.fused.front()].node);
   if (filter == nullptr) return {};
-  std::vector<Mesh> meshes;
+  Meshes meshes;
+  int room = kMostNodes;
   for (const ir::ExprPtr& term : ir::conjuncts(filter->predicate)) {
-    // A row that would have failed must not be struck out.
-    if (ir::isFallible(*term, plan.settings)) break;
-    if (const std::optional<Mesh> mesh = meshOf(plan, *source, *term)) meshes.push_back(*mesh);
+    if (int left = room; fits(*term, plan.settings, left)) {
+      meshes.push_back(term);
+      room = left;
+    } else if (ir::isFallible(*term, plan.settings)) {
+      break;  // A row that would have failed must not be struck out.
+    }
   }
   return meshes;
 }
 
-void emitSieve(Emitter& e, const std::vector<Mesh>& meshes) {
-  using kernel::Column;
-  using kernel::Frame;
-  using kernel::kSieveRows;
-  static_assert(kSieveRows == 16);
-
+void emitSieve(Emitter& e, const delta::Plan& plan, const Stage& stage, const Meshes& meshes) {
   const Value marks = e.loadWord(e.frame() + offsetof(Frame, marks));
   const Value columns = e.loadWord(e.frame() + offsetof(Frame, columns));
   const Label loop = e.label("rows", {Machine::I64});
   const Label done = e.label("done");
   e.jump(loop, {e.begin()});
 
-  const Value index = e.enter(loop)[0];
-  e.jumpIf(index >= e.end(), done);
-  Value left = e.load(Machine::I16, marks + index * 2);
-  for (const Mesh& mesh : meshes) {
-    const Value column = columns + mesh.position * sizeof(Column);
-    const Value valid = e.load(Machine::I16, e.loadWord(column + offsetof(Column, valid)) + index * 2);
-    const Value address =
-        e.loadWord(column + offsetof(Column, values)) + index * (kSieveRows * sizeOf(mesh.rep));
-    const Value values = e.loadVector(machineOf(mesh.rep), kSieveRows, address);
-    const Value constants = e.repeat(e.number(machineOf(mesh.rep), mesh.constant), kSieveRows);
-    left = left & valid & e.pack(compareAlike(mesh.comparison, values, constants), Machine::I16);
-  }
-  e.store(marks + index * 2, left);
-  e.jump(loop, {index + 1});
+  const Value group = e.enter(loop)[0];
+  e.jumpIf(group >= e.end(), done);
+  Sieve sieve(e, std::get<delta::Source>(plan.operators[stage.producer].node), plan.settings, columns, group);
+  Value left = e.load(kMask, marks + group * 2);
+  for (const ir::ExprPtr& mesh : meshes) left = left & sieve.keptBy(*mesh);
+  e.store(marks + group * 2, left);
+  e.jump(loop, {group + 1});
 
   e.enter(done);
   e.leave(e.end());

@@ -5,22 +5,17 @@
 #include <vector>
 
 #include "codegen/stage.h"
-#include "ir/function_table.h"
 
 namespace domino::codegen {
 
-/// A comparison of one of a Source's integer, date or time columns with a constant.
-struct Mesh {
-  size_t position;
-  Rep rep;
-  ir::Inline comparison;
-  int64_t constant;
-};
+/// Terms of the filter, in its order. They are made of a Source's integer, float, date, time and boolean
+/// columns, constants, arithmetic, comparisons, IS NULL, AND, OR and NOT.
+using Meshes = std::vector<ir::ExprPtr>;
 
 /// None if the stage gets no sieve.
-std::vector<Mesh> meshesOf(const delta::Plan& plan, const Stage& stage);
+Meshes meshesOf(const delta::Plan& plan, const Stage& stage);
 
 /// Its `begin` and `end` count in units of kernel::kSieveRows.
-void emitSieve(Emitter& e, const std::vector<Mesh>& meshes);
+void emitSieve(Emitter& e, const delta::Plan& plan, const Stage& stage, const Meshes& meshes);
 
 }  // namespace domino::codegen

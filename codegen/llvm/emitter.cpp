@@ -7,10 +7,19 @@
 
 namespace domino::codegen {
 
+unsigned Value::count() const {
+  LLVMTypeRef type = LLVMTypeOf(handle_);
+  return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 0;
+}
+
+LLVMOpaqueType* Value::shapedAs(Machine type) const {
+  return count() == 0 ? emitter_->typeOf(type) : LLVMVectorType(emitter_->typeOf(type), count());
+}
+
 Value Value::like(const Operand& operand) const {
-  if (!operand.value_) return emitter_->number(type_, operand.number_);
-  if (operand.value_->type_ != type_) throw std::logic_error("generated code mixes two machine types");
-  return *operand.value_;
+  const Value other = operand.value_ ? *operand.value_ : emitter_->number(type_, operand.number_);
+  if (other.type_ != type_) throw std::logic_error("generated code mixes two machine types");
+  return count() > 0 && other.count() == 0 ? emitter_->repeat(other, count()) : other;
 }
 
 Value Value::binary(int integerOpcode, int floatOpcode, const Operand& other) const {
@@ -31,7 +40,7 @@ Value Value::compare(int integerPredicate, int floatPredicate, const Operand& ot
 Value Value::to(Machine type) const {
   Value result(emitter_, nullptr, type);
   LLVMBuilderRef builder = emitter_->builder_;
-  LLVMTypeRef target = emitter_->typeOf(type);
+  LLVMTypeRef target = shapedAs(type);
   if (!result.isFloat()) {
     result.handle_ = LLVMBuildIntCast2(builder, handle_, target, type_ != Machine::Bit, "");
   } else if (isFloat()) {
@@ -43,7 +52,7 @@ Value Value::to(Machine type) const {
 }
 
 Value Value::toUnsigned(Machine type) const {
-  return {emitter_, LLVMBuildIntCast2(emitter_->builder_, handle_, emitter_->typeOf(type), false, ""), type};
+  return {emitter_, LLVMBuildIntCast2(emitter_->builder_, handle_, shapedAs(type), false, ""), type};
 }
 
 // clang-format off
@@ -185,6 +194,7 @@ Value Emitter::loadVector(Machine type, unsigned count, Value address) {
 }
 
 Value Emitter::repeat(Value number, unsigned count) {
+  if (!LLVMIsConstant(number.handle_)) throw std::logic_error("generated code repeats what is no constant");
   std::vector<LLVMValueRef> copies(count, number.handle_);
   return {this, LLVMConstVector(copies.data(), count), number.type()};
 }
@@ -210,7 +220,7 @@ Value Emitter::select(Value condition, Value ifTrue, Value ifFalse) {
 }
 
 Checked Emitter::checked(std::string_view intrinsic, Value a, Value b) {
-  LLVMTypeRef type = typeOf(a.type());
+  LLVMTypeRef type = LLVMTypeOf(a.handle_);
   LLVMValueRef function = LLVMGetIntrinsicDeclaration(
       module_.module_, LLVMLookupIntrinsicID(intrinsic.data(), intrinsic.size()), &type, 1);
   std::array arguments{a.handle_, a.like(b).handle_};

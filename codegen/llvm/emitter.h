@@ -26,7 +26,7 @@ class Emitter;
 class Operand;
 
 /// A value of the generated code. Its operators write instructions: integers are signed and wrap around, and
-/// floats follow IEEE 754.
+/// floats follow IEEE 754. It may be a vector, and a constant on its right then stands for each element.
 class Value {
  public:
   Value() = default;
@@ -63,6 +63,9 @@ class Value {
   Value(Emitter* emitter, LLVMOpaqueValue* handle, Machine type)
       : emitter_(emitter), handle_(handle), type_(type) {}
 
+  /// The number of elements; zero unless it is a vector.
+  unsigned count() const;
+  LLVMOpaqueType* shapedAs(Machine type) const;
   Value like(const Operand& operand) const;
   Value binary(int integerOpcode, int floatOpcode, const Operand& other) const;
   Value compare(int integerPredicate, int floatPredicate, const Operand& other) const;
@@ -145,7 +148,6 @@ class Emitter {
   void store(Value address, Value value);
   void copy(Value target, Value source, Value size);
 
-  // Vectors can be compared with each other, and the results negated and packed.
   Value loadVector(Machine type, unsigned count, Value address);
   Value repeat(Value number, unsigned count);
   /// A vector of bits as an integer of that many.

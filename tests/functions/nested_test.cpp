@@ -133,21 +133,22 @@ bool troublesTheServer(pg::Connection& connection, const std::string& expression
   }
 }
 
-/// Gives how many rows were compared.
-int compare(pg::Connection& connection, const std::string& expression) {
+/// Gives how many rows were compared. With `filters`, the expression is the stream's condition.
+int compare(pg::Connection& connection, const std::string& expression, bool filters = false) {
   SCOPED_TRACE(expression);
   try {
-    executeStream(
-        connection,
-        fmt::format("CREATE STREAM s AS (SELECT id, {} AS value FROM STREAMING t) WITH (on_error = skip)",
-                    expression));
+    executeStream(connection,
+                  fmt::format("CREATE STREAM s AS (SELECT id, {} AS value FROM STREAMING t WHERE {})"
+                              " WITH (on_error = skip)",
+                              filters ? "true" : expression, filters ? expression : "true"));
   } catch (const pg::Error& refusal) {
     EXPECT_TRUE(troublesTheServer(connection, expression)) << refusal.full();
     return 0;
   }
   connection.query("CREATE TEMP TABLE answers AS SELECT * FROM expected($1)", {expression});
   EXPECT_EQ(rowDifference(connection.execute("SELECT id, value::text FROM s"),
-                          connection.execute("SELECT id, value FROM answers WHERE state IS NULL")),
+                          connection.execute(filters ? "SELECT id, value FROM answers WHERE value = 'true'"
+                                                     : "SELECT id, value FROM answers WHERE state IS NULL")),
             "");
   EXPECT_EQ(rowDifference(
                 connection.execute(
@@ -182,6 +183,62 @@ TEST(NestedExpressions, AgreeWithTheServer) {
     evaluations += compare(connection, nests.expression(std::string(values.pick(kTypes)), 4));
   }
   fmt::print("{} evaluations\n", evaluations);
+}
+
+/// Conditions of the kinds that a sieve tests with vector instructions.
+class Conditions {
+ public:
+  explicit Conditions(Values& values) : values_(values) {}
+
+  std::string condition(int depth) {
+    if (depth > 0 && values_.oneIn(2)) {
+      const std::string first = condition(depth - 1);
+      const std::string connective = values_.oneOf({"AND", "OR", "OR NOT", "AND NOT"});
+      return fmt::format("({} {} {})", first, connective, condition(depth - 1));
+    }
+    if (values_.oneIn(10)) return values_.oneOf({"bool_a", "date_a < date_b", "timestamp_a >= '2000-01-01'"});
+    const bool isInteger = !values_.oneIn(3);
+    const std::string left = number(isInteger, 2);
+    if (values_.oneIn(8)) return left + " IS NULL";
+    const std::string comparison = values_.oneOf({"=", "<>", "<", "<=", ">", ">="});
+    return fmt::format("{} {} {}", left, comparison, number(isInteger, 1));
+  }
+
+ private:
+  std::string number(bool isInteger, int depth) {
+    const std::string type = isInteger || values_.oneIn(6) ? values_.oneOf({"int2", "int4", "int8"})
+                                                           : values_.oneOf({"float4", "float8"});
+    if (depth == 0 || values_.oneIn(3)) return type + values_.oneOf({"_a", "_b"});
+    const std::string left = number(isInteger, depth - 1);
+    if (values_.oneIn(8)) return "(- " + left + ")";
+    const std::string operation = isInteger && values_.oneIn(5) ? "%" : values_.oneOf({"+", "-", "*", "/"});
+    const std::string right =
+        values_.oneIn(2) ? number(isInteger, 0) : pg::quoteLiteral(values_.literal(type)) + "::" + type;
+    return fmt::format("({} {} {})", left, operation, right);
+  }
+
+  Values& values_;
+};
+
+TEST(NestedExpressions, FilterAsTheServerDoes) {
+  const uint64_t seed = numberFromEnvironment("DOMINO_SEED", 1);
+  SCOPED_TRACE(fmt::format("DOMINO_SEED={}", seed));
+  const Database database;
+  const Service service(database);
+  pg::Connection connection = database.connect();
+  connection.execute(kOracle);
+  Values values(seed, connection.serverVersion());
+  Conditions conditions(values);
+  for (uint64_t number = 0; number < numberFromEnvironment("DOMINO_FILTERS", 40); ++number) {
+    if (number % kExpressionsForOneTable == 0) fillTable(connection, values);
+    // Under an OR, the order in which terms are computed, and so their errors, is the same as in a select
+    // list.
+    EXPECT_GT(compare(connection, "id < 0 OR " + conditions.condition(2), /*filters=*/true), 0);
+  }
+  for (const char* terms : {"id % 3 = 0 AND 100 / (id % 7) > 20", "100 / (id % 7) > 20 AND id % 3 = 0",
+                            "text_a::int2 > 0 AND id + id + id + id < 0"}) {
+    EXPECT_GT(compare(connection, terms, /*filters=*/true), 0);
+  }
 }
 
 // No table can hold this date, and so the functions meet it only inside one another.
