@@ -144,12 +144,11 @@ void CellMap::adopt(Cell& old) {
   charge(heapBytes(cell));
 }
 
-bool CellMap::shrinkTo(size_t bytes) {
+void CellMap::shrinkTo(size_t bytes, const std::function<void(const Cell&)>& evicted) {
   size_t reused = 0;
-  size_t others = 0;
   for (const Block& block : blocks_) {
     forEachCell(block, [&](const Cell& cell) {
-      if (cell.size > 0) (cell.reused ? reused : others) += footprint(cell);
+      if (cell.size > 0 && cell.reused) reused += footprint(cell);
     });
   }
   size_t roomForReused = std::min(bytes, reused);
@@ -167,11 +166,12 @@ bool CellMap::shrinkTo(size_t bytes) {
       if (cell.size > 0 && footprint(cell) <= room) {
         room -= footprint(cell);
         adopt(cell);
+      } else if (cell.size > 0) {
+        evicted(cell);
       }
       if (isOnHeap(cell)) std::free(cell.data);
     });
   }
-  return reused + others <= bytes;
 }
 
 }  // namespace domino::state

@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
@@ -19,7 +20,9 @@ class CellMap {
   /// Keeps `total` in step with bytes().
   explicit CellMap(size_t& total) : total_(total) {}
   CellMap(const CellMap&) = delete;
-  ~CellMap() { shrinkTo(0); }
+  ~CellMap() {
+    shrinkTo(0, [](const Cell&) {});
+  }
 
   static uint32_t hash(std::string_view key) {
     if (key.size() > kShortKey) return hashLong(key);
@@ -52,9 +55,10 @@ class CellMap {
   void resize(Cell& cell, size_t size);
 
   /// Drops the empty cells, and others until about `bytes` are left; those that were reused go last.
-  /// Gives whether every value is still here.
-  bool shrinkTo(size_t bytes);
+  /// Tells `evicted` of each value that goes.
+  void shrinkTo(size_t bytes, const std::function<void(const Cell&)>& evicted);
   size_t bytes() const { return bytes_; }
+  size_t count() const { return count_; }
 
  private:
   /// Zero, or a cell's address under the high half of its hash.

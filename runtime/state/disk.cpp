@@ -17,6 +17,8 @@ namespace {
 
 constexpr size_t kMegabyte = 1 << 20;
 constexpr int kWriteBuffers = 3;
+/// From this many sorted runs on, some are merged. A read may ask the filter of each.
+constexpr int kRuns = 10;
 /// The blocks of this many keys are pinned at once.
 constexpr size_t kKeysPerRead = 64;
 
@@ -42,6 +44,7 @@ rocksdb::BlockBasedTableOptions tableOptions(size_t cacheBytes) {
   table.block_cache = rocksdb::NewLRUCache(cacheBytes, /*num_shard_bits=*/3, /*strict_capacity_limit=*/false,
                                            /*high_pri_pool_ratio=*/0.7);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
+  table.block_size = 16 << 10;
   table.cache_index_and_filter_blocks = true;
   // In partitions, filters that outgrow the cache cost a small read for a miss, and not a whole file's
   // filter.
@@ -68,9 +71,10 @@ rocksdb::Options databaseOptions(size_t memory) {
   options.max_write_buffer_number = kWriteBuffers;
   options.memtable_whole_key_filtering = true;
   options.memtable_prefix_bloom_size_ratio = 0.02;
-  options.level_compaction_dynamic_level_bytes = true;
-  // Each compaction of level 0 rewrites all of the next level, which should therefore be no larger.
-  options.max_bytes_for_level_base = options.write_buffer_size * options.level0_file_num_compaction_trigger;
+  // Keys come in no order, so each flush spans them all. Merging runs of like size rewrites a key far less
+  // often than merging each flush into a level would.
+  options.compaction_style = rocksdb::kCompactionStyleUniversal;
+  options.level0_file_num_compaction_trigger = kRuns;
   options.target_file_size_base = std::max(options.write_buffer_size, 16 * kMegabyte);
   const auto supported = rocksdb::GetSupportedCompressions();
   if (std::count(supported.begin(), supported.end(), rocksdb::kLZ4Compression) > 0) {

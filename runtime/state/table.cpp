@@ -59,21 +59,24 @@ uint64_t leadingBytes(std::string_view key) {
 }  // namespace
 
 Table::Table(KeySpace& space, TableId id, size_t& cachedBytes)
-    : space_(space),
-      id_(id),
-      cells_(std::make_unique<CellMap>(cachedBytes)),
-      whollyCached_(!space.hasKeys(id)) {}
+    : space_(space), id_(id), cells_(std::make_unique<CellMap>(cachedBytes)) {
+  if (!space.hasKeys(id)) evicted_.emplace(cachedBytes);
+}
 
 Table::~Table() = default;
 
-void Table::lookup(std::span<const kernel::Record> records, Cell** cells) {
+void Table::fetch(std::span<const kernel::Record> records, Cell** cells, bool keepsAbsent) {
   std::vector<Cell*> unknown;
-  probe(*cells_, records, cells, [&](std::string_view key, uint32_t hash) {
-    Cell* cell = &cells_->insert(key, hash);
-    if (!whollyCached_) unknown.push_back(cell);
-    return cell;
+  probe(*cells_, records, cells, [&](std::string_view key, uint32_t hash) -> Cell* {
+    if (!evicted_ || (!evicted_->empty() && evicted_->mayContain(hash)))
+      return unknown.emplace_back(&cells_->insert(key, hash));
+    return keepsAbsent ? &cells_->insert(key, hash) : nullptr;
   });
   if (!unknown.empty()) load(unknown);
+}
+
+void Table::lookup(std::span<const kernel::Record> records, Cell** cells) {
+  fetch(records, cells, /*keepsAbsent=*/true);
 }
 
 Cell& Table::lookup(std::string_view key) {
@@ -88,11 +91,7 @@ Cell& Table::lookup(std::string_view key) {
 }
 
 void Table::find(std::span<const kernel::Record> records, Cell** cells) {
-  if (whollyCached_) {
-    probe(*cells_, records, cells, [](std::string_view, uint32_t) -> Cell* { return nullptr; });
-  } else {
-    lookup(records, cells);
-  }
+  fetch(records, cells, /*keepsAbsent=*/false);
   for (Cell*& cell : std::span(cells, records.size())) {
     if (cell != nullptr && cell->size == 0) cell = nullptr;
   }
@@ -127,11 +126,11 @@ void Table::assign(Cell& cell, std::string_view value) {
 }
 
 uint64_t Table::approximateBytes() const {
-  return whollyCached_ ? cachedBytes() : space_.approximateBytes(id_) + dirtyBytes();
+  return isWhollyCached() ? cachedBytes() : space_.approximateBytes(id_) + dirtyBytes();
 }
 
 size_t Table::cachedBytes() const {
-  return cells_->bytes();
+  return cells_->bytes() + (evicted_ ? evicted_->bytes() : 0);
 }
 
 size_t Table::dirtyBytes() const {
@@ -160,7 +159,12 @@ void Table::writeDirty(Writer& writer) {
 }
 
 void Table::shrinkTo(size_t bytes) {
-  if (!cells_->shrinkTo(bytes)) whollyCached_ = false;
+  const size_t cells = cells_->count();
+  cells_->shrinkTo(bytes, [&](const Cell& cell) {
+    if (evicted_) evicted_->add(cell.hash, cells);
+  });
+  // Past this, cells make better use of the memory.
+  if (evicted_ && evicted_->bytes() > bytes / 2) evicted_.reset();
 }
 
 Table::Scan::Scan(Table& table, std::string_view prefix) : table_(table), prefix_(prefix) {

@@ -4,6 +4,7 @@
 #include <compare>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 
 #include "kernel/row.h"
 #include "runtime/state/cell.h"
+#include "runtime/state/key_filter.h"
 
 namespace domino::state {
 
@@ -54,7 +56,7 @@ class Table {
   void assign(Cell& cell, std::string_view value);
 
   uint64_t approximateBytes() const;
-  bool isWhollyCached() const { return whollyCached_; }
+  bool isWhollyCached() const { return evicted_ && evicted_->empty(); }
 
   /// Visits once each key with the prefix that is present from its start until its turn, and perhaps keys
   /// that are added meanwhile. The table may be changed and relieved between the calls.
@@ -74,6 +76,8 @@ class Table {
  private:
   friend class Store;
 
+  /// Unless it `keepsAbsent`, a key that is known to be absent gets nullptr.
+  void fetch(std::span<const kernel::Record> records, Cell** cells, bool keepsAbsent);
   void load(std::span<Cell* const> cells);
   size_t dirtyBytes() const;
   void writeDirty(Writer& writer);
@@ -85,7 +89,8 @@ class Table {
   TableId id_;
   std::unique_ptr<CellMap> cells_;
   std::vector<Cell*> dirty_;
-  bool whollyCached_;
+  /// The keys that only the disk has, if they are known. It spares a new key the read.
+  std::optional<KeyFilter> evicted_;
 };
 
 }  // namespace domino::state

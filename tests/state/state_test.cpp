@@ -142,6 +142,22 @@ TEST_F(StateTest, CacheStaysWithinTheBudget) {
   EXPECT_EQ(database_->memory().used(), 0U);
 }
 
+TEST_F(StateTest, NewKeysOfALargeTableSeldomAskTheDisk) {
+  constexpr size_t kKeys = 50'000;
+  open(4 << 20);
+  Table& table = store_->table(0);
+  for (size_t i = 0; i < kKeys; ++i) {
+    table.assign(table.lookup(std::to_string(i)), std::string(100, 'v'));
+    store_->relieve();
+  }
+  ASSERT_FALSE(table.isWhollyCached());
+  // What was read from the disk stays as a cell, absent or not.
+  const size_t before = store_->cachedBytes();
+  for (size_t i = kKeys; i < 2 * kKeys; ++i) ASSERT_EQ(table.find(std::to_string(i)), nullptr);
+  EXPECT_LT(store_->cachedBytes() - before, kKeys * sizeof(Cell) / 2);
+  for (size_t i = 0; i < kKeys; ++i) ASSERT_NE(table.find(std::to_string(i)), nullptr);
+}
+
 TEST_F(StateTest, ScanAllowsChangesAndTakesAPrefix) {
   open();
   store_->checkpoint("");
