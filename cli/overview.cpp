@@ -5,6 +5,7 @@
 #include "cli/table.h"
 #include "cli/units.h"
 #include "runtime/catalog/install.h"
+#include "runtime/catalog/slots.h"
 
 namespace domino::cli {
 
@@ -24,27 +25,16 @@ std::string visibleStreams(pg::Connection& connection) {
 }
 
 std::string describeService(pg::Connection& connection) {
-  const pg::Result facts = connection.execute(
-      "SELECT domino._service() IS NOT NULL, (SELECT greatest(max(pg_current_wal_lsn() - restart_lsn), "
-      "0)::bigint"
-      " FROM pg_replication_slots WHERE database = current_database() AND slot_name ~ '^domino_[0-9_]+$'"
-      "   AND NOT pg_is_in_recovery())");
-  return fmt::format("Database \"{}\": the service is {}; WAL retained: {}\n",
-                     printable(connection.database()),
-                     facts.boolean(0, 0) ? "running" : "not running, so no stream advances",
-                     formatSize(facts.integer(0, 1)));
+  const bool runs = connection.execute("SELECT domino._service() IS NOT NULL").boolean(0, 0);
+  return fmt::format(
+      "Database \"{}\": the service is {}; WAL retained: {}\n", printable(connection.database()),
+      runs ? "running" : "not running, so no stream advances", formatSize(catalog::retainedWal(connection)));
 }
 
 }  // namespace
 
-void requireInstalled(pg::Connection& connection) {
-  if (catalog::isInstalled(connection)) return;
-  throw pg::Error(fmt::format("Domino is not installed in database \"{}\"", connection.database()), "55000",
-                  "", "Run domino init first.");
-}
-
 std::string describeStreams(pg::Connection& connection) {
-  requireInstalled(connection);
+  catalog::requireInstalled(connection);
   const pg::Result streams = connection.execute(fmt::format(R"(
       SELECT name, state || coalesce(CASE WHEN state = 'backfilling' AND backfill_rows < backfill_total
                                           THEN ' ' || 100 * backfill_rows / backfill_total || '%' END, ''),
@@ -81,7 +71,7 @@ std::string describeStreams(pg::Connection& connection) {
 }
 
 std::string describeAsJson(pg::Connection& connection) {
-  requireInstalled(connection);
+  catalog::requireInstalled(connection);
   const pg::Result views = connection.execute(
       "SELECT relname, oid::regclass FROM pg_class WHERE relnamespace = 'domino'::regnamespace AND relkind = "
       "'v'"

@@ -7,9 +7,6 @@
 
 namespace domino::cli {
 
-/// Throws unless Domino is installed. Any role may ask.
-void requireInstalled(pg::Connection& connection);
-
 /// Whether the service runs, a table of the streams, and what ails any of them.
 std::string describeStreams(pg::Connection& connection);
 

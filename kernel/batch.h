@@ -10,7 +10,9 @@
 
 namespace domino::kernel {
 
+/// A batch is closed once it has reached either.
 inline constexpr uint32_t kBatchRows = 1024;
+inline constexpr size_t kBatchBytes = size_t{1} << 20;
 
 /// The low bit is set for a retraction. An update is UpdateOld, if the WAL has the old row, then UpdateNew.
 enum class Change : uint8_t { Insert, Delete, UpdateNew, UpdateOld };

@@ -9,6 +9,7 @@
 #include "cli/io.h"
 #include "cli/table.h"
 #include "frontend/statement.h"
+#include "runtime/catalog/install.h"
 
 namespace domino::cli {
 
@@ -121,8 +122,8 @@ void Session::submit(const Place& place) {
     throw place.failure(refusal.diagnostics);
   } catch (const pg::Error& error) {
     if (error.sqlState != kNoSuchSchema) throw place.failure(error.what(), error.hint);
-    throw place.failure(fmt::format("Domino is not installed in database \"{}\"", database_),
-                        "Run domino init first.");
+    const pg::Error cause = catalog::notInstalled(database_);
+    throw place.failure(cause.what(), cause.hint);
   }
   if (connection_.inTransaction())
     notify("NOTICE", "the stream statement runs when this transaction commits");

@@ -5,10 +5,11 @@
 
 #include "cli/commands.h"
 #include "cli/io.h"
-#include "cli/overview.h"
 #include "cli/table.h"
 #include "cli/verify/courtesy.h"
 #include "cli/verify/difference.h"
+#include "runtime/catalog/install.h"
+#include "runtime/postgres/live_catalog.h"
 #include "runtime/stream/statements/align.h"
 
 namespace domino::cli {
@@ -80,14 +81,11 @@ std::optional<Difference> tryCheck(const VerifyOptions& options, const Candidate
   sources.execute(begin("sources", "READ ONLY"));
   table.execute(begin("table", "READ WRITE"));
   table.execute("SELECT pg_advisory_unlock_all()");
-  for (const auto& [name, value] : aligned.at("settings").items()) {
-    if (name == "search_path") continue;
-    sources.query("SELECT set_config(name, $2, true) FROM pg_settings WHERE name = $1 AND context = 'user'",
-                  {name, value.get<std::string>()});
-  }
+  kernel::Settings settings;
+  aligned.at("settings").get_to(settings.values);
+  pg::adoptSettings(sources, settings);
   // Last, for the bodies of users' functions: no SQL of ours may look up a name in it.
-  sources.query("SELECT set_config('search_path', $1, true)",
-                {aligned.at("settings").value("search_path", std::string())});
+  sources.query("SELECT set_config('search_path', $1, true)", {settings.values["search_path"]});
   const Courtesy courtesy(options.db, {sources.backendPid(), table.backendPid()});
   try {
     return compare({sources, aligned.at("query")}, {table, stream.qualifiedName},
@@ -126,7 +124,7 @@ bool report(const VerifyOptions& options, const Candidate& stream) {
 
 int verify(const VerifyOptions& options) {
   pg::Connection connection(options.db, {.applicationName = "domino verify"});
-  requireInstalled(connection);
+  catalog::requireInstalled(connection);
   const std::vector<Candidate> candidates = listCandidates(connection, options.stream);
   if (candidates.empty()) output("There are no streams.\n");
   int status = kSuccess;

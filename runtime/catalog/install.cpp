@@ -56,10 +56,17 @@ bool isInstalled(pg::Connection& connection) {
       .boolean(0, 0);
 }
 
+pg::Error notInstalled(std::string_view database) {
+  return pg::Error(fmt::format("Domino is not installed in database \"{}\"", database), "55000", "",
+                   "Run domino init first.");
+}
+
+void requireInstalled(pg::Connection& connection) {
+  if (!isInstalled(connection)) throw notInstalled(connection.database());
+}
+
 std::string installationId(pg::Connection& connection) {
-  require(isInstalled(connection),
-          fmt::format("Domino is not installed in database \"{}\"", connection.database()),
-          "Run domino init first.");
+  requireInstalled(connection);
   const pg::Result role = connection.execute(
       "SELECT pg_catalog.has_schema_privilege('domino_private', 'USAGE'), "
       "pg_catalog.quote_ident(current_user)");

@@ -15,7 +15,11 @@ std::vector<std::string> install(pg::Connection& connection, const std::string& 
 /// For the service, which cannot work on a catalog of an earlier format.
 void upgradeIfOlder(pg::Connection& connection);
 
+/// Any role may ask.
 bool isInstalled(pg::Connection& connection);
+/// Throws notInstalled() unless it is.
+void requireInstalled(pg::Connection& connection);
+pg::Error notInstalled(std::string_view database);
 
 /// Names the installation. Throws pg::Error if there is none, or it is newer than this program.
 std::string installationId(pg::Connection& connection);

@@ -9,6 +9,10 @@ namespace domino::catalog {
 
 namespace {
 
+constexpr std::string_view kOurSlots =
+    "pg_catalog.pg_replication_slots"
+    " WHERE database = pg_catalog.current_database() AND slot_name ~ '^domino_[0-9]+(_[0-9]+)?$'";
+
 constexpr int kFirstFailoverVersion = 170000;
 
 /// A reader that was killed may linger on the server, and may yet confirm.
@@ -34,12 +38,19 @@ std::string slotName(pg::Connection& connection, int64_t feed) {
 }
 
 std::vector<std::string> ourSlots(pg::Connection& connection) {
-  const pg::Result rows = connection.execute(
-      "SELECT slot_name FROM pg_catalog.pg_replication_slots"
-      " WHERE database = pg_catalog.current_database() AND slot_name ~ '^domino_[0-9]+(_[0-9]+)?$'");
+  const pg::Result rows = connection.execute(fmt::format("SELECT slot_name FROM {}", kOurSlots));
   std::vector<std::string> slots;
   for (int row = 0; row < rows.rows(); ++row) slots.push_back(rows.text(row, 0));
   return slots;
+}
+
+int64_t retainedWal(pg::Connection& connection) {
+  return connection
+      .execute(
+          fmt::format("SELECT greatest(max(pg_catalog.pg_current_wal_lsn() - restart_lsn), 0)::bigint FROM {}"
+                      " AND NOT pg_catalog.pg_is_in_recovery()",
+                      kOurSlots))
+      .integer(0, 0);
 }
 
 std::optional<pg::Lsn> claimSlot(pg::Connection& connection, const std::string& slot) {

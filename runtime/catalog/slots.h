@@ -16,6 +16,8 @@ inline constexpr int64_t kSharedFeed = 0;
 std::string slotName(pg::Connection& connection, int64_t feed);
 /// The slots in this database that are named as ours.
 std::vector<std::string> ourSlots(pg::Connection& connection);
+/// The bytes of WAL that they keep on a primary.
+int64_t retainedWal(pg::Connection& connection);
 
 /// Where the slot is confirmed, or nothing if it is missing or invalid. It first ends any connection that
 /// reads the slot, so the caller must be the database's one service.

@@ -9,7 +9,6 @@ using pgoutput::Change;
 using pgoutput::ProtocolError;
 using pgoutput::Value;
 
-constexpr size_t kBatchBytes = size_t{1} << 20;
 constexpr size_t kMaxOpenBytes = size_t{16} << 20;
 /// About what an empty column takes.
 constexpr size_t kColumnOverhead = 256;
@@ -98,7 +97,7 @@ void Batcher::add(const Change& change, tlog::Commit commit, size_t size) {
     openBytes_ += table.bytes - table.peak;
     table.peak = table.bytes;
   }
-  if (table.bytes >= kBatchBytes) close(table);
+  if (table.bytes >= kernel::kBatchBytes) close(table);
   if (openBytes_ >= kMaxOpenBytes) closeAll();
 }
 

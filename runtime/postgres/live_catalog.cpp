@@ -197,4 +197,13 @@ kernel::Settings readSettings(Connection& connection) {
   return settings;
 }
 
+void adoptSettings(Connection& connection, const kernel::Settings& settings) {
+  for (const auto& [name, value] : settings.values) {
+    if (name == "search_path") continue;
+    connection.query(
+        "SELECT set_config(name, $2, true) FROM pg_settings WHERE name = $1 AND context = 'user'",
+        {name, value});
+  }
+}
+
 }  // namespace domino::pg

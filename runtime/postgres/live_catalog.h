@@ -38,5 +38,8 @@ class LiveCatalog : public ir::CachedCatalog {
 
 /// The session's settings on which the values of expressions depend.
 kernel::Settings readSettings(Connection& connection);
+/// Gives the open transaction those of a plan's settings that any role may set. It leaves out search_path,
+/// which is for the bodies of users' functions alone.
+void adoptSettings(Connection& connection, const kernel::Settings& settings);
 
 }  // namespace domino::pg

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "ir/catalog.h"
+#include "runtime/sink/install.h"
 
 namespace domino::sink {
 namespace {
@@ -45,7 +46,25 @@ std::string fieldsOf(pg::Connection& connection, const kernel::Type& type) {
   return fields.text(0, 0);
 }
 
+/// Drops the table's indexes of other digests, and gives whether it has this one.
+bool keepOnlyIndex(pg::Connection& connection, kernel::Oid table, const std::string& suffix) {
+  const pg::Result present = connection.query(
+      "SELECT indexrelid::regclass, right(relname, 16) = $2 FROM pg_index JOIN pg_class ON oid = indexrelid"
+      " WHERE indrelid = $1 AND relname ~ '^domino_[0-9]+_[0-9a-f]{16}$'",
+      {table, suffix});
+  bool exists = false;
+  for (int i = 0; i < present.rows(); ++i) {
+    exists |= present.boolean(i, 1);
+    if (!present.boolean(i, 1)) connection.execute("DROP INDEX " + present.text(i, 0));
+  }
+  return exists;
+}
+
 }  // namespace
+
+void dropIndexes(pg::Connection& connection, kernel::Oid table) {
+  keepOnlyIndex(connection, table, "");
+}
 
 std::optional<Digest::Term> Digest::termFor(pg::Connection& connection, const kernel::Type& type) {
   const pg::Result facts = connection.query(R"(
@@ -92,16 +111,7 @@ void Digest::index(pg::Connection& connection, kernel::Oid table, const ColumnSq
   const std::string suffix = fingerprint(sql([&](size_t position) {
     return std::to_string(position) + (hasFields(position) ? " " + fields_.at(position) : "");
   }));
-  const pg::Result present = connection.query(
-      "SELECT indexrelid::regclass, right(relname, 16) = $2 FROM pg_index JOIN pg_class ON oid = indexrelid"
-      " WHERE indrelid = $1 AND relname ~ '^domino_[0-9]+_[0-9a-f]{16}$'",
-      {table, suffix});
-  bool exists = false;
-  for (int i = 0; i < present.rows(); ++i) {
-    exists |= present.boolean(i, 1);
-    if (!present.boolean(i, 1)) connection.execute("DROP INDEX " + present.text(i, 0));
-  }
-  if (exists || terms_.empty()) return;
+  if (keepOnlyIndex(connection, table, suffix) || terms_.empty()) return;
   const std::string name = connection.query("SELECT $1::oid::regclass", {table}).text(0, 0);
   connection.execute(fmt::format("CREATE INDEX domino_{}_{} ON {} (({}))", table, suffix, name, sql(column)));
 }

@@ -26,5 +26,7 @@ void dropOtherServerFunctions(pg::Connection& connection, StreamId stream, const
 
 /// Drops whatever is left of all this, which must precede DROP TABLE. The table keeps its indexes.
 void uninstall(pg::Connection& connection, StreamId stream);
+/// Drops the indexes that installSink() gave the table.
+void dropIndexes(pg::Connection& connection, kernel::Oid table);
 
 }  // namespace domino::sink

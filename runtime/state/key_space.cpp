@@ -8,8 +8,9 @@
 namespace domino::state {
 namespace {
 
+using kernel::kBatchBytes;
+
 constexpr std::string_view kStores = "s";
-constexpr size_t kBatchBytes = 1 << 20;
 
 std::string storePrefix(std::string_view id) {
   if (id.size() > UINT8_MAX) throw std::length_error("a store's id is longer than 255 bytes");

@@ -16,12 +16,7 @@ namespace {
 
 frontend::BoundStream bindView(pg::Connection& connection, const Job& job) {
   const auto& fixed = job.plan->settings.values;
-  for (const auto& [name, value] : fixed) {
-    if (name == "search_path") continue;  // It is for the bodies of users' functions alone.
-    connection.query(
-        "SELECT set_config(name, $2, true) FROM pg_settings WHERE name = $1 AND context = 'user'",
-        {name, value});
-  }
+  pg::adoptSettings(connection, job.plan->settings);
   kernel::Settings settings = pg::readSettings(connection);
   settings.values.insert(fixed.begin(), fixed.end());
   std::string query = connection.query("SELECT pg_get_viewdef($1::oid)", {job.record.query}).text(0, 0);

@@ -2,10 +2,6 @@
 
 namespace domino::stream {
 
-namespace {
-constexpr size_t kBatchBytes = size_t{1} << 20;
-}
-
 RowGatherer::RowGatherer(const std::vector<kernel::Rep>& reps, Consumer consume)
     : columns_(reps.begin(), reps.end()), consume_(std::move(consume)) {}
 
@@ -17,7 +13,7 @@ void RowGatherer::read(size_t column, WireReader& wire) {
 }
 
 void RowGatherer::endRow() {
-  if (++rows_ == kernel::kBatchRows || bytes_ > kBatchBytes) flush();
+  if (++rows_ == kernel::kBatchRows || bytes_ > kernel::kBatchBytes) flush();
 }
 
 void RowGatherer::flush() {

@@ -29,10 +29,6 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   part regclass;
 BEGIN
-  FOR part IN SELECT indexrelid FROM pg_index JOIN pg_class ON oid = indexrelid
-              WHERE indrelid = root AND relname ~ '^domino_[0-9]+_[0-9a-f]{16}$' LOOP
-    EXECUTE format('DROP INDEX %s', part);
-  END LOOP;
   FOR part IN SELECT domino_private.tree_of(root) LOOP
     PERFORM domino_private.unguard(part);
     CONTINUE WHEN domino_private.key_of(part) IS NOT NULL;
@@ -41,7 +37,7 @@ BEGIN
   END LOOP;
 END $$;
 
--- The sink's objects must be gone.
+-- The sink's objects and indexes must be gone.
 CREATE OR REPLACE FUNCTION domino_private.drop_stream(target bigint, keep_table boolean, with_dependents boolean)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

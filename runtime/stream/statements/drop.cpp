@@ -50,6 +50,16 @@ bool releaseTables(pg::Connection& connection) {
   return left;
 }
 
+void dropFromServer(pg::Connection& connection, StreamId id, bool keepTable, bool cascade) {
+  sink::uninstall(connection, id);
+  if (keepTable) {
+    const pg::Result table =
+        connection.query("SELECT relation::oid FROM domino_private.streams WHERE id = $1", {id});
+    if (table.rows() > 0) sink::dropIndexes(connection, static_cast<kernel::Oid>(table.integer(0, 0)));
+  }
+  connection.query("SELECT domino_private.drop_stream($1, $2, $3)", {id, keepTable, cascade});
+}
+
 void erase(const Context& context, const Erasure& erasure) {
   std::vector<std::shared_ptr<stream::Stream>> running;
   std::list<stream::Stream::Turn> turns;
@@ -59,11 +69,8 @@ void erase(const Context& context, const Erasure& erasure) {
       turns.emplace_back(*running.emplace_back(std::move(found)), true);
   }
   context.transact([&](pg::Connection& connection) {
-    for (StreamId id : erasure.streams) {
-      sink::uninstall(connection, id);
-      connection.query("SELECT domino_private.drop_stream($1, $2, $3)",
-                       {id, erasure.keepLastTable && id == erasure.streams.back(), erasure.cascade});
-    }
+    for (StreamId id : erasure.streams)
+      dropFromServer(connection, id, erasure.keepLastTable && id == erasure.streams.back(), erasure.cascade);
     if (erasure.endsRequest) catalog::markApplied(connection, context.request.id);
   });
   for (stream::Stream::Turn& turn : turns) turn.retire();

@@ -37,4 +37,7 @@ void dropOrphans(stream::Facilities& facilities, Roster& roster);
 /// it gets their locks at once. Gives whether any is left.
 bool releaseTables(pg::Connection& connection);
 
+/// Drops a stream's objects and its record, in the open transaction.
+void dropFromServer(pg::Connection& connection, catalog::StreamId id, bool keepTable, bool cascade);
+
 }  // namespace domino::statements

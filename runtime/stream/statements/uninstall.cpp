@@ -6,7 +6,6 @@
 
 #include "runtime/catalog/install.h"
 #include "runtime/catalog/slots.h"
-#include "runtime/sink/install.h"
 #include "runtime/stream/signals.h"
 #include "runtime/stream/statements/statement.h"
 
@@ -52,9 +51,7 @@ std::vector<std::string> removeCatalog(pg::Connection& connection) {
       " ORDER BY s.id DESC");
   std::vector<std::string> tables;
   for (int i = 0; i < streams.rows(); ++i) {
-    sink::uninstall(connection, streams.integer(i, 0));
-    connection.query("SELECT domino_private.drop_stream($1, $2, false)",
-                     {streams.integer(i, 0), !streams.isNull(i, 1)});
+    dropFromServer(connection, streams.integer(i, 0), /*keepTable=*/!streams.isNull(i, 1), /*cascade=*/false);
     if (!streams.isNull(i, 1)) tables.insert(tables.begin(), streams.text(i, 1));
   }
   if (releaseTables(connection)) throw pg::Error("a source table is locked", "55P03");
