@@ -1,5 +1,7 @@
 #include "runtime/stream/driver/lanes.h"
 
+#include <algorithm>
+#include <chrono>
 #include <mutex>
 #include <stdexcept>
 #include <utility>
@@ -10,8 +12,13 @@ namespace domino::driver {
 
 namespace {
 
-constexpr size_t kMostWaitingBytes = 4 << 20;
+constexpr size_t kRoundBytes = 4 << 20;
+/// Waking the lanes is much of the cost of a round this short. The next may then take this part of the cache.
+constexpr auto kShortRound = std::chrono::milliseconds(20);
+constexpr size_t kShareOfLargeRound = 32;
+constexpr size_t kLargestRoundBytes = 16 << 20;
 constexpr uint64_t kLeastSharedRows = 1000;
+constexpr size_t kBatchesAtOnce = 2;
 
 /// Lets the lanes at the host one at a time.
 class SharedHost : public Host {
@@ -44,7 +51,10 @@ class SharedHost : public Host {
 }  // namespace
 
 Lanes::Lanes(const codegen::Program& program, state::Store& store, Host& host, Parallelism parallelism)
-    : parallelism_(std::move(parallelism)) {
+    : parallelism_(std::move(parallelism)),
+      largeRoundBytes_(std::clamp(store.database().memory().limit() / kShareOfLargeRound, kRoundBytes,
+                                  kLargestRoundBytes)),
+      roundBytes_(kRoundBytes) {
   if (parallelism_.lanes == 1) {
     graphs_.emplace_back(program, store, host);
     return;
@@ -68,12 +78,17 @@ void Lanes::push(OperatorId source, kernel::Oid partition, const Slice& rows, bo
   waiting_.push_back({source, partition, rows.batch, rows.begin, rows.end, present, std::move(owner)});
   waitingRows_ += rows.end - rows.begin;
   waitingBytes_ += bytes;
-  if (!canWait || waitingBytes_ >= kMostWaitingBytes) drain();
+  if (!canWait) return drain();
+  if (waitingBytes_ < roundBytes_) return;
+  const auto began = std::chrono::steady_clock::now();
+  drain();
+  roundBytes_ = std::chrono::steady_clock::now() - began < kShortRound ? largeRoundBytes_ : kRoundBytes;
 }
 
 void Lanes::drain() {
   if (waiting_.empty()) return;
-  forEach(waitingRows_, [this](size_t lane) { feed(lane); });
+  std::atomic<size_t> taken = 0;
+  forEach(waitingRows_, [&](size_t lane) { keys_.empty() ? feedAny(lane, taken) : feed(lane); });
   unflushedRows_ += std::exchange(waitingRows_, 0);
   waitingBytes_ = 0;
   discard(waiting_);
@@ -81,16 +96,19 @@ void Lanes::drain() {
 
 void Lanes::feed(uint32_t lane) {
   Marks marks;
-  for (size_t i = 0; i < waiting_.size(); ++i) {
-    const Waiting& next = waiting_[i];
-    Slice rows{next.batch, next.begin, next.end};
-    if (!keys_.empty()) {
-      markLane(next.batch, next.end, keys_.at(next.source), lane, parallelism_.lanes, marks);
-      rows.marks = &marks;
-    } else if (i % parallelism_.lanes != lane) {
-      continue;
-    }
-    graphs_[lane].push(next.source, next.partition, rows, next.present);
+  for (const Waiting& next : waiting_) {
+    markLane(next.batch, next.end, keys_.at(next.source), lane, parallelism_.lanes, marks);
+    graphs_[lane].push(next.source, next.partition, {next.batch, next.begin, next.end, &marks}, next.present);
+  }
+}
+
+void Lanes::feedAny(uint32_t lane, std::atomic<size_t>& taken) {
+  while (true) {
+    const size_t first = taken.fetch_add(kBatchesAtOnce);
+    if (first >= waiting_.size()) return;
+    for (const Waiting& next :
+         std::span(waiting_).subspan(first, std::min(kBatchesAtOnce, waiting_.size() - first)))
+      graphs_[lane].push(next.source, next.partition, {next.batch, next.begin, next.end}, next.present);
   }
 }
 

@@ -1,6 +1,7 @@
 // Shares a dataflow's rows out among copies of its graph, by the key of DISTRIBUTED BY.
 #pragma once
 
+#include <atomic>
 #include <deque>
 
 #include "runtime/stream/driver/dataflow.h"
@@ -34,10 +35,15 @@ class Lanes {
   };
 
   void feed(uint32_t lane);
+  /// A lane that starts late, or runs slowly, takes fewer of the batches.
+  void feedAny(uint32_t lane, std::atomic<size_t>& taken);
   /// Calls `work` for each lane: on several threads, if that many rows repay waking them.
   void forEach(uint64_t rows, const std::function<void(size_t)>& work);
 
   const Parallelism parallelism_;
+  const size_t largeRoundBytes_;
+  /// The lanes run once this much is waiting.
+  size_t roundBytes_;
   std::unique_ptr<Host> sharedHost_;
   std::deque<Graph> graphs_;
   /// By Source. Empty if any lane may take any row.
