@@ -33,6 +33,7 @@ Crew::Crew(Commons& commons, stream::Facilities& facilities, Barriers& barriers,
 Crew::~Crew() {
   std::unique_lock lock(mutex_);
   auto members = std::move(members_);
+  loners_.clear();
   lock.unlock();
   members.clear();
   if (sharedFeed_) sharedFeed_->stop();
@@ -115,24 +116,28 @@ std::shared_ptr<stream::Stream> Crew::open(StreamId id, int version) {
   member->task = std::make_unique<WorkerPool::Task>(member->ownWorker ? *member->ownWorker : commons_.workers,
                                                     [this, self = member.get()] {
                                                       const stream::Stream::Next next = self->stream->step();
+                                                      ++facilities_.activity;
                                                       barriers_.onProgress();
                                                       return WorkerPool::Next{next.again, next.rest};
                                                     });
-  member->stream = std::make_unique<stream::Stream>(
-      facilities_, *member->feed, id, std::bind_front(&WorkerPool::Task::wake, member->task.get()));
+  member->stream = std::make_unique<stream::Stream>(facilities_, *member->feed, id,
+                                                    [this, task = member->task.get()](bool isUrgent) {
+                                                      ++facilities_.activity;
+                                                      task->wake(isUrgent);
+                                                    });
   member->task->start();
 
   const std::lock_guard lock(mutex_);
   members_[id] = member;
+  if (member->ownWorker) loners_[id] = member.get();
+  ++facilities_.activity;
   return {member, member->stream.get()};
 }
 
 void Crew::hurry() {
   commons_.workers.hurry();
   const std::lock_guard lock(mutex_);
-  for (const auto& [id, member] : members_) {
-    if (member->ownWorker) member->ownWorker->hurry();
-  }
+  for (const auto& [id, member] : loners_) member->ownWorker->hurry();
 }
 
 std::shared_ptr<stream::Stream> Crew::find(StreamId id) {
@@ -145,6 +150,8 @@ std::shared_ptr<stream::Stream> Crew::find(StreamId id) {
 void Crew::remove(StreamId id) {
   std::unique_lock lock(mutex_);
   const auto node = members_.extract(id);
+  loners_.erase(id);
+  ++facilities_.activity;
   lock.unlock();
   barriers_.onProgress();
   if (!node || !node.mapped()->ownWorker) return;
@@ -170,9 +177,7 @@ std::map<StreamId, std::shared_ptr<stream::Stream>> Crew::streams() const {
 std::map<int64_t, std::shared_ptr<stream::Feed>> Crew::feeds() const {
   std::map<int64_t, std::shared_ptr<stream::Feed>> feeds{{catalog::kSharedFeed, sharedFeed_}};
   const std::lock_guard lock(mutex_);
-  for (const auto& [id, member] : members_) {
-    if (member->ownWorker) feeds[id] = member->feed;
-  }
+  for (const auto& [id, member] : loners_) feeds[id] = member->feed;
   return feeds;
 }
 

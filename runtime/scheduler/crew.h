@@ -56,6 +56,8 @@ class Crew : public statements::Roster {
   std::mutex opening_;
   mutable std::mutex mutex_;
   std::map<catalog::StreamId, std::shared_ptr<Member>> members_;
+  /// Those of the members that have a feed and a worker to themselves.
+  std::map<catalog::StreamId, Member*> loners_;
 };
 
 }  // namespace domino::scheduler

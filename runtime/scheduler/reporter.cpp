@@ -114,6 +114,14 @@ std::string Reporter::describe(int64_t id, stream::Feed& feed) {
                {"directory", crew_.logDirectory(id).string()}});
 }
 
+bool Reporter::isCurrent(const Feeds& feeds) {
+  return written_ && activity_ == facilities_.activity && cacheBytes_ == commons_.state.memory().used() &&
+         std::ranges::all_of(feeds, [&](const auto& feed) {
+           const auto old = written_->find({"feed", feed.first});
+           return old != written_->end() && old->second == Report(describe(feed.first, *feed.second));
+         });
+}
+
 Reporter::Reports Reporter::gather(const Feeds& feeds) {
   Reports reports;
   for (const auto& [id, feed] : feeds) reports[{"feed", id}] = describe(id, *feed);
@@ -131,15 +139,19 @@ Reporter::Reports Reporter::gather(const Feeds& feeds) {
                                   {"workers", commons_.workers.size()},
                                   {"steps", steps},
                                   {"step_seconds", stepSeconds},
-                                  {"cache_bytes", commons_.state.memory().used()},
+                                  {"cache_bytes", cacheBytes_},
                                   {"memory_bytes", commons_.options.memory}});
   return reports;
 }
 
 /// One transaction, so that whoever sees a barrier sees figures at least as new.
 void Reporter::write(const std::map<catalog::StreamId, pg::Lsn>& passed) {
-  std::vector<pg::Connection::Request> requests;
+  const uint64_t activity = facilities_.activity;
   const Feeds feeds = crew_.feeds();
+  if (passed.empty() && isCurrent(feeds)) return;
+  activity_ = activity;
+  cacheBytes_ = commons_.state.memory().used();
+  std::vector<pg::Connection::Request> requests;
   Reports reports = gather(feeds);
   const bool isFirst = !written_;
   const Reports before = std::exchange(written_, std::nullopt).value_or(Reports{});

@@ -24,6 +24,8 @@ class Reporter {
   void run(const std::stop_token& stop);
   std::optional<bool> hasPassed(catalog::StreamId target, pg::Lsn marker);
   using Feeds = std::map<int64_t, std::shared_ptr<stream::Feed>>;
+  /// Whether the last reports still hold. It visits no stream.
+  bool isCurrent(const Feeds& feeds);
   Reports gather(const Feeds& feeds);
   std::string describe(int64_t id, stream::Feed& feed);
   void write(const std::map<catalog::StreamId, pg::Lsn>& passed);
@@ -35,6 +37,9 @@ class Reporter {
   const int servicePid_;
   const double connected_;
   std::optional<Reports> written_;
+  /// As they were before the last gathering.
+  uint64_t activity_ = 0;
+  size_t cacheBytes_ = 0;
   /// Where each feed ended when its log last changed.
   struct LogEnd {
     uint64_t ticks;

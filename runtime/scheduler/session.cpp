@@ -120,7 +120,10 @@ void Session::serve(pg::Connection& control, const std::string& installation, co
   const std::stop_callback onStop(stop,
                                   [&] { ending.begin(std::make_exception_ptr(stream::Interrupted())); });
   stream::OpenSnapshots snapshots;
+  stream::Committer committer(connections, (commons_.workers.size() + 1) / 2,
+                              std::bind_front(&WorkerPool::standAside, &commons_.workers));
   stream::Facilities facilities{connections,
+                                committer,
                                 snapshots,
                                 commons_.state,
                                 commons_.compiler,

@@ -27,19 +27,33 @@ Upkeep::Upkeep(Commons& commons, stream::Facilities& facilities, Crew& crew)
 void Upkeep::keepStreams(const std::stop_token& stop) {
   Complaints complaints;
   Alarm alarm;
+  uint64_t tendedAt = 0;
+  bool isUnsettled = true;
   for (uint64_t beat = 1; alarm.wait(stop, kBeat); ++beat) {
     attempt(complaints, "give way to DDL", [&] {
       if (!facilities_.snapshots.empty()) facilities_.snapshots.giveWay(*facilities_.connections.acquire());
     });
     if (beat % kBeatsInASecond != 0) continue;
-    for (const auto& entry : crew_.streams())
-      attempt(complaints, "tend a stream", [&] { entry.second->tend(); });
+    uint64_t events = facilities_.activity;
+    for (const auto& [id, feed] : crew_.feeds()) events += feed->counters().ticks;
+    if (std::exchange(tendedAt, events) != events || isUnsettled || facilities_.state.memory().isTight())
+      isUnsettled = tendStreams(complaints);
     attempt(complaints, "trim the TLog", [&] {
       for (const auto& [id, feed] : crew_.feeds()) {
         feed->trim(commons_.options.tlogKeepSize, [&] { facilities_.state.sync(); });
       }
     });
   }
+}
+
+bool Upkeep::tendStreams(Complaints& complaints) {
+  bool isUnsettled = false;
+  for (const auto& entry : crew_.streams()) {
+    bool needsMore = true;
+    attempt(complaints, "tend a stream", [&] { needsMore = entry.second->tend(); });
+    isUnsettled |= needsMore;
+  }
+  return isUnsettled;
 }
 
 void Upkeep::keepCatalog(const std::stop_token& stop) {

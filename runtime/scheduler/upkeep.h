@@ -19,6 +19,8 @@ class Upkeep {
   using Complaints = std::map<std::string, std::string>;
 
   void keepStreams(const std::stop_token& stop);
+  /// Gives whether any needs it again, even if nothing happens.
+  bool tendStreams(Complaints& complaints);
   void keepCatalog(const std::stop_token& stop);
   void attempt(Complaints& complaints, const std::string& chore, const std::function<void()>& work);
 

@@ -1,5 +1,7 @@
 #include "runtime/scheduler/worker_pool.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <atomic>
 #include <list>
@@ -12,6 +14,10 @@ constexpr auto kLongStep = std::chrono::milliseconds(200);
 constexpr auto kHurry = std::chrono::milliseconds(20);
 /// Each may hold a connection.
 constexpr unsigned kMostSpareThreads = 16;
+
+/// The pool of this thread, and the place of its step among the running.
+thread_local const WorkerPool* ownPool = nullptr;
+thread_local std::multiset<WorkerPool::Clock::time_point>::iterator ownStep;
 
 }  // namespace
 
@@ -44,6 +50,21 @@ void WorkerPool::share(size_t count, const std::function<void(size_t)>& work) {
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }
+}
+
+void WorkerPool::standAside(const std::function<void()>& wait) {
+  if (ownPool != this) return wait();
+  countUntil({});
+  const absl::Cleanup comeBack = [this] { countUntil(Clock::now() + kLongStep); };
+  wait();
+}
+
+void WorkerPool::countUntil(Clock::time_point time) {
+  const std::lock_guard lock(mutex_);
+  auto step = running_.extract(ownStep);
+  step.value() = time;
+  ownStep = running_.insert(std::move(step));
+  if (time == Clock::time_point() && !queue_.empty()) summon();
 }
 
 void WorkerPool::Task::start() {
@@ -134,16 +155,17 @@ void WorkerPool::putBack(Task& task, const Next& next) {
 }
 
 void WorkerPool::work() {
+  ownPool = this;
   std::unique_lock lock(mutex_);
   while (Task* task = take(lock)) {
     task->state_ = Task::State::Running;
     task->woken_ = task->isUrgent_ = false;
-    const auto running = running_.insert(Clock::now() + kLongStep);
+    ownStep = running_.insert(Clock::now() + kLongStep);
     if (!queue_.empty() || !alarms_.empty()) summon();
     lock.unlock();
     const Next next = task->step_();
     lock.lock();
-    running_.erase(running);
+    running_.erase(ownStep);
     putBack(*task, next);
   }
 }

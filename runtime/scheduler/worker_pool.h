@@ -28,6 +28,9 @@ class WorkerPool {
   /// After all have ended, it throws what one of them threw.
   void share(size_t count, const std::function<void(size_t)>& work);
 
+  /// Calls `wait`. Meanwhile the caller's step, if it is in one of this pool, does not count.
+  void standAside(const std::function<void()>& wait);
+
   /// Someone waits for the tasks: no rest holds them back now, or for a moment to come.
   void hurry();
 
@@ -71,6 +74,7 @@ class WorkerPool {
   void enqueueWhenRested(Task& task);
   void putBack(Task& task, const Next& next);
   void summon();
+  void countUntil(Clock::time_point time);
 
   const unsigned size_;
   std::mutex mutex_;

@@ -98,10 +98,6 @@ class Statement {
   ArrayParameter inserted_;
 };
 
-pg::Connection::Request setDurability(bool durable) {
-  return {"SELECT set_config('synchronous_commit', $1, true)", {durable ? "on" : "off"}};
-}
-
 }  // namespace
 
 bool needsCare(const pg::Error& error) {
@@ -124,20 +120,6 @@ Sink::Sink(pg::Connection& connection, StreamId stream, const delta::Plan& plan)
 Sink::Sink(Sink&&) noexcept = default;
 Sink& Sink::operator=(Sink&&) noexcept = default;
 Sink::~Sink() = default;
-
-Written Sink::commit(pg::Connection& connection, state::NetBuffer& changes, Requests extra, bool durable,
-                     Mode mode) const {
-  if (const auto written = gather(changes, extra, mode)) {
-    commitRequests(connection, std::move(extra), durable);
-    return *written;
-  }
-  pg::Transaction transaction(connection);
-  extra.push_back(setDurability(durable));
-  connection.pipeline(extra);
-  const Written written = write(connection, changes, mode);
-  transaction.commit();
-  return written;
-}
 
 std::optional<Written> Sink::gather(state::NetBuffer& changes, Requests& requests, Mode mode) const {
   if (changes.addedRecords() > kSmallStepRecords || changes.addedBytes() > kSmallStepBytes)
@@ -211,7 +193,7 @@ void Sink::readPresent(pg::Connection& connection, state::NetBuffer& changes) co
 }
 
 void commitRequests(pg::Connection& connection, Requests requests, bool durable) {
-  requests.push_back(setDurability(durable));
+  requests.push_back({"SELECT set_config('synchronous_commit', $1, true)", {durable ? "on" : "off"}});
   connection.pipeline(requests);
 }
 

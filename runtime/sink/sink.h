@@ -45,13 +45,7 @@ class Sink {
   Sink& operator=(Sink&&) noexcept;
   ~Sink();
 
-  /// Runs `extra` and writes the changes, as one transaction: in one round trip if they are few.
-  /// Unless `durable`, the commit does not wait for the WAL's flush.
-  Written commit(pg::Connection& connection, state::NetBuffer& changes, Requests extra, bool durable,
-                 Mode mode = Mode::Fast) const;
-
-  /// If the changes are few, appends the request that writes them, for commitRequests(). If a transaction of
-  /// several streams fails, each should try alone.
+  /// If the changes are few, appends the request that writes them, for commitRequests().
   std::optional<Written> gather(state::NetBuffer& changes, Requests& requests, Mode mode = Mode::Fast) const;
 
   /// Is told now and then how many of how many rows are written. It may throw.
@@ -67,7 +61,8 @@ class Sink {
   std::unique_ptr<const Layout> layout_;
 };
 
-/// Runs the requests as one transaction, in one round trip.
+/// Runs the requests as one transaction, in one round trip. Unless `durable`, the commit does not wait for
+/// the WAL's flush.
 void commitRequests(pg::Connection& connection, Requests requests, bool durable);
 
 }  // namespace domino::sink

@@ -1,6 +1,7 @@
 // What the streams of one database share.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <semaphore>
 #include <stop_token>
@@ -8,6 +9,7 @@
 
 #include "codegen/compiler.h"
 #include "runtime/state/database.h"
+#include "runtime/stream/committer.h"
 #include "runtime/stream/connection_pool.h"
 #include "runtime/stream/snapshot.h"
 
@@ -15,6 +17,7 @@ namespace domino::stream {
 
 struct Facilities {
   ConnectionPool& connections;
+  Committer& committer;
   OpenSnapshots& snapshots;
   state::Database& state;
   codegen::Compiler& compiler;
@@ -28,6 +31,8 @@ struct Facilities {
   uint32_t workers;
   /// As WorkerPool::share.
   std::function<void(size_t count, const std::function<void(size_t)>& work)> share;
+  /// Rises whenever a stream is woken, has worked or has new figures. While it stands, none needs a visit.
+  std::atomic<uint64_t> activity = 0;
 };
 
 }  // namespace domino::stream

@@ -1,6 +1,7 @@
 // What a stream's work has come to, for those who watch it.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -29,10 +30,14 @@ struct Figures {
 /// Any thread may use it.
 class Gauges {
  public:
+  /// Each update adds to `activity`.
+  explicit Gauges(std::atomic<uint64_t>& activity) : activity_(activity) {}
+
   template <typename Change>
   void update(Change change) {
     std::lock_guard lock(mutex_);
     change(figures_);
+    ++activity_;
   }
   Figures read() const {
     std::lock_guard lock(mutex_);
@@ -40,6 +45,7 @@ class Gauges {
   }
 
  private:
+  std::atomic<uint64_t>& activity_;
   mutable std::mutex mutex_;
   Figures figures_;
 };

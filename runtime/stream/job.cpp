@@ -34,7 +34,8 @@ Job::Job(Facilities& shared, Feed& source, catalog::StreamId stream, std::functi
       id(stream),
       poll(std::move(check)),
       subscription(source, std::move(wake)),
-      slotHold(stream, shared.connections, source, subscription) {}
+      slotHold(stream, shared.connections, source, subscription),
+      gauges(shared.activity) {}
 
 bool Job::load() {
   const auto connection = facilities.connections.acquire();

@@ -42,6 +42,7 @@ struct Job {
   Feed::Subscription subscription;
   SlotHold slotHold;
   Gauges gauges;
+  Committer::Standing standing;
 
   catalog::StreamRecord record{};
   std::shared_ptr<const delta::Plan> plan;

@@ -16,6 +16,8 @@ using kernel::Record;
 
 /// More errors and groups than this do not go in one round trip.
 constexpr uint64_t kSmallNotes = 1 << 20;
+/// With more, the commit is the lesser cost, and other streams should not wait for the rows.
+constexpr uint64_t kMostSharedRows = 100;
 constexpr size_t kSqlStateSize = 5;
 
 struct ErrorText {
@@ -126,17 +128,26 @@ void Outbox::drainNotes(const std::function<void(pg::Connection::Request)>& send
   });
 }
 
-std::optional<sink::Written> Outbox::write(pg::Connection& connection, sink::Requests requests, bool forced,
-                                           bool durable, sink::Mode mode) {
+std::optional<sink::Written> Outbox::write(sink::Requests requests, bool forced, bool durable,
+                                           sink::Mode mode) {
+  if (sealed_.noteBytes() > kSmallNotes) return writeLarge(requests, mode);
+  if (!sink_) sink(*job_.facilities.connections.acquire());
   const size_t given = requests.size();
-  if (sealed_.noteBytes() <= kSmallNotes) {
-    if (const auto written = sink(connection).gather(sealed_.rows, requests, mode)) {
-      drainNotes([&](pg::Connection::Request request) { requests.push_back(std::move(request)); });
-      if (!forced && requests.size() == given) return std::nullopt;
-      sink::commitRequests(connection, std::move(requests), durable);
-      return written;
-    }
+  const std::optional<sink::Written> written = sink_->gather(sealed_.rows, requests, mode);
+  if (!written) return writeLarge(requests, mode);
+  drainNotes([&](pg::Connection::Request request) { requests.push_back(std::move(request)); });
+  if (!forced && requests.size() == given) return std::nullopt;
+  if (forced || job_.record.version == 1 || written->total() > kMostSharedRows) {
+    sink::commitRequests(*job_.facilities.connections.acquire(), std::move(requests), durable);
+  } else {
+    job_.facilities.committer.commit(job_.standing, job_.record.table, requests, durable);
   }
+  return written;
+}
+
+sink::Written Outbox::writeLarge(const sink::Requests& requests, sink::Mode mode) {
+  const auto lease = job_.facilities.connections.acquire();
+  pg::Connection& connection = *lease;
   pg::Transaction transaction(connection);
   connection.pipeline(requests);
   drainNotes([&](const pg::Connection::Request& request) { catalog::run(connection, request); });
@@ -153,13 +164,13 @@ std::optional<sink::Written> Outbox::write(pg::Connection& connection, sink::Req
   return written;
 }
 
-bool Outbox::commit(pg::Connection& connection, const sink::Requests& requests, bool forced, bool durable) {
+bool Outbox::commit(const sink::Requests& requests, bool forced, bool durable) {
   std::optional<sink::Written> written;
   try {
-    written = write(connection, requests, forced, durable, sink::Mode::Fast);
+    written = write(requests, forced, durable, sink::Mode::Fast);
   } catch (const pg::Error& error) {
     if (!sink::needsCare(error)) throw;
-    written = write(connection, requests, forced, durable, sink::Mode::Careful);
+    written = write(requests, forced, durable, sink::Mode::Careful);
   }
   sealed_ = Parcel(job_.facilities.state);
   if (!written) return false;

@@ -28,7 +28,7 @@ class Outbox : public driver::Host {
   void seal();
   /// Runs `requests` and writes what was sealed. Unless `forced`, it does neither if all has cancelled, and
   /// gives false. Another thread may fill the outbox meanwhile.
-  bool commit(pg::Connection& connection, const sink::Requests& requests, bool forced, bool durable);
+  bool commit(const sink::Requests& requests, bool forced, bool durable);
   /// After a commit has failed: takes back what was sealed, ahead of what came since.
   void unseal();
 
@@ -52,8 +52,8 @@ class Outbox : public driver::Host {
   };
 
   const sink::Sink& sink(pg::Connection& connection);
-  std::optional<sink::Written> write(pg::Connection& connection, sink::Requests requests, bool forced,
-                                     bool durable, sink::Mode mode);
+  std::optional<sink::Written> write(sink::Requests requests, bool forced, bool durable, sink::Mode mode);
+  sink::Written writeLarge(const sink::Requests& requests, sink::Mode mode);
   void drainNotes(const std::function<void(pg::Connection::Request)>& send);
 
   Job& job_;

@@ -177,7 +177,7 @@ bool Run::write(const sink::Requests& requests, bool forced, const std::function
   bool hasWritten = false;
   const auto send = [&] {
     try {
-      hasWritten = outbox_.commit(*job_.facilities.connections.acquire(), all, forced, durable);
+      hasWritten = outbox_.commit(all, forced, durable);
     } catch (const pg::Error& error) {
       if (!isLockWait(error)) throw;
       isLocked = true;

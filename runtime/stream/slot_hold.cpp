@@ -37,9 +37,9 @@ void SlotHold::promise() {
   promised_ = true;
 }
 
-void SlotHold::review() {
+bool SlotHold::review() {
   std::lock_guard lock(mutex_);
-  if (!configured_ || !holding_) return;
+  if (!configured_ || !holding_) return false;
   const auto now = std::chrono::steady_clock::now();
   if (subscription_.reached() >= mark_) {
     mark_ = feed_.end();
@@ -50,6 +50,7 @@ void SlotHold::review() {
     mayBePromised_ = false;
     hold(false);
   }
+  return holding_ && !subscription_.isCaughtUp();
 }
 
 }  // namespace domino::stream

@@ -26,8 +26,9 @@ class SlotHold {
   void grip();
   /// The stream has committed up to a position that was chosen after grip().
   void promise();
-  /// Lets go if the stream has stalled. Call it now and then.
-  void review();
+  /// Lets go if the stream has stalled. Call it now and then; if it gives false, only after the stream is
+  /// woken.
+  bool review();
 
  private:
   void hold(bool holding);

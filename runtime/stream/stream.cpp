@@ -159,14 +159,14 @@ Stream::Next Stream::work() {
   return advance();
 }
 
-void Stream::tend() {
-  job_.slotHold.review();
-  if (parked_) return;
-  if (Clock::now() > checkpointDue_.load() && (dirty_ || job_.feed.couldTrimPast(checkpointed_))) {
-    shouldCheckpoint_ = true;
-  }
+bool Stream::tend() {
+  const bool mayStall = job_.slotHold.review();
+  if (parked_) return mayStall;
+  const bool needsCheckpoint = dirty_ || job_.feed.couldTrimPast(checkpointed_);
+  if (needsCheckpoint && Clock::now() > checkpointDue_.load()) shouldCheckpoint_ = true;
   if (holdsCache_ && job_.facilities.state.memory().isTight()) shouldRelease_ = true;
   if (shouldCheckpoint_ || shouldRelease_) wake_();
+  return mayStall || needsCheckpoint;
 }
 
 /// Drops the run, and gives whether the same work should be tried again.

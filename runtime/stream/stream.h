@@ -26,7 +26,8 @@ class Stream {
   /// Does a share of whatever is to be done. It never throws.
   Next step();
   /// Wakes the stream if it is due for a checkpoint, or should free its cache. Call it every second or so.
-  void tend();
+  /// If it gives false, that can wait until some stream works, the TLog grows or memory is tight.
+  bool tend();
   /// Takes what it may from the TLog, and makes a checkpoint, before the TLog is emptied.
   void settle();
 

@@ -57,10 +57,18 @@ class SinkTest : public ServerTest {
     }
   }
 
-  Written commit(Mode mode = Mode::Fast) {
-    const Written written = sink_->commit(service_, changes_, {}, false, mode);
+  Written commit(Mode mode = Mode::Fast, Requests extra = {}) {
+    std::optional<Written> written = sink_->gather(changes_, extra, mode);
+    if (written) {
+      commitRequests(service_, extra, false);
+    } else {
+      pg::Transaction transaction(service_);
+      service_.pipeline(extra);
+      written = sink_->write(service_, changes_, mode);
+      transaction.commit();
+    }
     changes_.clear();
-    return written;
+    return *written;
   }
 
   void expectRows(const std::string& query, const std::string& table = "result") {
@@ -291,11 +299,10 @@ TEST_F(SinkTest, CommitsWithTheExtraRequestsOrNotAtAll) {
   const Requests advance = {{"UPDATE public.progress SET at = at + $1", {1}}};
   for (const int rows : {3, 3000}) {
     change(series("i", 0, rows), 1);
-    EXPECT_EQ(stateOf([&] { sink_->commit(service_, changes_, advance, true); }), "23514");
+    EXPECT_EQ(stateOf([&] { commit(Mode::Fast, advance); }), "23514");
     change("SELECT 0", -1);
-    EXPECT_EQ(stateOf([&] { sink_->commit(service_, changes_, {{"SELECT 1 / $1", {0}}}, true); }), "22012");
-    sink_->commit(service_, changes_, advance, true);
-    changes_.clear();
+    EXPECT_EQ(stateOf([&] { commit(Mode::Fast, {{"SELECT 1 / $1", {0}}}); }), "22012");
+    commit(Mode::Fast, advance);
   }
   Requests gathered = advance;
   change("SELECT 1", -2);

@@ -1,0 +1,91 @@
+// Streams that change together share transactions, and none suffers from another for it.
+
+#include <fmt/format.h>
+
+#include "tests/faults/shop.h"
+
+namespace domino::testing {
+namespace {
+
+constexpr int kStreams = 12;
+
+class SharedCommits : public ::testing::Test {
+ protected:
+  SharedCommits() {
+    sql_.execute("CREATE TABLE t (id serial PRIMARY KEY, v int)");
+    for (int i = 0; i < kStreams; ++i)
+      executeStream(sql_, fmt::format("CREATE STREAM s{} AS ({})", i, query(i)));
+  }
+
+  void TearDown() override {
+    if (HasFailure()) std::cerr << service_.log();
+  }
+
+  static std::string query(int i) { return fmt::format("SELECT id, v + {} AS v FROM STREAMING t", i); }
+
+  /// Runs the statement, and waits for the streams from `first` on. It must leave a last row with a new id.
+  void change(const std::string& statement, int first = 0) {
+    sql_.execute(statement);
+    for (int i = first; i < kStreams; ++i)
+      ASSERT_TRUE(becomesTrue(sql_, fmt::format("SELECT (SELECT max(id) FROM s{}) = max(id) FROM t", i)));
+  }
+
+  /// Repeats the change until two streams have committed it together, that many times.
+  void changeUntilShared(const std::string& statement, int times, int first = 0) {
+    std::vector<std::string> writers;
+    for (int i = first; i < kStreams; ++i)
+      writers.push_back(fmt::format("((SELECT xmin::text FROM s{} ORDER BY id DESC LIMIT 1))", i));
+    const std::string areShared =
+        fmt::format("SELECT count(DISTINCT column1) < count(*) FROM (VALUES {}) v", fmt::join(writers, ", "));
+    ASSERT_TRUE(waitUntil([&] {
+      change(statement, first);
+      times -= valueOf(sql_, areShared) == "t";
+      return times == 0;
+    }));
+  }
+
+  void expectExact(int first = 0) {
+    for (int i = first; i < kStreams; ++i)
+      EXPECT_EQ(streamDifference(sql_, fmt::format("s{}", i), withoutStreaming(query(i))), "");
+  }
+
+  const std::string insert_ = "INSERT INTO t (v) VALUES (1)";
+  Database database_;
+  Service service_{database_, {"--workers", "2"}};
+  pg::Connection sql_ = database_.connect();
+};
+
+TEST_F(SharedCommits, AFailureOrALockStopsOnlyItsOwnStream) {
+  changeUntilShared(insert_, 3);
+  sql_.execute("ALTER TABLE s0 ADD CHECK (v < 100)");
+  pg::Connection locker = database_.connect();
+  locker.execute("BEGIN; LOCK s1 IN SHARE MODE");
+  changeUntilShared("INSERT INTO t (v) VALUES (100)", 3, 2);
+  locker.execute("ROLLBACK");
+  expectExact(1);
+  EXPECT_TRUE(becomesTrue(
+      sql_,
+      "SELECT string_agg(name, ',') IS NOT DISTINCT FROM 's0' FROM domino.streams WHERE state = 'failed'"));
+}
+
+TEST_F(SharedCommits, ADeferredTriggerSeesTheWholeStep) {
+  changeUntilShared(insert_, 1);
+  sql_.execute(R"(
+      CREATE TABLE seen (count bigint);
+      CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        EXECUTE format('INSERT INTO public.seen SELECT count(*) FROM public.%I', TG_TABLE_NAME);
+        RETURN NULL;
+      END $$)");
+  for (int i = 0; i < kStreams; i += 3) {
+    sql_.execute(
+        fmt::format("CREATE CONSTRAINT TRIGGER note AFTER DELETE ON s{} INITIALLY DEFERRED FOR EACH ROW "
+                    "EXECUTE FUNCTION note()",
+                    i));
+  }
+  changeUntilShared("DELETE FROM t;" + insert_, 10);
+  EXPECT_EQ(valueOf(sql_, "SELECT string_agg(DISTINCT count::text, ',') FROM seen"), "1");
+  expectExact();
+}
+
+}  // namespace
+}  // namespace domino::testing
