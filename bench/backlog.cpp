@@ -10,6 +10,8 @@ using testing::Database;
 using testing::Service;
 
 constexpr int kRows = 2'000'000;
+/// The base size beside ten times the data.
+constexpr int kFew = 1'000'000;
 constexpr int kRowsInATransaction = 10'000;
 
 constexpr const char* kSchema = R"(
@@ -171,14 +173,14 @@ void backfill(Bench& bench) {
   bench.report.add({"Backfill of the rollup, beside a refresh", "s", ours, {}, "REFRESH", refresh});
 }
 
+void widenedTenfold(Bench& bench) {
+  compareTenfold(bench, "Drain, widened", "µs/row",
+                 [&](int times) { return 1e6 / byStreams(bench, {kWidened}, times * kFew); });
+}
+
 void backlogTenfold(Bench& bench) {
-  constexpr int kFew = 1'000'000;
-  const std::pair<const char*, std::vector<std::string>> drains[] = {{"Drain into a rollup", {kRollup}},
-                                                                     {"Drain, widened", {kWidened}}};
-  for (const auto& [name, queries] : drains) {
-    compareTenfold(bench, name, "µs/row",
-                   [&](int times) { return 1e6 / byStreams(bench, queries, times * kFew); });
-  }
+  compareTenfold(bench, "Drain into a rollup", "µs/row",
+                 [&](int times) { return 1e6 / byStreams(bench, {kRollup}, times * kFew); });
   compareTenfold(bench, "Drain into 200 rollups", "µs/row",
                  [&](int times) { return 1e6 / byStreams(bench, differentRollups(200), times * kFew / 5); });
   Backfill few(bench, kFew), many(bench, 10 * kFew);

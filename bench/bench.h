@@ -76,12 +76,14 @@ class SlotReader {
 
 void drain(Bench& bench);
 void backlogTenfold(Bench& bench);
+void widenedTenfold(Bench& bench);
 void backfill(Bench& bench);
 void pgbench(Bench& bench);
 void pgbenchTenfold(Bench& bench);
 void latency(Bench& bench);
 void latencyTenfold(Bench& bench);
 void manyStreams(Bench& bench);
+void fleetsTenfold(Bench& bench);
 void versions(Bench& bench);
 void operators(Bench& bench);
 void operatorsTenfold(Bench& bench);

@@ -8,20 +8,26 @@
 namespace domino::bench {
 namespace {
 
-void tenfold(Bench& bench) {
-  for (const auto workloads : {backlogTenfold, pgbenchTenfold, latencyTenfold, operatorsTenfold})
-    workloads(bench);
-}
-
 struct Benchmark {
   std::string_view name;
   void (*run)(Bench&);
 };
 
-constexpr Benchmark kBenchmarks[] = {
-    {"drain", drain},         {"backfill", backfill}, {"tenfold", tenfold},   {"pgbench", pgbench},
-    {"latency", latency},     {"many", manyStreams},  {"versions", versions}, {"operators", operators},
-    {"compile", compilation}, {"tpch", tpch}};
+constexpr Benchmark kBenchmarks[] = {{"drain", drain},
+                                     {"backfill", backfill},
+                                     {"pgbench", pgbench},
+                                     {"latency", latency},
+                                     {"many", manyStreams},
+                                     {"versions", versions},
+                                     {"operators", operators},
+                                     {"compile", compilation},
+                                     {"tpch", tpch},
+                                     {"tenfold/backlog", backlogTenfold},
+                                     {"tenfold/widened", widenedTenfold},
+                                     {"tenfold/pgbench", pgbenchTenfold},
+                                     {"tenfold/latency", latencyTenfold},
+                                     {"tenfold/many", fleetsTenfold},
+                                     {"tenfold/operators", operatorsTenfold}};
 
 int run(std::span<char*> arguments) {
   int runs = 3;
@@ -29,9 +35,11 @@ int run(std::span<char*> arguments) {
   std::vector<Benchmark> chosen;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const std::string_view argument = arguments[i];
-    if (const auto* named = std::ranges::find(kBenchmarks, argument, &Benchmark::name);
-        named != std::end(kBenchmarks)) {
-      chosen.push_back(*named);
+    const auto isNamed = [&](const Benchmark& benchmark) {
+      return benchmark.name == argument || benchmark.name.substr(0, benchmark.name.find('/')) == argument;
+    };
+    if (std::ranges::any_of(kBenchmarks, isNamed)) {
+      std::ranges::copy_if(kBenchmarks, std::back_inserter(chosen), isNamed);
     } else if (argument == "--runs" && i + 1 < arguments.size()) {
       runs = std::max(1, std::atoi(arguments[++i]));
     } else if (argument == "--dry") {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <deque>
+#include <future>
 #include <random>
 
 #include "bench/bench.h"
@@ -170,19 +171,23 @@ class Sides {
 }  // namespace
 
 void operators(Bench& bench) {
-  const Table a(kBatches);
+  const Table a(kBatches), twinTable(kBatches);
   for (const Workload& workload : workloads()) {
-    Sides sides(workload);
+    Sides sides(workload), twin(workload);
     sides.requireAgreement(a);
-    Series ours, split, theirs;
+    Series ours, split, twins, theirs;
     for (int run = 0; run < bench.runs; ++run) {
       ours.push_back(sides.rate(Sides::OneWorker, a));
       split.push_back(sides.rate(Sides::TwoWorkers, a));
+      auto twinRate = std::async(std::launch::async, [&] { return twin.rate(Sides::OneWorker, twinTable); });
+      twins.push_back(sides.rate(Sides::OneWorker, a));
+      twins.back() += twinRate.get();
       theirs.push_back(sides.rate(Sides::ByHand, a));
     }
     const std::string name = workload.name;
     bench.report.add({name, "rows/s", ours, atLeast(1), "C++ by hand", theirs});
     bench.report.add({name + ", on two workers", "rows/s", split, atLeast(1.6), "one worker", ours});
+    bench.report.add({name + ", two copies that share nothing", "rows/s", twins, {}, "one worker", ours});
   }
 }
 

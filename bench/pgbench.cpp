@@ -49,6 +49,14 @@ struct StreamedBank {
     return rate;
   }
 
+  /// Of the updates of the stream tables, those that needed no new index entry.
+  double hotPercent() {
+    const pg::Result share = bank.connection.execute(
+        "SELECT 100.0 * sum(n_tup_hot_upd) / sum(n_tup_upd) FROM pg_stat_user_tables"
+        " WHERE relid IN (SELECT name::regclass FROM domino.streams)");
+    return std::stod(share.text(0, 0));
+  }
+
   Bank bank;
   const testing::Service service{bank.database};
 };
@@ -69,13 +77,18 @@ std::optional<double> withPgIvm(Bench& bench) {
 }  // namespace
 
 void pgbench(Bench& bench) {
-  Series ours, reader, ivm;
+  Series ours, hot, reader, ivm;
   for (int run = 0; run < bench.runs; ++run) {
-    ours.push_back(StreamedBank(bench).rate());
+    {
+      StreamedBank streamed(bench);
+      ours.push_back(streamed.rate());
+      hot.push_back(streamed.hotPercent());
+    }
     reader.push_back(withSlotReader(bench));
     if (const auto rate = withPgIvm(bench)) ivm.push_back(*rate);
   }
   bench.report.add({"pgbench with three streams", "tps", ours, atLeast(0.85), "pg_recvlogical", reader});
+  bench.report.add({"pgbench with three streams, HOT updates", "%", hot});
   if (!ivm.empty())
     bench.report.add({"pgbench with three streams, beside triggers", "tps", ours, {}, "pg_ivm", ivm});
 }

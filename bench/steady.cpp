@@ -19,6 +19,12 @@ constexpr int kTransactions = 6 * kRate;
 constexpr int kTenants = 100;
 constexpr const char* kSchema = "CREATE TABLE events (id int PRIMARY KEY, tenant int, kind int, amount int)";
 
+void addEarlierRows(pg::Connection& connection, int rows) {
+  connection.query(
+      "INSERT INTO events SELECT -n, n % 100, n % 7, n % 1000 FROM generate_series(1, $1::int) n", {rows});
+  connection.execute("VACUUM ANALYZE events");
+}
+
 /// Writes one row in each transaction, on one connection, and watches for them on another.
 class Load {
  public:
@@ -80,6 +86,11 @@ struct Fleet {
     for (int i = 0; i < size; ++i) create(connection, fmt::format("s{}", i), tenantQuery(i));
   }
 
+  void fill(int rows) {
+    addEarlierRows(connection, rows);
+    connection.execute("CALL domino.sync(timeout => '15 min')");
+  }
+
   /// Of ten streams, from the first to the last.
   Series delays() {
     std::vector<std::string> columns;
@@ -102,7 +113,8 @@ struct Fleet {
     connection.execute("CALL domino.sync()");
     const double senders = walSenderSeconds(connection) - sendersBefore;
     decoderCores.push_back((senders + threadSeconds(process, "decoder") - decodersBefore) / watch.seconds());
-    cores.push_back((senders + cpuSeconds(process) - serviceBefore) / watch.seconds());
+    lastCpuSeconds = senders + cpuSeconds(process) - serviceBefore;
+    cores.push_back(lastCpuSeconds / watch.seconds());
     for (int i = 0; i < streams; ++i) requireRight(connection, fmt::format("s{}", i), tenantQuery(i));
   }
 
@@ -119,6 +131,7 @@ struct Fleet {
   Service service{database};
   Load load{database};
   double emptyBytes;
+  double lastCpuSeconds = 0;
   Series p99, cores, decoderCores;
 };
 
@@ -126,10 +139,7 @@ Series delaysOfStream(Bench& bench, int earlierRows = 0) {
   const Database database(bench.cluster);
   pg::Connection connection = database.connect();
   connection.execute(kSchema);
-  connection.query(
-      "INSERT INTO events SELECT -n, n % 100, n % 7, n % 1000 FROM generate_series(1, $1::int) n",
-      {earlierRows});
-  connection.execute("VACUUM ANALYZE events");
+  addEarlierRows(connection, earlierRows);
   const Service service(database);
   const std::string query =
       "SELECT kind, count(*) AS events, max(id) AS last FROM STREAMING events GROUP BY kind";
@@ -192,6 +202,20 @@ void manyStreams(Bench& bench) {
   bench.report.add({"1,000 streams, memory for each", "MB", bytes, atMost(1)});
   bench.report.add(
       {"1,000 streams, CPU when idle", "% of a core", idle, kAsWithOne, "one stream", idleWithOne});
+}
+
+void fleetsTenfold(Bench& bench) {
+  constexpr int kFew = 20'000;
+  for (const auto& [name, size] : {std::pair{"1,000 streams", 1000}, {"50 streams of version 2", 50}}) {
+    Fleet few(bench, size, 2), many(bench, size, 2);
+    few.fill(kFew);
+    many.fill(10 * kFew);
+    compareTenfold(bench, fmt::format("{}, CPU with decoding", name), "µs/transaction", [&](int times) {
+      Fleet& fleet = times == 1 ? few : many;
+      fleet.run();
+      return 1e6 * fleet.lastCpuSeconds / kTransactions;
+    });
+  }
 }
 
 void versions(Bench& bench) {
