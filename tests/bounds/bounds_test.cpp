@@ -29,19 +29,26 @@ class Bounds : public ::testing::Test {
   void TearDown() override {
     const std::string status = readFile(fmt::format("/proc/{}/status", service_.process().pid()));
     const uint64_t peak = std::stoull(status.substr(status.find("VmHWM:") + 6)) / 1024;
-    fmt::print("peak {} MB, with --memory {}MB; {:.1f} s of CPU\n", peak, kBudgetMegabytes,
-               cpuSeconds(service_.process().pid()));
+    fmt::print("peak {} MB, with --memory {}MB; waited for {:.1f} s; {:.1f} s of CPU\n", peak,
+               kBudgetMegabytes, waited_.count(), cpuSeconds(service_.process().pid()));
     EXPECT_TRUE(kHasShadowMemory || peak < kBudgetMegabytes + kOverheadMegabytes);
     if (HasFailure()) std::cerr << service_.log();
   }
 
+  /// The time that the server takes to write and to check the rows is left out.
+  void await(const std::function<void()>& service) {
+    const auto began = std::chrono::steady_clock::now();
+    service();
+    waited_ += std::chrono::steady_clock::now() - began;
+  }
+
   void create(const std::string& query) {
     query_ = withoutStreaming(query);
-    executeStream(sql_, "CREATE STREAM s AS (" + query + ")");
+    await([&] { executeStream(sql_, "CREATE STREAM s AS (" + query + ")"); });
   }
 
   void expectExact() {
-    sql_.execute("CALL domino.sync(timeout => '1h')");
+    await([&] { sql_.execute("CALL domino.sync(timeout => '1h')"); });
     const std::string digest = "SELECT (count(*), sum(hashtext(r::text))) FROM ";
     EXPECT_EQ(valueOf(sql_, digest + "s r"), valueOf(sql_, digest + "(" + query_ + ") r"));
   }
@@ -58,6 +65,7 @@ class Bounds : public ::testing::Test {
   Service service_{database_, {"--memory", fmt::format("{}MB", kBudgetMegabytes)}};
   pg::Connection sql_ = database_.connect();
   std::string query_;
+  std::chrono::duration<double> waited_{};
 };
 
 TEST_F(Bounds, LargeTransaction) {
