@@ -11,7 +11,7 @@ namespace domino::stream {
 
 namespace {
 
-constexpr auto kPatience = std::chrono::milliseconds(20);
+constexpr auto kPatience = std::chrono::milliseconds(200);
 constexpr auto kSlowCommit = std::chrono::milliseconds(100);
 /// A stream whose commit was slow or has failed makes this many on its own.
 constexpr int kProbation = 100;
@@ -35,26 +35,28 @@ void Committer::commit(Standing& standing, kernel::Oid table, const sink::Reques
   } else {
     aside_([&] {
       std::unique_lock lock(mutex_);
-      if (std::vector<Entry*> party; awaitTurn(lock, entry, party)) lead(lock, standing, party);
+      if (!standing.line_) standing.line_ = admitted_++ % lines_.size();
+      if (std::vector<Entry*> party; awaitTurn(lock, lines_[*standing.line_], entry, party))
+        lead(lock, standing, party);
     });
   }
   if (entry.fate == Fate::Barred) standing.alone_ = kProbation;
-  if (entry.fate != Fate::Committed) commitAlone(standing, entry);
+  if (entry.fate != Fate::Committed) commitAlone(standing, entry, ConnectionPool::kAnyUse);
 }
 
-bool Committer::awaitTurn(std::unique_lock<std::mutex>& lock, Entry& entry, std::vector<Entry*>& party) {
-  waiting_.push_back(&entry);
+bool Committer::awaitTurn(std::unique_lock<std::mutex>& lock, Line& line, Entry& entry,
+                          std::vector<Entry*>& party) {
+  line.waiting.push_back(&entry);
   while (entry.fate == Fate::Waiting) {
-    const auto counted = running_.upper_bound(Clock::now());
-    if (static_cast<size_t>(std::distance(counted, running_.end())) >= width_) {
+    if (const auto counted = line.running.upper_bound(Clock::now()); counted != line.running.end()) {
       entry.called.wait_until(lock, Clock::time_point(*counted));
       continue;
     }
     // Only the durable ones should wait for a flush, or for a standby.
     const auto taken = std::ranges::stable_partition(
-        waiting_, [&](const Entry* other) { return other->durable != entry.durable; });
+        line.waiting, [&](const Entry* other) { return other->durable != entry.durable; });
     party.assign(taken.begin(), taken.end());
-    waiting_.erase(taken.begin(), taken.end());
+    line.waiting.erase(taken.begin(), taken.end());
     for (Entry* member : party) member->fate = Fate::Taken;
     return true;
   }
@@ -64,15 +66,17 @@ bool Committer::awaitTurn(std::unique_lock<std::mutex>& lock, Entry& entry, std:
 
 void Committer::lead(std::unique_lock<std::mutex>& lock, Standing& standing,
                      const std::vector<Entry*>& party) {
-  const auto running = running_.insert(Clock::now() + kPatience);
+  Line& line = lines_[standing.line_.value()];
+  const ConnectionPool::Use use = line.running.empty() ? standing.line_.value() + 1 : ConnectionPool::kAnyUse;
+  const auto running = line.running.insert(Clock::now() + kPatience);
   lock.unlock();
   std::vector<Fate> fates(party.size(), Fate::Alone);
   std::exception_ptr ownFailure;
   try {
     if (party.size() > 1) {
-      fates = commitTogether(party);
+      fates = commitTogether(*connections_.acquire(use), party);
     } else {
-      commitAlone(standing, *party.front());
+      commitAlone(standing, *party.front(), use);
       fates.front() = Fate::Committed;
     }
   } catch (const std::exception& error) {
@@ -80,8 +84,8 @@ void Committer::lead(std::unique_lock<std::mutex>& lock, Standing& standing,
     if (party.size() == 1) ownFailure = std::current_exception();
   }
   lock.lock();
-  running_.erase(running);
-  if (!waiting_.empty()) waiting_.front()->called.notify_one();
+  line.running.erase(running);
+  if (!line.waiting.empty()) line.waiting.front()->called.notify_one();
   for (size_t i = 0; i < party.size(); ++i) {
     party[i]->fate = fates[i];
     party[i]->called.notify_one();
@@ -89,12 +93,12 @@ void Committer::lead(std::unique_lock<std::mutex>& lock, Standing& standing,
   if (ownFailure) std::rethrow_exception(ownFailure);
 }
 
-std::vector<Committer::Fate> Committer::commitTogether(const std::vector<Entry*>& party) {
+std::vector<Committer::Fate> Committer::commitTogether(pg::Connection& connection,
+                                                       const std::vector<Entry*>& party) {
   std::vector<kernel::Oid> tables;
   tables.reserve(party.size());
   for (const Entry* member : party) tables.push_back(member->table);
-  const auto connection = connections_.acquire();
-  const pg::Result barred = connection->prepared(kAreBarred, {fmt::format("{{{}}}", fmt::join(tables, ","))});
+  const pg::Result barred = connection.prepared(kAreBarred, {fmt::format("{{{}}}", fmt::join(tables, ","))});
 
   std::vector<Fate> fates;
   sink::Requests requests{{kHaste, {}}};
@@ -102,13 +106,13 @@ std::vector<Committer::Fate> Committer::commitTogether(const std::vector<Entry*>
     if (fates.emplace_back(barred.boolean(i++, 0) ? Fate::Barred : Fate::Committed) == Fate::Committed)
       requests.insert(requests.end(), member->requests.begin(), member->requests.end());
   }
-  sink::commitRequests(*connection, std::move(requests), party.front()->durable);
+  sink::commitRequests(connection, std::move(requests), party.front()->durable);
   return fates;
 }
 
-void Committer::commitAlone(Standing& standing, const Entry& entry) {
+void Committer::commitAlone(Standing& standing, const Entry& entry, ConnectionPool::Use use) {
   const int before = std::exchange(standing.alone_, kProbation);
-  const auto connection = connections_.acquire();
+  const auto connection = connections_.acquire(use);
   const auto began = Clock::now();
   sink::commitRequests(*connection, entry.requests, entry.durable);
   if (Clock::now() - began < kSlowCommit) standing.alone_ = before;

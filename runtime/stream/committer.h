@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -21,15 +22,17 @@ class Committer {
   /// As WorkerPool::standAside.
   using Aside = std::function<void(const std::function<void()>& wait)>;
 
-  /// About `width` transactions run at once.
-  Committer(ConnectionPool& connections, size_t width, Aside aside)
-      : connections_(connections), width_(width), aside_(std::move(aside)) {}
+  /// A line has one transaction at a time, on a connection of its own. A stream stays in one line, for each
+  /// backend that writes it must compile and keep its plans.
+  Committer(ConnectionPool& connections, size_t lines, Aside aside)
+      : connections_(connections), aside_(std::move(aside)), lines_(lines) {}
 
   /// What is remembered of one stream.
   class Standing {
     friend class Committer;
     /// The commits that it makes on its own before it may share again.
     int alone_ = 0;
+    std::optional<size_t> line_;
   };
 
   /// As sink::commitRequests(), for requests that write `table`. They must fail if they are run again after a
@@ -46,19 +49,24 @@ class Committer {
     std::condition_variable called;
   };
 
+  struct Line {
+    std::vector<Entry*> waiting;
+    /// When each running transaction stops holding others back.
+    std::multiset<Clock::time_point> running;
+  };
+
   /// Gives true if the entry has left the queue to lead those in `party`, itself among them.
-  bool awaitTurn(std::unique_lock<std::mutex>& lock, Entry& entry, std::vector<Entry*>& party);
+  static bool awaitTurn(std::unique_lock<std::mutex>& lock, Line& line, Entry& entry,
+                        std::vector<Entry*>& party);
   void lead(std::unique_lock<std::mutex>& lock, Standing& standing, const std::vector<Entry*>& party);
-  std::vector<Fate> commitTogether(const std::vector<Entry*>& party);
-  void commitAlone(Standing& standing, const Entry& entry);
+  static std::vector<Fate> commitTogether(pg::Connection& connection, const std::vector<Entry*>& party);
+  void commitAlone(Standing& standing, const Entry& entry, ConnectionPool::Use use);
 
   ConnectionPool& connections_;
-  const size_t width_;
   const Aside aside_;
   std::mutex mutex_;
-  std::vector<Entry*> waiting_;
-  /// When each running transaction stops holding others back.
-  std::multiset<Clock::time_point> running_;
+  std::vector<Line> lines_;
+  size_t admitted_ = 0;
 };
 
 }  // namespace domino::stream

@@ -1,13 +1,16 @@
 #include "runtime/stream/connection_pool.h"
 
+#include <algorithm>
+
 #include "runtime/catalog/slots.h"
 #include "runtime/stream/signals.h"
 
 namespace domino::stream {
 
 namespace {
-constexpr size_t kMostIdle = 8;
-}
+/// Of one use.
+constexpr ptrdiff_t kMostIdle = 8;
+}  // namespace
 
 pg::Connection connectAsService(const std::string& conninfo) {
   pg::Connection connection(conninfo);
@@ -25,12 +28,12 @@ pg::Connection connectAsService(const std::string& conninfo) {
   return connection;
 }
 
-ConnectionPool::Lease ConnectionPool::acquire() {
+ConnectionPool::Lease ConnectionPool::acquire(Use use) {
   {
     std::lock_guard lock(mutex_);
     if (closed_) throw Interrupted();
-    if (!idle_.empty()) {
-      leased_.splice(leased_.begin(), idle_, idle_.begin());
+    if (const auto found = std::ranges::find(idle_, use, &Entry::use); found != idle_.end()) {
+      leased_.splice(leased_.begin(), idle_, found);
       return {*this, leased_.begin()};
     }
   }
@@ -39,25 +42,27 @@ ConnectionPool::Lease ConnectionPool::acquire() {
     throw pg::Error("the connection that holds the service's lock was lost", "08006");
   }
   std::lock_guard lock(mutex_);
-  leased_.push_front(std::move(connection));
+  leased_.push_front({std::move(connection), use});
   return {*this, leased_.begin()};
 }
 
-void ConnectionPool::release(std::list<pg::Connection>::iterator connection) {
+void ConnectionPool::release(Entries::iterator entry) {
   std::lock_guard lock(mutex_);
+  const pg::Connection& connection = entry->connection;
   // What ended one connection has probably ended the idle ones too.
-  if (!connection->isOpen()) idle_.clear();
-  if (connection->isOpen() && !connection->inTransaction() && idle_.size() < kMostIdle) {
-    idle_.splice(idle_.begin(), leased_, connection);
+  if (!connection.isOpen()) idle_.clear();
+  if (connection.isOpen() && !connection.inTransaction() &&
+      std::ranges::count(idle_, entry->use, &Entry::use) < kMostIdle) {
+    idle_.splice(idle_.begin(), leased_, entry);
   } else {
-    leased_.erase(connection);
+    leased_.erase(entry);
   }
 }
 
 void ConnectionPool::close() {
   std::lock_guard lock(mutex_);
   closed_ = true;
-  for (pg::Connection& connection : leased_) connection.cancel();
+  for (Entry& entry : leased_) entry.connection.cancel();
 }
 
 }  // namespace domino::stream

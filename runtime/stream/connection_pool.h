@@ -16,6 +16,18 @@ pg::Connection connectAsService(const std::string& conninfo);
 /// Any thread may use it. It must outlive its leases.
 class ConnectionPool {
  public:
+  /// Any other number has a connection kept for it alone.
+  using Use = size_t;
+  static constexpr Use kAnyUse = 0;
+
+ private:
+  struct Entry {
+    pg::Connection connection;
+    Use use;
+  };
+  using Entries = std::list<Entry>;
+
+ public:
   /// `servicePid` holds the service's lock. A connection that does not see it has reached another server, or
   /// has outlived the lock, and is refused.
   ConnectionPool(std::string conninfo, int servicePid)
@@ -24,30 +36,29 @@ class ConnectionPool {
   class Lease {
    public:
     Lease(const Lease&) = delete;
-    ~Lease() { pool_.release(connection_); }
-    pg::Connection& operator*() const { return *connection_; }
-    pg::Connection* operator->() const { return &*connection_; }
+    ~Lease() { pool_.release(entry_); }
+    pg::Connection& operator*() const { return entry_->connection; }
+    pg::Connection* operator->() const { return &entry_->connection; }
 
    private:
     friend class ConnectionPool;
-    Lease(ConnectionPool& pool, std::list<pg::Connection>::iterator connection)
-        : pool_(pool), connection_(connection) {}
+    Lease(ConnectionPool& pool, Entries::iterator entry) : pool_(pool), entry_(entry) {}
     ConnectionPool& pool_;
-    std::list<pg::Connection>::iterator connection_;
+    Entries::iterator entry_;
   };
 
-  Lease acquire();
+  Lease acquire(Use use = kAnyUse);
   /// Cancels the statements that are running, and leases no more.
   void close();
 
  private:
-  void release(std::list<pg::Connection>::iterator connection);
+  void release(Entries::iterator entry);
 
   const std::string conninfo_;
   const int servicePid_;
   std::mutex mutex_;
-  std::list<pg::Connection> idle_;
-  std::list<pg::Connection> leased_;
+  Entries idle_;
+  Entries leased_;
   bool closed_ = false;
 };
 
