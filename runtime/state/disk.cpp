@@ -125,7 +125,9 @@ Disk::Disk(const std::string& directory, size_t memory) {
   db_.reset(db);
 }
 
-Disk::~Disk() = default;
+Disk::~Disk() {
+  db_->DisableManualCompaction();
+}
 
 void Disk::checkWrite(const rocksdb::Status& status) {
   // After a failed write RocksDB refuses all others until it is told to try again.
@@ -145,17 +147,35 @@ void Disk::sync() {
 
 void Disk::discard(std::string_view prefix) {
   if (!hasPrefix(prefix)) return;
-  const bool isLarge = approximateBytes(prefix) > 16 * kMegabyte;
+  const uint64_t bytes = approximateBytes(prefix);
   Batch batch;
   batch.erasePrefix(prefix);
   write(batch);
-  if (!isLarge) return;
 
-  checkWrite(db_->Flush({}));
-  const std::string past = pastPrefix(prefix);
-  const rocksdb::Slice begin(prefix);
-  const rocksdb::Slice end(past);
-  check(db_->SuggestCompactRange(db_->DefaultColumnFamily(), &begin, &end));
+  const std::lock_guard lock(mergeMutex_);
+  discardedBytes_ += bytes;
+  if (isMerging_ || !isWorthMerging()) return;
+  merging_ = std::async(std::launch::async, [this] { merge(); });
+  isMerging_ = true;
+}
+
+bool Disk::isWorthMerging() const {
+  uint64_t fileBytes = 0;
+  return discardedBytes_ > 16 * kMegabyte &&
+         db_->GetIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &fileBytes) &&
+         discardedBytes_ > fileBytes / 4;
+}
+
+void Disk::merge() {
+  std::unique_lock lock(mergeMutex_);
+  while (isWorthMerging()) {
+    discardedBytes_ = 0;
+    lock.unlock();
+    // A failure loses nothing, and one that lasts is reported by the next write.
+    db_->CompactRange({}, nullptr, nullptr).PermitUncheckedError();
+    lock.lock();
+  }
+  isMerging_ = false;
 }
 
 std::optional<std::string> Disk::get(std::string_view key) {

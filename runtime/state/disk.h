@@ -4,7 +4,9 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <future>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -43,7 +45,8 @@ class Disk {
   /// Leaves the batch empty.
   void write(Batch& batch);
   void sync();
-  /// Erases all keys with the prefix, and sees to it that their space comes back.
+  /// Erases all keys with the prefix. Their space comes back in the background, once such keys make up a
+  /// quarter of the files.
   void discard(std::string_view prefix);
 
   std::optional<std::string> get(std::string_view key);
@@ -61,9 +64,18 @@ class Disk {
 
  private:
   void checkWrite(const rocksdb::Status& status);
+  bool isWorthMerging() const;
+  /// Rewrites all files without the discarded keys.
+  void merge();
 
   std::unique_ptr<rocksdb::DB> db_;
   std::atomic<bool> isStuck_ = false;
+
+  std::mutex mergeMutex_;
+  uint64_t discardedBytes_ = 0;
+  bool isMerging_ = false;
+  /// Last, so that it ends before the rest.
+  std::future<void> merging_;
 };
 
 /// The least string after all that have the prefix, which must have a byte other than 0xff.

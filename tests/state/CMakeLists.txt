@@ -1,1 +1,1 @@
-domino_test(state domino_driver domino_test_support)
+domino_test(state domino_driver domino_test_support ${ROCKSDB_LIBRARY})

@@ -1,0 +1,112 @@
+// The files under the state: those of other layouts open, and the space of discarded keys comes back.
+#include "runtime/state/disk.h"
+
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+#include <rocksdb/db.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <random>
+
+#include "tests/support/temporary_folder.h"
+#include "tests/support/wait.h"
+
+namespace domino::state {
+namespace {
+
+constexpr size_t kMegabyte = 1 << 20;
+
+class DiskTest : public ::testing::Test {
+ protected:
+  /// Does not compress.
+  std::string noise(size_t bytes) {
+    std::string text(bytes, 0);
+    std::ranges::generate(text, [&] { return static_cast<char>(random_()); });
+    return text;
+  }
+
+  void fill(Disk& disk, std::string_view prefix, size_t megabytes) {
+    constexpr size_t kValueBytes = 32 << 10;
+    const std::string value = noise(kValueBytes);
+    Disk::Batch batch;
+    for (size_t bytes = 0; bytes < megabytes * kMegabyte; bytes += kValueBytes) {
+      batch.put(fmt::format("{}{}", prefix, random_()), value);
+      disk.write(batch);
+    }
+  }
+
+  size_t tableBytes() const {
+    size_t bytes = 0;
+    for (const auto& file : std::filesystem::directory_iterator(directory_)) {
+      std::error_code vanished;
+      const size_t size = file.file_size(vanished);
+      if (!vanished && file.path().extension() == ".sst") bytes += size;
+    }
+    return bytes;
+  }
+
+  const testing::TemporaryFolder folder_;
+  const std::string directory_ = folder_.path() / "state";
+  std::mt19937_64 random_{1};
+};
+
+TEST_F(DiskTest, OpensFilesInLevelsAndGoesOn) {
+  std::map<std::string, std::string> model;
+  const auto change = [&](const auto& put, const auto& erase) {
+    for (int i = 0; i < 20'000; ++i) {
+      const std::string key = fmt::format("k{}", random_() % 10'000);
+      if (i % 5 == 0) {
+        model.erase(key);
+        erase(key);
+      } else {
+        put(key, model[key] = noise(16) + std::string(1000, 'x'));
+      }
+    }
+  };
+  {
+    rocksdb::Options options;
+    options.create_if_missing = options.level_compaction_dynamic_level_bytes = true;
+    options.compression = rocksdb::kNoCompression;
+    options.write_buffer_size = options.target_file_size_base = kMegabyte / 4;
+    options.max_bytes_for_level_base = kMegabyte / 2;
+    rocksdb::DB* opened = nullptr;
+    ASSERT_TRUE(rocksdb::DB::Open(options, directory_, &opened).ok());
+    const std::unique_ptr<rocksdb::DB> db(opened);
+    change([&](const auto& key, const auto& value) { ASSERT_TRUE(db->Put({}, key, value).ok()); },
+           [&](const auto& key) { ASSERT_TRUE(db->Delete({}, key).ok()); });
+    ASSERT_TRUE(testing::waitUntil([&] {
+      rocksdb::ColumnFamilyMetaData family;
+      db->GetColumnFamilyMetaData(&family);
+      return std::ranges::count_if(family.levels, [](const auto& level) { return level.size > 0; }) > 1;
+    }));
+  }
+  for (int opening = 0; opening < 3; ++opening) {
+    Disk disk(directory_, 4 * kMegabyte);
+    std::map<std::string, std::string> found;
+    disk.scan("k", {}, [&](auto key, auto value) { return found.emplace(key, value).second; });
+    ASSERT_TRUE(found == model) << "at opening " << opening;
+    Disk::Batch batch;
+    change([&](const auto& key, const auto& value) { batch.put(key, value), disk.write(batch); },
+           [&](const auto& key) { batch.erase(key), disk.write(batch); });
+  }
+}
+
+class DiscardTest : public DiskTest, public ::testing::WithParamInterface<size_t> {};
+
+TEST_P(DiscardTest, GivesTheSpaceBackWithNoFurtherWrites) {
+  Disk disk(directory_, GetParam() * kMegabyte);
+  fill(disk, "a", 2);
+  fill(disk, "b", 80);
+  disk.discard("b");
+  EXPECT_TRUE(testing::waitUntil([&] { return tableBytes() < 8 * kMegabyte; })) << tableBytes();
+  EXPECT_TRUE(disk.hasPrefix("a"));
+  EXPECT_FALSE(disk.hasPrefix("b"));
+}
+
+// With little memory the keys lie in merged runs, and with much they have only been flushed.
+INSTANTIATE_TEST_SUITE_P(Megabytes, DiscardTest, ::testing::Values(16, 128));
+
+}  // namespace
+}  // namespace domino::state
