@@ -192,9 +192,9 @@ void Sink::readPresent(pg::Connection& connection, state::NetBuffer& changes) co
   retractTable(connection, *layout_, changes);
 }
 
-void commitRequests(pg::Connection& connection, Requests requests, bool durable) {
+std::vector<pg::Result> commitRequests(pg::Connection& connection, Requests requests, bool durable) {
   requests.push_back({"SELECT set_config('synchronous_commit', $1, true)", {durable ? "on" : "off"}});
-  connection.pipeline(requests);
+  return connection.pipeline(requests);
 }
 
 }  // namespace domino::sink

@@ -63,6 +63,6 @@ class Sink {
 
 /// Runs the requests as one transaction, in one round trip. Unless `durable`, the commit does not wait for
 /// the WAL's flush.
-void commitRequests(pg::Connection& connection, Requests requests, bool durable);
+std::vector<pg::Result> commitRequests(pg::Connection& connection, Requests requests, bool durable);
 
 }  // namespace domino::sink

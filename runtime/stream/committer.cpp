@@ -12,8 +12,8 @@ namespace domino::stream {
 namespace {
 
 constexpr auto kPatience = std::chrono::milliseconds(200);
-constexpr auto kSlowCommit = std::chrono::milliseconds(100);
-/// A stream whose commit was slow or has failed makes this many on its own.
+constexpr auto kSlowCommit = std::chrono::milliseconds(20);
+/// A stream whose commit has failed makes this many on its own.
 constexpr int kProbation = 100;
 
 /// One stream's lock or slow index must not hold up the party. Each then tries alone.
@@ -25,97 +25,126 @@ constexpr const char* kAreBarred =
     "SELECT EXISTS (SELECT FROM pg_class WHERE oid = t AND relkind = 'p' OFFSET 0)"
     " OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = t AND tgname <> 'domino_guard' OFFSET 0)"
     " FROM unnest($1::oid[]) WITH ORDINALITY u(t, place) ORDER BY place";
+/// Between the members, it tells what each costs.
+constexpr const char* kMicroseconds =
+    "SELECT (1e6 * date_part('epoch', clock_timestamp() - transaction_timestamp()))::bigint";
+
+/// Of a stream whose commit took so long. One that was only unlucky is soon back.
+int probationFor(Committer::Clock::duration took) {
+  return took < kSlowCommit ? 0 : static_cast<int>(std::min<int64_t>(10 * took / kSlowCommit, kProbation));
+}
 
 }  // namespace
 
 void Committer::commit(Standing& standing, kernel::Oid table, const sink::Requests& requests, bool durable) {
-  Entry entry{table, requests, durable};
+  Entry entry{standing, table, requests, durable};
   if (standing.alone_ > 0) {
     --standing.alone_;
   } else {
     aside_([&] {
       std::unique_lock lock(mutex_);
-      if (!standing.line_) standing.line_ = admitted_++ % lines_.size();
-      if (std::vector<Entry*> party; awaitTurn(lock, lines_[*standing.line_], entry, party))
-        lead(lock, standing, party);
+      if (!standing.ticket_) standing.ticket_ = admitted_++;
+      const size_t place = (2 * *standing.ticket_ + durable) % lines_.size();
+      if (std::vector<Entry*> party; awaitTurn(lock, lines_[place], entry, party)) lead(lock, place, party);
     });
   }
-  if (entry.fate == Fate::Barred) standing.alone_ = kProbation;
-  if (entry.fate != Fate::Committed) commitAlone(standing, entry, ConnectionPool::kAnyUse);
+  if (entry.outcome.fate == Fate::Failed) std::rethrow_exception(entry.outcome.failure);
+  if (entry.outcome.fate != Fate::Committed) commitAlone(entry, ConnectionPool::kAnyUse);
 }
 
 bool Committer::awaitTurn(std::unique_lock<std::mutex>& lock, Line& line, Entry& entry,
                           std::vector<Entry*>& party) {
   line.waiting.push_back(&entry);
-  while (entry.fate == Fate::Waiting) {
+  while (entry.outcome.fate == Fate::Waiting) {
     if (const auto counted = line.running.upper_bound(Clock::now()); counted != line.running.end()) {
       entry.called.wait_until(lock, Clock::time_point(*counted));
       continue;
     }
-    // Only the durable ones should wait for a flush, or for a standby.
-    const auto taken = std::ranges::stable_partition(
-        line.waiting, [&](const Entry* other) { return other->durable != entry.durable; });
-    party.assign(taken.begin(), taken.end());
-    line.waiting.erase(taken.begin(), taken.end());
-    for (Entry* member : party) member->fate = Fate::Taken;
+    party = std::exchange(line.waiting, {});
+    for (Entry* member : party) member->outcome.fate = Fate::Taken;
     return true;
   }
-  entry.called.wait(lock, [&] { return entry.fate != Fate::Taken; });
+  entry.called.wait(lock, [&] { return entry.outcome.fate != Fate::Taken; });
   return false;
 }
 
-void Committer::lead(std::unique_lock<std::mutex>& lock, Standing& standing,
-                     const std::vector<Entry*>& party) {
-  Line& line = lines_[standing.line_.value()];
-  const ConnectionPool::Use use = line.running.empty() ? standing.line_.value() + 1 : ConnectionPool::kAnyUse;
+void Committer::lead(std::unique_lock<std::mutex>& lock, size_t place, const std::vector<Entry*>& party) {
+  Line& line = lines_[place];
+  const ConnectionPool::Use use = line.running.empty() ? place + 1 : ConnectionPool::kAnyUse;
   const auto running = line.running.insert(Clock::now() + kPatience);
   lock.unlock();
-  std::vector<Fate> fates(party.size(), Fate::Alone);
-  std::exception_ptr ownFailure;
-  try {
-    if (party.size() > 1) {
-      fates = commitTogether(*connections_.acquire(use), party);
-    } else {
-      commitAlone(standing, *party.front(), use);
-      fates.front() = Fate::Committed;
-    }
-  } catch (const std::exception& error) {
-    logging::debug(fmt::format("a commit of {} streams has failed: {}", party.size(), error.what()));
-    if (party.size() == 1) ownFailure = std::current_exception();
-  }
+  std::vector<Outcome> outcomes = commitParty(party, use);
   lock.lock();
   line.running.erase(running);
   if (!line.waiting.empty()) line.waiting.front()->called.notify_one();
   for (size_t i = 0; i < party.size(); ++i) {
-    party[i]->fate = fates[i];
+    party[i]->outcome = std::move(outcomes[i]);
     party[i]->called.notify_one();
   }
-  if (ownFailure) std::rethrow_exception(ownFailure);
 }
 
-std::vector<Committer::Fate> Committer::commitTogether(pg::Connection& connection,
-                                                       const std::vector<Entry*>& party) {
+std::vector<Committer::Outcome> Committer::commitParty(const std::vector<Entry*>& party,
+                                                       ConnectionPool::Use use) {
+  const auto forAll = [&](const Outcome& outcome) { return std::vector(party.size(), outcome); };
+  try {
+    if (party.size() == 1) {
+      commitAlone(*party.front(), use);
+      return forAll({Fate::Committed});
+    }
+    const auto connection = connections_.acquire(use);
+    try {
+      return commitTogether(*connection, party);
+    } catch (const pg::Error& error) {
+      // Only a server that still answers has surely rolled back. Else the transaction may commit yet.
+      if (!connection->isOpen()) throw;
+      logging::debug(fmt::format("a commit of {} streams has failed: {}", party.size(), error.what()));
+      return forAll({Fate::Alone});
+    }
+  } catch (const std::exception& error) {
+    if (party.size() == 1) return {{Fate::Failed, std::current_exception()}};
+    std::vector<Outcome> outcomes = forAll({Fate::Failed});
+    for (Outcome& outcome : outcomes)
+      outcome.failure = std::make_exception_ptr(pg::Error(error.what(), "08006"));
+    return outcomes;
+  }
+}
+
+std::vector<Committer::Outcome> Committer::commitTogether(pg::Connection& connection,
+                                                          const std::vector<Entry*>& party) {
   std::vector<kernel::Oid> tables;
   tables.reserve(party.size());
   for (const Entry* member : party) tables.push_back(member->table);
   const pg::Result barred = connection.prepared(kAreBarred, {fmt::format("{{{}}}", fmt::join(tables, ","))});
 
-  std::vector<Fate> fates;
-  sink::Requests requests{{kHaste, {}}};
+  std::vector<Outcome> outcomes;
+  std::vector<const Entry*> sharers;
+  sink::Requests requests{{kHaste, {}}, {kMicroseconds, {}}};
   for (int i = 0; const Entry* member : party) {
-    if (fates.emplace_back(barred.boolean(i++, 0) ? Fate::Barred : Fate::Committed) == Fate::Committed)
-      requests.insert(requests.end(), member->requests.begin(), member->requests.end());
+    if (barred.boolean(i++, 0)) {
+      member->standing.alone_ = kProbation;
+      outcomes.push_back({Fate::Alone});
+      continue;
+    }
+    requests.insert(requests.end(), member->requests.begin(), member->requests.end());
+    requests.push_back({kMicroseconds, {}});
+    sharers.push_back(member);
+    outcomes.push_back({Fate::Committed});
   }
-  sink::commitRequests(connection, std::move(requests), party.front()->durable);
-  return fates;
+  const auto results = sink::commitRequests(connection, std::move(requests), party.front()->durable);
+  for (size_t clock = 1; const Entry* member : sharers) {
+    const int64_t began = results[clock].integer(0, 0);
+    clock += member->requests.size() + 1;
+    member->standing.alone_ = probationFor(std::chrono::microseconds(results[clock].integer(0, 0) - began));
+  }
+  return outcomes;
 }
 
-void Committer::commitAlone(Standing& standing, const Entry& entry, ConnectionPool::Use use) {
-  const int before = std::exchange(standing.alone_, kProbation);
+void Committer::commitAlone(const Entry& entry, ConnectionPool::Use use) {
+  const int before = std::exchange(entry.standing.alone_, kProbation);
   const auto connection = connections_.acquire(use);
   const auto began = Clock::now();
   sink::commitRequests(*connection, entry.requests, entry.durable);
-  if (Clock::now() - began < kSlowCommit) standing.alone_ = before;
+  entry.standing.alone_ = std::max(before, probationFor(Clock::now() - began));
 }
 
 }  // namespace domino::stream

@@ -23,29 +23,35 @@ class Committer {
   using Aside = std::function<void(const std::function<void()>& wait)>;
 
   /// A line has one transaction at a time, on a connection of its own. A stream stays in one line, for each
-  /// backend that writes it must compile and keep its plans.
+  /// backend that writes it must compile and keep its plans. Durable commits have as many lines again,
+  /// so that no other waits for a flush or for a standby.
   Committer(ConnectionPool& connections, size_t lines, Aside aside)
-      : connections_(connections), aside_(std::move(aside)), lines_(lines) {}
+      : connections_(connections), aside_(std::move(aside)), lines_(2 * lines) {}
 
   /// What is remembered of one stream.
   class Standing {
     friend class Committer;
     /// The commits that it makes on its own before it may share again.
     int alone_ = 0;
-    std::optional<size_t> line_;
+    std::optional<size_t> ticket_;
   };
 
   /// As sink::commitRequests(), for requests that write `table`. They must fail if they are run again after a
-  /// commit.
+  /// commit. If it is not known whether they took effect, it throws, and never as for a lock wait.
   void commit(Standing& standing, kernel::Oid table, const sink::Requests& requests, bool durable);
 
  private:
-  enum class Fate { Waiting, Taken, Committed, Alone, Barred };
+  enum class Fate { Waiting, Taken, Committed, Alone, Failed };
+  struct Outcome {
+    Fate fate;
+    std::exception_ptr failure = nullptr;
+  };
   struct Entry {
+    Standing& standing;
     kernel::Oid table;
     const sink::Requests& requests;
     bool durable;
-    Fate fate = Fate::Waiting;
+    Outcome outcome{Fate::Waiting};
     std::condition_variable called;
   };
 
@@ -58,9 +64,10 @@ class Committer {
   /// Gives true if the entry has left the queue to lead those in `party`, itself among them.
   static bool awaitTurn(std::unique_lock<std::mutex>& lock, Line& line, Entry& entry,
                         std::vector<Entry*>& party);
-  void lead(std::unique_lock<std::mutex>& lock, Standing& standing, const std::vector<Entry*>& party);
-  static std::vector<Fate> commitTogether(pg::Connection& connection, const std::vector<Entry*>& party);
-  void commitAlone(Standing& standing, const Entry& entry, ConnectionPool::Use use);
+  void lead(std::unique_lock<std::mutex>& lock, size_t place, const std::vector<Entry*>& party);
+  std::vector<Outcome> commitParty(const std::vector<Entry*>& party, ConnectionPool::Use use);
+  static std::vector<Outcome> commitTogether(pg::Connection& connection, const std::vector<Entry*>& party);
+  void commitAlone(const Entry& entry, ConnectionPool::Use use);
 
   ConnectionPool& connections_;
   const Aside aside_;

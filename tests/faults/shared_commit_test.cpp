@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tests/faults/shop.h"
+#include "tests/support/relay.h"
 
 namespace domino::testing {
 namespace {
@@ -85,6 +86,48 @@ TEST_F(SharedCommits, ADeferredTriggerSeesTheWholeStep) {
   changeUntilShared("DELETE FROM t;" + insert_, 10);
   EXPECT_EQ(valueOf(sql_, "SELECT string_agg(DISTINCT count::text, ',') FROM seen"), "1");
   expectExact();
+}
+
+TEST_F(SharedCommits, ASlowStreamCommitsOnItsOwn) {
+  changeUntilShared(insert_, 1);
+  sql_.execute(R"(
+      CREATE FUNCTION slowly() RETURNS bool RETURN pg_sleep(0.04) IS NOT NULL;
+      ALTER TABLE s5 ADD CHECK (slowly()) NOT VALID)");
+  change(insert_);
+  const int known = std::stoi(valueOf(sql_, "SELECT max(id) FROM t"));
+  changeUntilShared(insert_, 10);
+  for (int i = 6; i < kStreams; ++i) {
+    EXPECT_EQ(valueOf(sql_, fmt::format("SELECT count(*) FROM s5 JOIN s{} other USING (id) "
+                                        "WHERE id > {} AND s5.xmin = other.xmin",
+                                        i, known)),
+              "0");
+  }
+  expectExact();
+}
+
+// A step that nets to nothing writes nothing, so it would not notice that the lost commit had been made.
+TEST(SharedCommit, OfUnknownOutcomeIsAwaited) {
+  Cluster cluster({"synchronous_commit=local"});
+  const Relay relay(cluster.socketDirectory());
+  const Service service(relay.conninfo("postgres"), {"--workers", "2"});
+  pg::Connection sql = cluster.connect();
+  sql.execute("CREATE TABLE t (id int PRIMARY KEY, v text)");
+  executeStream(sql, "CREATE STREAM witness AS (SELECT id FROM STREAMING t)");
+  constexpr int kDurable = 4;
+  for (int i = 0; i < kDurable; ++i) {
+    executeStream(sql, fmt::format("CREATE STREAM s{} AS (SELECT id, v FROM STREAMING t)", i));
+    executeStream(sql, fmt::format("CREATE STREAM reader{0} AS (SELECT id FROM STREAMING s{0})", i));
+  }
+  awaitStandbys(sql, "absent");
+  sql.query("INSERT INTO t VALUES (1, $1)", {std::string(Relay::kFatalTwice)});
+  EXPECT_TRUE(waitUntil([&] { return relay.cuts() > 0; }));
+  EXPECT_TRUE(becomesTrue(sql, "SELECT count(*) = 1 FROM witness"));
+  sql.execute("DELETE FROM t");
+  EXPECT_TRUE(becomesTrue(sql, "SELECT count(*) = 0 FROM witness"));
+  awaitStandbys(sql, "");
+  EXPECT_TRUE(becomesTrue(sql, "SELECT count(*) = 0 FROM pg_stat_activity WHERE wait_event = 'SyncRep'"));
+  for (int i = 0; i < kDurable; ++i)
+    EXPECT_EQ(streamDifference(sql, fmt::format("s{}", i), "TABLE t"), "") << service.log();
 }
 
 }  // namespace

@@ -15,14 +15,7 @@ TEST(Visibility, FunctionReplacedByACommitThatAwaitsAStandbyIsNoticed) {
       CREATE TABLE numbers AS SELECT 1 AS n;
       CREATE FUNCTION shifted(int) RETURNS int IMMUTABLE RETURN $1 + 100)");
   executeStream(sql, "CREATE STREAM shifts AS (SELECT shifted(n) FROM STREAMING numbers)");
-  const auto awaitStandbys = [&](const std::string& names) {
-    sql.execute("ALTER SYSTEM SET synchronous_standby_names = '" + names + "'");
-    sql.execute("SELECT pg_reload_conf()");
-  };
-  awaitStandbys("absent");
-  // The checkpointer tells the sessions of the setting, and reads it before it serves a later request.
-  ASSERT_TRUE(becomesTrue(sql, "SELECT current_setting('synchronous_standby_names') = 'absent'"));
-  sql.execute("CHECKPOINT");
+  awaitStandbys(sql, "absent");
 
   std::jthread replacing([&] {
     cluster.connect().execute(R"(
@@ -30,7 +23,7 @@ TEST(Visibility, FunctionReplacedByACommitThatAwaitsAStandbyIsNoticed) {
         CREATE OR REPLACE FUNCTION shifted(int) RETURNS int IMMUTABLE RETURN $1 + 200)");
   });
   EXPECT_TRUE(waitUntil([&] { return service.log().find("shifts waits for") != std::string::npos; }));
-  awaitStandbys("");
+  awaitStandbys(sql, "");
   replacing.join();
   sql.execute("CALL domino.sync()");
   EXPECT_EQ(valueOf(sql, "TABLE shifts"), "201") << service.log();

@@ -86,7 +86,10 @@ bool Relay::pass(int from, int to, bool isReply) {
     ++cuts_;
     return false;
   }
-  return send(to, bytes.data(), bytes.size(), MSG_NOSIGNAL) == size;
+  if (send(to, bytes.data(), bytes.size(), MSG_NOSIGNAL) != size) return false;
+  const bool isFatal = !isReply && bytes.find(kFatalTwice) != bytes.rfind(kFatalTwice);
+  cuts_ += isFatal;
+  return !isFatal;
 }
 
 }  // namespace domino::testing

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <thread>
 
 #include "tests/support/temporary_folder.h"
@@ -20,6 +21,8 @@ class Relay {
 
   /// Cuts the next connection that commits, before it learns the outcome.
   void cutNextCommit() { armed_ = true; }
+  /// Cuts each connection once it has sent this text twice in one go. The server still gets the request.
+  static constexpr std::string_view kFatalTwice = "fatal if it is sent twice";
   int cuts() const { return cuts_; }
 
  private:

@@ -19,6 +19,16 @@ inline std::string valueOf(pg::Connection& connection, const std::string& query)
   return waitUntil([&] { return valueOf(connection, query) == "t"; });
 }
 
+/// From its return on, synchronous commits wait for these standbys.
+inline void awaitStandbys(pg::Connection& connection, const std::string& names) {
+  connection.execute("ALTER SYSTEM SET synchronous_standby_names = '" + names + "'");
+  connection.execute("SELECT pg_reload_conf()");
+  if (!becomesTrue(connection, "SELECT current_setting('synchronous_standby_names') = '" + names + "'"))
+    throw std::runtime_error("the server has not read its settings");
+  // The checkpointer tells the sessions of the setting, and reads it before it serves a later request.
+  connection.execute("CHECKPOINT");
+}
+
 /// The error that the statement raises, with its detail and hint; empty if it succeeds.
 inline std::string errorOf(pg::Connection& connection, const std::string& statement) {
   try {
