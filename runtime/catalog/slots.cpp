@@ -102,17 +102,31 @@ void dropSlot(pg::Connection& connection, const std::string& slot) {
       {slot});
 }
 
+namespace {
+
+void endServiceBackends(pg::Connection& connection, const std::string& condition) {
+  const std::string end =
+      "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
+      " WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1685024105, 2, 2)"
+      " AND usename = session_user AND datname = current_database() AND pid <> pg_backend_pid() AND " +
+      condition;
+  while (connection.execute(end).rows() > 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+}
+
+}  // namespace
+
 bool tryServiceLock(pg::Connection& connection) {
   // The key that domino._service() looks for.
   if (!connection.execute("SELECT pg_catalog.pg_try_advisory_lock(1685024105, 1)").boolean(0, 0))
     return false;
-  const std::string endOthers =
-      "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
-      " WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1685024105, 2, 2) AND usename = "
-      "session_user"
-      " AND datname = current_database()";
-  while (connection.execute(endOthers).rows() > 0) std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  endServiceBackends(connection, "true");
   return true;
+}
+
+void endLostBackend(pg::Connection& connection, int pid) {
+  // Ended while it waits for a standby, its commit would show before the standby has it.
+  endServiceBackends(connection,
+                     "pid = " + std::to_string(pid) + " AND wait_event IS DISTINCT FROM 'SyncRep'");
 }
 
 int joinService(pg::Connection& connection) {

@@ -36,5 +36,8 @@ void dropSlot(pg::Connection& connection, const std::string& slot);
 bool tryServiceLock(pg::Connection& connection);
 /// Marks a connection as one of the service's. Gives the process that holds the service's lock, or 0.
 int joinService(pg::Connection& connection);
+/// Of a connection of the service's that was cut. On return its transaction is over, or it holds all its
+/// locks and only waits for a standby.
+void endLostBackend(pg::Connection& connection, int pid);
 
 }  // namespace domino::catalog

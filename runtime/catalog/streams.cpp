@@ -66,14 +66,15 @@ std::vector<StreamId> ids(const pg::Result& rows) {
 }  // namespace
 
 std::optional<StreamRecord> readStream(pg::Connection& connection, StreamId id) {
-  const pg::Result found = connection.prepared(
-      "SELECT c.oid, relation, query::oid, version, on_error = 'skip', plan, revision, planned_revision, "
-      "state,"
-      " last_error, building, severed, behind, owner <> c.relowner, request,"
+  // A statement that has waited for a lock sees the other tables as they were before.
+  constexpr const char* kAwait = "SELECT FROM domino_private.progress WHERE stream = $1 FOR SHARE";
+  constexpr const char* kRead =
+      "SELECT c.oid, relation, query::oid, version, on_error = 'skip', plan, revision, planned_revision,"
+      " state, last_error, building, severed, behind, owner <> c.relowner, request,"
       " generation, epoch, system_id, timeline, lsn, layouts"
       " FROM domino_private.streams s JOIN domino_private.progress p ON p.stream = s.id"
-      " JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1 FOR SHARE OF p",
-      {id});
+      " JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1";
+  const pg::Result found = connection.pipeline({{kAwait, {id}}, {kRead, {id}}}).back();
   if (found.rows() == 0) return std::nullopt;
   int column = 0;
   const auto text = [&] { return found.text(0, column++); };
@@ -101,6 +102,11 @@ std::optional<StreamRecord> readStream(pg::Connection& connection, StreamId id) 
                                    .timeline = static_cast<int>(integer()),
                                    .lsn = pg::parseLsn(text()),
                                    .layouts = text()}};
+}
+
+bool hasStream(pg::Connection& connection, StreamId id) {
+  return connection.prepared("SELECT FROM domino_private.streams WHERE id = $1 FOR KEY SHARE", {id}).rows() >
+         0;
 }
 
 std::vector<StreamListing> listStreams(pg::Connection& connection) {

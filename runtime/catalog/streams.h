@@ -52,6 +52,8 @@ struct StreamRecord {
 
 /// Nothing if the stream, or its table, is gone. It waits for a sink transaction whose outcome is still open.
 std::optional<StreamRecord> readStream(pg::Connection& connection, StreamId id);
+/// It waits for a transaction that is dropping the stream.
+bool hasStream(pg::Connection& connection, StreamId id);
 
 struct StreamListing {
   StreamId id;

@@ -36,6 +36,7 @@ Crew::~Crew() {
   loners_.clear();
   lock.unlock();
   members.clear();
+  leaving_.clear();
   if (sharedFeed_) sharedFeed_->stop();
 }
 
@@ -147,24 +148,49 @@ std::shared_ptr<stream::Stream> Crew::find(StreamId id) {
   return {found->second, found->second->stream.get()};
 }
 
-void Crew::remove(StreamId id) {
-  std::unique_lock lock(mutex_);
-  const auto node = members_.extract(id);
-  loners_.erase(id);
-  ++facilities_.activity;
-  lock.unlock();
-  barriers_.onProgress();
-  if (!node || !node.mapped()->ownWorker) return;
+void Crew::removeIfGone(StreamId id) {
+  const std::lock_guard removing(removing_);
+  tryToRemove(id);
+}
 
-  stream::Feed& feed = *node.mapped()->feed;
-  feed.stop();
-  const auto connection = facilities_.connections.acquire();
-  catalog::dropSlot(*connection, feed.slot());
-  connection->query("DELETE FROM domino_private.feeds WHERE stream = $1", {id});
-  std::error_code error;
-  std::filesystem::remove_all(logDirectory(id), error);
-  if (error)
-    logging::warning(fmt::format("cannot remove {}: {}", logDirectory(id).string(), error.message()));
+void Crew::finishRemovals() {
+  const std::lock_guard removing(removing_);
+  for (auto next = leaving_.begin(); next != leaving_.end();) tryToRemove((next++)->first);
+}
+
+void Crew::tryToRemove(StreamId id) {
+  std::shared_ptr<Member>& member = leaving_[id];
+  try {
+    if (!member && !catalog::hasStream(*facilities_.connections.acquire(), id)) {
+      const std::lock_guard lock(mutex_);
+      if (auto node = members_.extract(id)) member = std::move(node.mapped());
+      loners_.erase(id);
+      ++facilities_.activity;
+    }
+    if (member) clearAway(id, *member);
+    leaving_.erase(id);
+  } catch (const state::Corruption& corruption) {
+    facilities_.onCorruption(corruption);
+  } catch (const std::exception& error) {
+    logging::debug(fmt::format("cannot clear away stream {} now: {}", id, error.what()));
+  }
+}
+
+void Crew::clearAway(StreamId id, Member& member) {
+  barriers_.onProgress();
+  stream::Stream::Turn turn(*member.stream, true);
+  turn.retire();
+  if (member.ownWorker) {
+    member.feed->stop();
+    const auto connection = facilities_.connections.acquire();
+    catalog::dropSlot(*connection, member.feed->slot());
+    connection->query("DELETE FROM domino_private.feeds WHERE stream = $1", {id});
+    std::error_code error;
+    std::filesystem::remove_all(logDirectory(id), error);
+    if (error)
+      logging::warning(fmt::format("cannot remove {}: {}", logDirectory(id).string(), error.message()));
+  }
+  turn.dropState();
 }
 
 std::map<StreamId, std::shared_ptr<stream::Stream>> Crew::streams() const {

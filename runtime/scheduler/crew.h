@@ -31,7 +31,9 @@ class Crew : public statements::Roster {
 
   std::shared_ptr<stream::Stream> open(catalog::StreamId id, int version) override;
   std::shared_ptr<stream::Stream> find(catalog::StreamId id) override;
-  void remove(catalog::StreamId id) override;
+  void removeIfGone(catalog::StreamId id) override;
+  /// Tries again what removeIfGone() could not finish.
+  void finishRemovals();
 
   std::map<catalog::StreamId, std::shared_ptr<stream::Stream>> streams() const;
   /// By the id of the version 1 stream, or by catalog::kSharedFeed.
@@ -44,6 +46,8 @@ class Crew : public statements::Roster {
   std::shared_ptr<stream::Feed> startFeed(pg::Connection& connection, int64_t id,
                                           const std::vector<catalog::StreamId>& readers);
   void hurry();
+  void tryToRemove(catalog::StreamId id);
+  void clearAway(catalog::StreamId id, Member& member);
   void sweep(pg::Connection& connection, const std::vector<catalog::StreamListing>& listings);
 
   Commons& commons_;
@@ -54,6 +58,9 @@ class Crew : public statements::Roster {
 
   /// Held while a stream is opened, which may take as long as making a slot.
   std::mutex opening_;
+  /// Guards the streams that may have been dropped, each with its member once that is certain.
+  std::mutex removing_;
+  std::map<catalog::StreamId, std::shared_ptr<Member>> leaving_;
   mutable std::mutex mutex_;
   std::map<catalog::StreamId, std::shared_ptr<Member>> members_;
   /// Those of the members that have a feed and a worker to themselves.

@@ -69,6 +69,7 @@ void Upkeep::keepCatalog(const std::stop_token& stop) {
     });
     attempt(complaints, "drop streams whose tables are gone",
             [&] { statements::dropOrphans(facilities_, crew_); });
+    crew_.finishRemovals();
     attempt(complaints, "release tables",
             [&] { statements::releaseTables(*facilities_.connections.acquire()); });
     if (second++ % kSecondsInAnHour == 0) {

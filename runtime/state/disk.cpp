@@ -8,6 +8,7 @@
 #include <rocksdb/table.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <system_error>
 
 #include "runtime/state/database.h"
@@ -126,6 +127,7 @@ Disk::Disk(const std::string& directory, size_t memory) {
 }
 
 Disk::~Disk() {
+  rocksdb::CancelAllBackgroundWork(db_.get(), /*wait=*/false);
   db_->DisableManualCompaction();
 }
 
@@ -161,19 +163,25 @@ void Disk::discard(std::string_view prefix) {
 
 bool Disk::isWorthMerging() const {
   uint64_t fileBytes = 0;
-  return discardedBytes_ > 16 * kMegabyte &&
-         db_->GetIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &fileBytes) &&
-         discardedBytes_ > fileBytes / 4;
+  if (discardedBytes_ <= 16 * kMegabyte ||
+      !db_->GetIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &fileBytes)) {
+    return false;
+  }
+  std::error_code error;
+  const uint64_t room = std::filesystem::space(db_->GetName(), error).available;
+  return discardedBytes_ > fileBytes / 4 && !error && room + discardedBytes_ > fileBytes;
 }
 
 void Disk::merge() {
   std::unique_lock lock(mergeMutex_);
   while (isWorthMerging()) {
-    discardedBytes_ = 0;
+    const uint64_t bytes = discardedBytes_;
     lock.unlock();
-    // A failure loses nothing, and one that lasts is reported by the next write.
-    db_->CompactRange({}, nullptr, nullptr).PermitUncheckedError();
+    const rocksdb::Status status = db_->CompactRange({}, nullptr, nullptr);
     lock.lock();
+    // A failure loses nothing, and one that lasts is reported by the next write.
+    if (!status.ok()) break;
+    discardedBytes_ -= bytes;
   }
   isMerging_ = false;
 }

@@ -46,7 +46,7 @@ class Disk {
   void write(Batch& batch);
   void sync();
   /// Erases all keys with the prefix. Their space comes back in the background, once such keys make up a
-  /// quarter of the files.
+  /// quarter of the files and the disk has room for a copy of the rest; else as new writes are merged.
   void discard(std::string_view prefix);
 
   std::optional<std::string> get(std::string_view key);

@@ -55,6 +55,9 @@ void Stream::Turn::retire() {
   stream_.job_.subscription.stand(0);
   stream_.job_.subscription.pin(std::nullopt);
   stream_.job_.subscription.holdSlot(false);
+}
+
+void Stream::Turn::dropState() {
   stream_.job_.dropStoresBut(0);
 }
 

@@ -25,12 +25,13 @@ constexpr const char* kAreBarred =
     "SELECT EXISTS (SELECT FROM pg_class WHERE oid = t AND relkind = 'p' OFFSET 0)"
     " OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = t AND tgname <> 'domino_guard' OFFSET 0)"
     " FROM unnest($1::oid[]) WITH ORDINALITY u(t, place) ORDER BY place";
-/// Between the members, it tells what each costs.
+/// Tells what each member costs, without the round trip and the flush, which sharing saves.
 constexpr const char* kMicroseconds =
     "SELECT (1e6 * date_part('epoch', clock_timestamp() - transaction_timestamp()))::bigint";
 
 /// Of a stream whose commit took so long. One that was only unlucky is soon back.
-int probationFor(Committer::Clock::duration took) {
+int probationFor(int64_t microseconds) {
+  const std::chrono::microseconds took(microseconds);
   return took < kSlowCommit ? 0 : static_cast<int>(std::min<int64_t>(10 * took / kSlowCommit, kProbation));
 }
 
@@ -134,17 +135,17 @@ std::vector<Committer::Outcome> Committer::commitTogether(pg::Connection& connec
   for (size_t clock = 1; const Entry* member : sharers) {
     const int64_t began = results[clock].integer(0, 0);
     clock += member->requests.size() + 1;
-    member->standing.alone_ = probationFor(std::chrono::microseconds(results[clock].integer(0, 0) - began));
+    member->standing.alone_ = probationFor(results[clock].integer(0, 0) - began);
   }
   return outcomes;
 }
 
 void Committer::commitAlone(const Entry& entry, ConnectionPool::Use use) {
   const int before = std::exchange(entry.standing.alone_, kProbation);
-  const auto connection = connections_.acquire(use);
-  const auto began = Clock::now();
-  sink::commitRequests(*connection, entry.requests, entry.durable);
-  entry.standing.alone_ = std::max(before, probationFor(Clock::now() - began));
+  sink::Requests requests = entry.requests;
+  requests.push_back({kMicroseconds, {}});
+  const auto results = sink::commitRequests(*connections_.acquire(use), std::move(requests), entry.durable);
+  entry.standing.alone_ = std::max(before, probationFor(results[entry.requests.size()].integer(0, 0)));
 }
 
 }  // namespace domino::stream

@@ -1,6 +1,9 @@
 #include "runtime/stream/connection_pool.h"
 
 #include <algorithm>
+#include <condition_variable>
+#include <functional>
+#include <utility>
 
 #include "runtime/catalog/slots.h"
 #include "runtime/stream/signals.h"
@@ -29,10 +32,12 @@ pg::Connection connectAsService(const std::string& conninfo) {
 }
 
 ConnectionPool::Lease ConnectionPool::acquire(Use use) {
+  std::set<int> lost;
   {
     std::lock_guard lock(mutex_);
     if (closed_) throw Interrupted();
-    if (const auto found = std::ranges::find(idle_, use, &Entry::use); found != idle_.end()) {
+    lost = lost_;
+    if (const auto found = std::ranges::find(idle_, use, &Entry::use); found != idle_.end() && lost.empty()) {
       leased_.splice(leased_.begin(), idle_, found);
       return {*this, leased_.begin()};
     }
@@ -41,16 +46,23 @@ ConnectionPool::Lease ConnectionPool::acquire(Use use) {
   if (catalog::joinService(connection) != servicePid_) {
     throw pg::Error("the connection that holds the service's lock was lost", "08006");
   }
+  for (const int pid : lost) catalog::endLostBackend(connection, pid);
+  const int pid = connection.backendPid();
   std::lock_guard lock(mutex_);
-  leased_.push_front({std::move(connection), use});
+  if (closed_) throw Interrupted();
+  for (const int ended : lost) lost_.erase(ended);
+  leased_.push_front({std::move(connection), use, pid});
   return {*this, leased_.begin()};
 }
 
 void ConnectionPool::release(Entries::iterator entry) {
   std::lock_guard lock(mutex_);
   const pg::Connection& connection = entry->connection;
-  // What ended one connection has probably ended the idle ones too.
-  if (!connection.isOpen()) idle_.clear();
+  if (!connection.isOpen()) {
+    lost_.insert(entry->backendPid);
+    // What ended one connection has probably ended the idle ones too.
+    idle_.clear();
+  }
   if (connection.isOpen() && !connection.inTransaction() &&
       std::ranges::count(idle_, entry->use, &Entry::use) < kMostIdle) {
     idle_.splice(idle_.begin(), leased_, entry);
@@ -61,8 +73,18 @@ void ConnectionPool::release(Entries::iterator entry) {
 
 void ConnectionPool::close() {
   std::lock_guard lock(mutex_);
-  closed_ = true;
-  for (Entry& entry : leased_) entry.connection.cancel();
+  if (!std::exchange(closed_, true))
+    canceller_ = std::jthread(std::bind_front(&ConnectionPool::keepCancelling, this));
+}
+
+/// A cancel that arrives between two statements is lost, and the next may wait for a standby for ever.
+void ConnectionPool::keepCancelling(const std::stop_token& stop) {
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex_);
+  while (!leased_.empty() && !stop.stop_requested()) {
+    for (Entry& entry : leased_) entry.connection.cancel();
+    never.wait_for(lock, stop, std::chrono::milliseconds(200), [] { return false; });
+  }
 }
 
 }  // namespace domino::stream

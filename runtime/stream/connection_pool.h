@@ -3,7 +3,9 @@
 
 #include <list>
 #include <mutex>
+#include <set>
 #include <string>
+#include <thread>
 
 #include "runtime/postgres/connection.h"
 
@@ -24,6 +26,7 @@ class ConnectionPool {
   struct Entry {
     pg::Connection connection;
     Use use;
+    int backendPid;
   };
   using Entries = std::list<Entry>;
 
@@ -47,19 +50,24 @@ class ConnectionPool {
     Entries::iterator entry_;
   };
 
+  /// What was sent on a connection that has been lost cannot begin to take effect after this.
   Lease acquire(Use use = kAnyUse);
-  /// Cancels the statements that are running, and leases no more.
+  /// Cancels the statements that are running or begin later, and leases no more.
   void close();
 
  private:
   void release(Entries::iterator entry);
+  void keepCancelling(const std::stop_token& stop);
 
   const std::string conninfo_;
   const int servicePid_;
   std::mutex mutex_;
   Entries idle_;
   Entries leased_;
+  /// The backends of lost connections, which may still be at work.
+  std::set<int> lost_;
   bool closed_ = false;
+  std::jthread canceller_;
 };
 
 }  // namespace domino::stream

@@ -59,8 +59,10 @@ class Stream {
     Turn(Stream& stream, bool interrupts);
     Turn(const Turn&) = delete;
     ~Turn();
-    /// The stream was dropped: frees its state, and lets it do nothing more.
+    /// The stream was dropped: lets it do nothing more.
     void retire();
+    /// Of a retired stream. It may be called again after a failure.
+    void dropState();
 
    private:
     Stream& stream_;

@@ -73,6 +73,23 @@ TEST_F(Recovery, CommitOfUnknownOutcomeCountsOnce) {
   service_.kill();
 }
 
+TEST_F(Recovery, DropOfUnknownOutcomeLeavesNoSlot) {
+  Relay relay(database_.cluster().socketDirectory());
+  service_.setDatabase(relay.conninfo(database_.name()));
+  service_.restart();
+  const std::string slots = "SELECT count(*) FROM pg_replication_slots WHERE database = current_database()";
+  shop_.sql.execute("SET domino.default_version = 1");
+  executeStream(shop_.sql, "CREATE STREAM loner AS (SELECT id FROM STREAMING orders)");
+  ASSERT_TRUE(becomesTrue(shop_.sql, "SELECT (" + slots + ") = 2"));
+  relay.cutNextDrop();
+  executeStream(shop_.sql, "DROP STREAM loner");
+  EXPECT_EQ(relay.cuts(), 1);
+  EXPECT_TRUE(becomesTrue(shop_.sql, "SELECT (" + slots + ") = 1"));
+  shop_.order();
+  shop_.expectExact();
+  service_.kill();
+}
+
 TEST_F(Recovery, FullDiskOnlyDelays) {
   limitFileSize(service_, 32 << 10);
   shop_.order(50000);

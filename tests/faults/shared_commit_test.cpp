@@ -130,5 +130,30 @@ TEST(SharedCommit, OfUnknownOutcomeIsAwaited) {
     EXPECT_EQ(streamDifference(sql, fmt::format("s{}", i), "TABLE t"), "") << service.log();
 }
 
+// The lost transaction has not even locked the later members' positions when they read them again.
+TEST_F(SharedCommits, OneThatIsLostHalfwayNeverLandsLater) {
+  const Relay relay(database_.cluster().socketDirectory());
+  service_.setDatabase(relay.conninfo(database_.name()));
+  service_.restart();
+  sql_.execute(R"(
+      CREATE TABLE u (id int PRIMARY KEY, v text);
+      CREATE FUNCTION slowly() RETURNS bool RETURN pg_sleep(0.15) IS NOT NULL)");
+  constexpr int kSlow = 5;
+  for (int i = 0; i < kSlow; ++i) {
+    executeStream(sql_, fmt::format("CREATE STREAM u{} AS (SELECT id, v FROM STREAMING u)", i));
+    sql_.execute(fmt::format("ALTER TABLE u{} ADD CHECK (slowly()) NOT VALID", i));
+  }
+  sql_.execute("CALL domino.sync()");
+  sql_.query("INSERT INTO u VALUES (1, $1)", {std::string(Relay::kFatalTwice)});
+  ASSERT_TRUE(waitUntil([&] { return relay.cuts() > 0; }));
+  sql_.execute("DELETE FROM u");
+  sql_.execute("CALL domino.sync()");
+  EXPECT_TRUE(becomesTrue(sql_,
+                          "SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = current_database() AND "
+                          "backend_xid IS NOT NULL"));
+  for (int i = 0; i < kSlow; ++i) EXPECT_EQ(streamDifference(sql_, fmt::format("u{}", i), "TABLE u"), "");
+  service_.kill();
+}
+
 }  // namespace
 }  // namespace domino::testing

@@ -59,8 +59,9 @@ void Relay::run() {
     const int client = accept4(listener_, nullptr, nullptr, SOCK_CLOEXEC);
     const int server = openSocket(server_, connect);
     links.emplace_back([this, client, server] {
+      std::atomic<bool> isDoomed = false;
       const auto carry = [&](int from, int to) {
-        while (server >= 0 && pass(from, to, from == server)) {
+        while (server >= 0 && pass(from, to, from == server, isDoomed)) {
         }
         shutdown(client, SHUT_RDWR);
         shutdown(server, SHUT_RDWR);
@@ -74,7 +75,7 @@ void Relay::run() {
   }
 }
 
-bool Relay::pass(int from, int to, bool isReply) {
+bool Relay::pass(int from, int to, bool isReply, std::atomic<bool>& isDoomed) {
   if (!isReadable(from)) return !stopping_;
   std::array<char, 1 << 16> buffer;
   const ssize_t size = read(from, buffer.data(), buffer.size());
@@ -82,7 +83,10 @@ bool Relay::pass(int from, int to, bool isReply) {
   const std::string_view bytes(buffer.data(), size);
   const bool commits =
       bytes.find(kCommitted) != std::string_view::npos || bytes.find(kSinkReply) != std::string_view::npos;
-  if (isReply && commits && armed_.exchange(false)) {
+  if (!isReply && bytes.find("drop_stream") != std::string_view::npos && awaitsDrop_.exchange(false))
+    isDoomed = true;
+  const bool endsDoomed = isDoomed && bytes.find(kCommitted) != std::string_view::npos;
+  if (isReply && (endsDoomed || (commits && armed_.exchange(false)))) {
     ++cuts_;
     return false;
   }

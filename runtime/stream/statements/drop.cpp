@@ -68,14 +68,24 @@ void erase(const Context& context, const Erasure& erasure) {
     if (auto found = context.roster.find(id))
       turns.emplace_back(*running.emplace_back(std::move(found)), true);
   }
-  context.transact([&](pg::Connection& connection) {
-    for (StreamId id : erasure.streams)
-      dropFromServer(connection, id, erasure.keepLastTable && id == erasure.streams.back(), erasure.cascade);
-    if (erasure.endsRequest) catalog::markApplied(connection, context.request.id);
-  });
+  const auto letGo = [&] {
+    turns.clear();
+    for (StreamId id : erasure.streams) context.roster.removeIfGone(id);
+  };
+  try {
+    context.transact([&](pg::Connection& connection) {
+      for (StreamId id : erasure.streams)
+        dropFromServer(connection, id, erasure.keepLastTable && id == erasure.streams.back(),
+                       erasure.cascade);
+      if (erasure.endsRequest) catalog::markApplied(connection, context.request.id);
+    });
+  } catch (const std::exception&) {
+    // The commit may have been made.
+    letGo();
+    throw;
+  }
   for (stream::Stream::Turn& turn : turns) turn.retire();
-  turns.clear();
-  for (StreamId id : erasure.streams) context.roster.remove(id);
+  letGo();
 
   // What is still locked after this is released later, in the background.
   constexpr int kAttempts = 4;

@@ -18,8 +18,8 @@ class Roster {
   virtual std::shared_ptr<stream::Stream> open(StreamId id, int version) = 0;
   /// Null unless it runs.
   virtual std::shared_ptr<stream::Stream> find(StreamId id) = 0;
-  /// Frees what a dropped stream had to itself.
-  virtual void remove(StreamId id) = 0;
+  /// If the stream has been dropped, frees what it had to itself. What cannot be done now is done later.
+  virtual void removeIfGone(StreamId id) = 0;
 };
 
 /// Runs a request to its end, and records the outcome. It throws only if the service stops or has lost the
