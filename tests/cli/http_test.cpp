@@ -1,12 +1,43 @@
 // The routes of --http. DOMINO_SCREENSHOT names a file that gets a picture of the page.
 
+#include <fmt/core.h>
 #include <httplib.h>
+
+#include <fstream>
+#include <set>
+#include <sstream>
 
 #include "tests/cli/fixture.h"
 #include "tests/cli/free_port.h"
 
 namespace domino::testing {
 namespace {
+
+/// The TCP addresses on which the process listens, in the hexadecimal form of /proc.
+std::vector<std::string> listeningAddresses(pid_t process) {
+  const std::filesystem::path folder = fmt::format("/proc/{}", process);
+  std::set<std::string> descriptors;
+  std::error_code closedMeanwhile;
+  for (const auto& descriptor : std::filesystem::directory_iterator(folder / "fd"))
+    descriptors.insert(std::filesystem::read_symlink(descriptor, closedMeanwhile));
+
+  constexpr size_t kAddress = 1;
+  constexpr size_t kState = 3;
+  constexpr size_t kInode = 9;
+  constexpr std::string_view kListening = "0A";
+  std::vector<std::string> addresses;
+  for (const char* table : {"net/tcp", "net/tcp6"}) {
+    std::ifstream lines(folder / table);
+    for (std::string line; std::getline(lines, line);) {
+      std::istringstream words(line);
+      std::array<std::string, kInode + 1> fields;
+      for (std::string& field : fields) words >> field;
+      if (fields[kState] == kListening && descriptors.contains("socket:[" + fields[kInode] + "]"))
+        addresses.push_back(fields[kAddress]);
+    }
+  }
+  return addresses;
+}
 
 class Http : public Served {
  protected:
@@ -34,6 +65,17 @@ TEST_F(Http, MetricsAndHealth) {
   EXPECT_TRUE(serves("/health", 503));
   database_.cluster().start();
   EXPECT_TRUE(serves("/health", 200));
+}
+
+TEST_F(Http, BarePortIsOnLoopbackAndTheDefaultIsOff) {
+  ASSERT_TRUE(serves("/health", 200));
+  EXPECT_THAT(listeningAddresses(service_.process().pid()),
+              ::testing::ElementsAre(fmt::format("{:08X}:{:04X}", htonl(INADDR_LOOPBACK), port_)));
+  service_.setFlags({});
+  service_.restart();
+  sql_.execute("DELETE FROM t WHERE v = 5");
+  ASSERT_EQ(totalsDifference(), "");
+  EXPECT_THAT(listeningAddresses(service_.process().pid()), ::testing::IsEmpty());
 }
 
 TEST_F(Http, PageShowsHtmlInANameAsText) {

@@ -84,12 +84,17 @@ TEST_F(Prompt, EditsRemembersCancelsAndWatches) {
 TEST_F(Prompt, ShowsTheProgressOfABackfill) {
   sql_.execute(
       "CREATE FUNCTION gated(v int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS"
-      " 'BEGIN IF v = 90000 THEN PERFORM pg_advisory_xact_lock_shared(7); END IF; RETURN v; END';"
-      "CREATE TABLE t AS SELECT generate_series(1, 100000) AS v; ANALYZE t; SELECT pg_advisory_lock(7)");
+      " 'BEGIN IF v IN (10000, 90000) THEN PERFORM pg_advisory_xact_lock_shared(v); END IF; RETURN v; END';"
+      "CREATE TABLE t AS SELECT generate_series(1, 100000) AS v; ANALYZE t;"
+      "SELECT pg_advisory_lock(10000), pg_advisory_lock(90000)");
   Terminal terminal({dominoProgram(), "sql", "--db", database_.conninfo()}, folder_.path());
   terminal.enter("CREATE STREAM s AS (SELECT gated(v) FROM STREAMING t);\n");
   EXPECT_TRUE(terminal.shows("%"));
-  sql_.execute("SELECT pg_advisory_unlock(7)");
+  EXPECT_TRUE(terminal.shows(" of 100,000 rows read"));
+  // The time left takes two different counts of rows.
+  sql_.execute("SELECT pg_advisory_unlock(10000)");
+  EXPECT_TRUE(terminal.shows(" left"));
+  sql_.execute("SELECT pg_advisory_unlock(90000)");
   EXPECT_TRUE(terminal.shows("CREATE STREAM\r\n"));
 }
 
