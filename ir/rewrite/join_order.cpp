@@ -186,6 +186,17 @@ class Orderer {
            });
   }
 
+  /// Whether a chain of keys leads from the dimension to anything but other dimensions that are yet to be
+  /// joined.
+  bool isKeyed(size_t member, Members& seen) const {
+    if (!isPlain(member) || !isDimension(member) || clusters_.at(clusterOf_[member]).streams) return true;
+    if (!seen.insert(member).second) return false;
+    return std::ranges::any_of(tests_, [&](const Test& test) {
+      return (test.sides[0] == Members{member} || test.sides[1] == Members{member}) &&
+             std::ranges::any_of(test.uses, [&](size_t other) { return isKeyed(other, seen); });
+    });
+  }
+
   /// The members that a dimension belongs with, if it must not wait for a join with a further stream. That
   /// stream's changes would read it again.
   Members anchorsOf(size_t index) const {
@@ -193,12 +204,9 @@ class Orderer {
     if (graph_.members[index].role == Role::Elements) return feedsDimension(index) ? cluster.uses : Members{};
     if (!isDimension(index) || cluster.streams) return {};
     if (!isPlain(index)) return cluster.uses;
-    const auto isItsKey = [&](const Test& test) {
-      return test.uses.size() > 1 && (test.sides[0] == Members{index} || test.sides[1] == Members{index});
-    };
     const bool isOneRow =
         std::ranges::any_of(uniqueKeys(*cluster.relation, Trust::Operators), &ColumnSet::empty);
-    if (!isOneRow && std::ranges::any_of(tests_, isItsKey)) return {};
+    if (Members seen; !isOneRow && isKeyed(index, seen)) return {};
     Members streams;
     for (size_t i = 0; i < reads_.size() && (i < index || streams.empty()); ++i) {
       if (reads_[i].streams) streams.insert(i);
