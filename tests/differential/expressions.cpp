@@ -27,6 +27,11 @@ const std::vector<std::string>& patternsOf(Type type) {
 
 }  // namespace
 
+Columns operator+(Columns left, const Columns& right) {
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
 Columns ofType(const Columns& columns, Type type) {
   Columns found = columns;
   std::erase_if(found, [&](const Column& column) { return column.type != type; });

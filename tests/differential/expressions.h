@@ -19,6 +19,7 @@ struct Column {
 };
 using Columns = std::vector<Column>;
 
+Columns operator+(Columns left, const Columns& right);
 Columns ofType(const Columns& columns, Type type);
 std::string listOf(const Columns& columns);
 

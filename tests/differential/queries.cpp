@@ -5,14 +5,6 @@
 #include <algorithm>
 
 namespace domino::testing {
-namespace {
-
-Columns operator+(Columns left, const Columns& right) {
-  left.insert(left.end(), right.begin(), right.end());
-  return left;
-}
-
-}  // namespace
 
 From Queries::mention(const Table& table, const std::string& prefix) {
   const std::string name = alias();
@@ -113,42 +105,8 @@ Query Queries::standard() {
   return over({fmt::format("{} JOIN {} ON {}", left.sql, right.sql, condition), both}, false);
 }
 
-From Queries::input(int depth) {
-  if (depth > 0 && random_.chance(35)) return nest(extended(depth - 1));
-  return mention(random_.among(tables), "STREAMING ");
-}
-
-From Queries::joins(int depth) {
-  From from = input(depth);
-  for (int i = 0; i < 2 && random_.chance(40); ++i) {
-    const int shape = random_.between(0, 19);
-    const std::string name = alias();
-    From right = input(depth);
-    if (shape == 0)
-      right = {fmt::format("(VALUES (1), (2), (2), (NULL)) {}(v)", name), {{name + ".v", Type::Integer}}};
-    const Columns both = from.columns + right.columns;
-    if (shape == 1) {
-      const std::string element = expressions_.value(Type::Integer, from.columns);
-      from = {fmt::format("{} CROSS JOIN unnest(ARRAY[{}, 1]) {}(v)", from.sql, element, name),
-              from.columns + Columns{{name + ".v", Type::Integer}}};
-    } else if (shape == 2) {
-      from = {from.sql + " CROSS JOIN " + right.sql, both};
-    } else if (shape <= 5) {
-      const std::string kind = random_.among({"JOIN", "LEFT JOIN", "RIGHT JOIN"});
-      from = {fmt::format("{} {} {} ON {}", from.sql, kind, right.sql, expressions_.predicate(both)), both};
-    } else {
-      const std::string kind =
-          random_.among({"JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"});
-      std::string condition = expressions_.equality(from.columns, right.columns);
-      if (kind != "FULL JOIN" && random_.chance(35)) condition += " AND " + expressions_.predicate(both);
-      from = {fmt::format("{} {} {} ON {}", from.sql, kind, right.sql, condition), both};
-    }
-  }
-  return from;
-}
-
 std::string Queries::where(const From& from, const Columns& outer, int depth) {
-  std::vector<std::string> conjuncts;
+  std::vector<std::string> conjuncts = from.conditions;
   const Columns scope = from.columns + outer;
   if (!outer.empty() && random_.chance(65)) conjuncts.push_back(expressions_.equality(from.columns, outer));
   if (random_.chance(40)) conjuncts.push_back(expressions_.predicate(scope));

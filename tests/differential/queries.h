@@ -23,6 +23,7 @@ struct Query {
 struct From {
   std::string sql;
   Columns columns;
+  std::vector<std::string> conditions;  ///< Those of its joins that are left to WHERE.
 };
 
 class Queries {
@@ -31,6 +32,8 @@ class Queries {
 
   /// The tables that later queries may read.
   std::vector<Table> tables;
+  /// Those that extended queries may read without STREAMING. They never change, so history does not show.
+  std::vector<Table> dimensions;
 
   Query standard();
   Query extended(int depth);
@@ -49,6 +52,10 @@ class Queries {
   // Those of the extended dialect. `outer` is what a subquery may refer to.
   From input(int depth);
   From joins(int depth);
+  void joinElements(From& from);
+  void joinDimension(From& from);
+  void joinInWhere(From& from, const From& right, bool isLast);
+  void joinOn(From& from, const From& right, const std::string& kind);
   std::string where(const From& from, const Columns& outer, int depth);
   std::string subqueryTest(const Columns& outer, int depth);
   Column scalarSubquery(const Columns& outer, int depth);

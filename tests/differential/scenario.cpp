@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tests/differential/queries.h"
+#include "tests/support/sql.h"
 
 namespace domino::testing {
 namespace {
@@ -27,19 +28,35 @@ std::string replaced(std::string text, const std::string& from, const std::strin
   return text.replace(text.find(from), from.size(), to);
 }
 
+/// The same types, named c1, c2 and so on.
+Columns numbers(Columns columns) {
+  for (size_t i = 0; i < columns.size(); ++i) columns[i].sql = fmt::format("c{}", i + 1);
+  return columns;
+}
+
+/// A select list that gives them those names.
+std::string numbered(Columns columns) {
+  for (size_t i = 0; i < columns.size(); ++i) columns[i].sql += fmt::format(" AS c{}", i + 1);
+  return listOf(columns);
+}
+
 class Scenario {
  public:
   explicit Scenario(uint64_t seed) : random_(seed), expressions_(random_), queries_(random_) {}
 
   std::string write() {
     setFlags();
-    for (int i = 0; i < 4; ++i) createTable(i == 0 || random_.chance(50));
+    for (int i = 0; i < 4; ++i)
+      tables_.push_back(createTable(fmt::format("t{}", i), i == 0 || random_.chance(50)));
+    for (int i = 0; i < 2; ++i) queries_.dimensions.push_back(createTable(fmt::format("fixed{}", i), i == 0));
     queries_.tables = tables_;
     for (const Table& table : tables_) insert(table, random_.between(0, 8));
+    for (const Table& table : queries_.dimensions) insert(table, random_.between(2, 6));
     for (int i = 0; i < 2; ++i) createStandardStream();
-    for (int i = 0; i < 2; ++i) createStreamWithHistory();
+    for (int i = 0; i < 2; ++i) createStreamWithHistory(0);
     script_ += "SET domino.dialect = extended;\n";
     for (int i = 0; i < 3; ++i) createExtendedStream();
+    createStreamWithHistory(random_.between(1, 2));
     script_ += checks_;
     for (int i = 0; i < 7; ++i) step();
     return script_;
@@ -51,8 +68,8 @@ class Scenario {
     script_ += fmt::format("-- flags --tick-size {} --workers {}\n", size, random_.between(1, 2));
   }
 
-  void createTable(bool hasKey) {
-    Table table{fmt::format("t{}", tables_.size()), {{"id", Type::Integer}, {"k", Type::Integer}}, hasKey};
+  Table createTable(const std::string& name, bool hasKey) {
+    Table table{name, {{"id", Type::Integer}, {"k", Type::Integer}}, hasKey};
     std::string columns = hasKey ? "id int PRIMARY KEY, k int" : "id int, k int";
     for (int i = random_.between(1, 4); i > 0; --i) {
       table.columns.push_back({fmt::format("v{}", i), expressions_.type()});
@@ -66,7 +83,7 @@ class Scenario {
           fmt::format("CREATE TABLE {0}_{1} PARTITION OF {0} FOR VALUES WITH (MODULUS 2, REMAINDER {1});\n",
                       table.name, i);
     }
-    tables_.push_back(table);
+    return table;
   }
 
   std::string createStream(const Query& query, const std::string& data = "DATA",
@@ -80,44 +97,84 @@ class Scenario {
   void createStandardStream() {
     const Query query = queries_.standard();
     const std::string name = createStream(query);
+    refreshable_.push_back(name);
     if (!query.aggregates && random_.chance(40)) queries_.tables.push_back({name, query.columns});
   }
 
   void createExtendedStream() {
     const Query query = queries_.extended(random_.between(0, 2));
     const bool isDistributed = !query.distributionKeys.empty() && random_.chance(60);
-    createStream(
+    const std::string name = createStream(
         query, "DATA", "",
         isDistributed ? fmt::format(" DISTRIBUTED BY ({})", random_.among(query.distributionKeys)) : "");
+    refreshable_.push_back(query.sql.find(" fixed") == std::string::npos ? name : name + " DISCARD HISTORY");
   }
 
-  void createStreamWithHistory() {
+  /// Adds a join with a dimension that changes, and gives its text.
+  std::string joinDimension(From& from, bool mayCross) {
+    const From dimension = queries_.mention(random_.among(tables_), "");
+    const Columns both = from.columns + dimension.columns;
+    std::string join = " CROSS JOIN " + dimension.sql;
+    if (!mayCross || random_.chance(75)) {
+      join = fmt::format(" {} {}", random_.among({"JOIN", "LEFT JOIN", "LEFT JOIN"}), dimension.sql);
+      join += " ON " + expressions_.equality(from.columns, dimension.columns);
+      if (random_.chance(30)) join += " AND " + expressions_.predicate(both);
+    }
+    from = {from.sql + join, both};
+    return join;
+  }
+
+  /// Adds a join of a further stream to the `source` columns, and gives its text.
+  std::string joinStream(From& from, const Columns& source) {
+    const From other = queries_.mention(random_.among(tables_), "STREAMING ");
+    std::string join = " CROSS JOIN " + other.sql;
+    if (random_.chance(85)) {
+      join = fmt::format(" {} {}", random_.among({"JOIN", "LEFT JOIN"}), other.sql);
+      join += " ON " + expressions_.equality(source + from.columns, other.columns);
+    }
+    from = {from.sql + join, from.columns + other.columns};
+    return join;
+  }
+
+  /// The dimensions hang on the first stream alone. So wherever the joins of the `further` streams stand,
+  /// they meet the model's rows, and their changes read no dimension again.
+  void createStreamWithHistory(int further) {
     const std::string mode = random_.among({"ALL", "ALL", "ALL", "INSERT", "INSERT", "UPDATE", "DELETE"});
-    const std::string data = random_.chance(25) ? "NO DATA" : "DATA";
+    const std::string data = further == 0 && random_.chance(25) ? "NO DATA" : "DATA";
     const Table table = random_.among(tables_);
     const Table& source = table.hasKey || mode == "INSERT" ? table : tables_[0];
 
-    From from = queries_.mention({"", source.columns}, "");
-    for (int i = random_.between(0, 3); i > 0; --i) {
-      const From dimension = queries_.mention(random_.among(tables_), "");
-      from.sql += fmt::format(" {} {}", random_.among({"JOIN", "LEFT JOIN", "LEFT JOIN"}), dimension.sql);
-      from.sql += " ON " + expressions_.equality(from.columns, dimension.columns);
-      from.columns.insert(from.columns.end(), dimension.columns.begin(), dimension.columns.end());
-      if (random_.chance(30)) from.sql += " AND " + expressions_.predicate(from.columns);
+    const From first = queries_.mention({"", source.columns}, "");
+    From taken = first;
+    From others;
+    std::string joins = first.sql;
+    for (int dimensions = further == 0 ? random_.between(0, 3) : random_.between(1, 2);
+         dimensions + further > 0;) {
+      if (random_.between(1, dimensions + further) <= dimensions) {
+        joins += joinDimension(taken, joins == first.sql);
+        --dimensions;
+      } else {
+        joins += joinStream(others, first.columns);
+        --further;
+      }
     }
-    Columns named = from.columns;
-    From model{fmt::format("model{}", streams_), from.columns};
-    for (size_t i = 0; i < named.size(); ++i) {
-      model.columns[i].sql = fmt::format("c{}", i + 1);
-      named[i].sql += " AS " + model.columns[i].sql;
-    }
-    script_ += fmt::format(kModel, fmt::arg("model", model.sql), fmt::arg("columns", listOf(named)),
-                           fmt::arg("table", source.name), fmt::arg("joins", from.sql),
+    const std::string model = fmt::format("model{}", streams_);
+    script_ += fmt::format(kModel, fmt::arg("model", model), fmt::arg("columns", numbered(taken.columns)),
+                           fmt::arg("table", source.name), fmt::arg("joins", taken.sql),
                            fmt::arg("data", data), fmt::arg("mode", mode));
-    const Query expected = queries_.over(model, true);
-    const std::string joined =
-        fmt::format("(SELECT {} FROM STREAMING {} {}{}) joined", listOf(named), mode, source.name, from.sql);
-    createStream({replaced(expected.sql, model.sql, joined), {}}, data, expected.sql);
+
+    // The model stands in for the first stream, under its alias and its columns' names.
+    Columns modelled = first.columns;
+    const Columns all = taken.columns + others.columns;
+    const Columns names = numbers(all);
+    for (size_t i = modelled.size(); i < taken.columns.size(); ++i) modelled.push_back(names[i]);
+    const std::string fromModel =
+        fmt::format("(SELECT {} FROM {}{}({}){}) joined", numbered(modelled + others.columns), model,
+                    first.sql, listOf(source.columns), withoutStreaming(others.sql));
+    const std::string fromStreams =
+        fmt::format("(SELECT {} FROM STREAMING {} {}{}) joined", numbered(all), mode, source.name, joins);
+    const Query expected = queries_.over({fromModel, names}, true);
+    createStream({replaced(expected.sql, fromModel, fromStreams), {}}, data, expected.sql);
   }
 
   void insert(const Table& table, int rows) {
@@ -174,7 +231,7 @@ class Scenario {
     if (event == 0) script_ += "-- start\n";
     if (event == 1 || event == 2) script_ += "-- restart\n";
     if (event == 3) setFlags();
-    if (event == 4) script_ += fmt::format("REFRESH STREAM s{};\n", random_.among({"0", "1", "4", "5"}));
+    if (event == 4) script_ += fmt::format("REFRESH STREAM {};\n", random_.among(refreshable_));
     if (event == 5) {
       const int paused = random_.between(0, streams_ - 1);
       script_ += fmt::format("ALTER STREAM s{} PAUSE;\n", paused);
@@ -188,6 +245,7 @@ class Scenario {
   Expressions expressions_;
   Queries queries_;
   std::vector<Table> tables_;
+  std::vector<std::string> refreshable_;  ///< What may follow REFRESH STREAM without changing the answer.
   std::string script_;
   std::string checks_;
   int streams_ = 0;

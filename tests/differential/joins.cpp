@@ -1,0 +1,108 @@
+// The FROM clauses of the extended dialect.
+#include <fmt/format.h>
+
+#include "tests/differential/queries.h"
+
+namespace domino::testing {
+namespace {
+
+void append(From& from, const std::string& kind, const From& right, const std::string& condition = "") {
+  from.sql += fmt::format(" {} {}{}{}", kind, right.sql, condition.empty() ? "" : " ON ", condition);
+  from.columns = from.columns + right.columns;
+}
+
+}  // namespace
+
+From Queries::input(int depth) {
+  if (depth > 0 && random_.chance(35)) return nest(extended(depth - 1));
+  return mention(random_.among(tables), "STREAMING ");
+}
+
+From Queries::joins(int depth) {
+  From from = input(depth);
+  int count = 0;
+  while (count < 2 && random_.chance(45)) ++count;
+  const bool hasDimensions = random_.chance(count == 0 ? 5 : 35);
+  for (int i = 1; i <= count; ++i) {
+    if (hasDimensions && random_.chance(35)) joinDimension(from);
+    const int shape = random_.between(0, 24);
+    if (shape <= 2) {
+      joinElements(from);
+      continue;
+    }
+    const std::string name = alias();
+    const From right = shape == 3 ? From{fmt::format("(VALUES (1), (2), (2), (NULL)) {}(v)", name),
+                                         {{name + ".v", Type::Integer}}}
+                                  : input(depth);
+    if (shape == 4) {
+      append(from, "CROSS JOIN", right);
+    } else if (shape <= 7) {
+      const std::string kind = random_.among({"JOIN", "LEFT JOIN", "RIGHT JOIN"});
+      append(from, kind, right, expressions_.predicate(from.columns + right.columns));
+    } else if (shape <= 10) {
+      joinInWhere(from, right, i == count && !hasDimensions);
+    } else {
+      joinOn(from, right,
+             random_.among({"JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"}));
+    }
+  }
+  if (hasDimensions) joinDimension(from);
+  return from;
+}
+
+void Queries::joinOn(From& from, const From& right, const std::string& kind) {
+  std::string condition = expressions_.equality(from.columns, right.columns);
+  if (kind != "FULL JOIN" && random_.chance(35))
+    condition += " AND " + expressions_.predicate(from.columns + right.columns);
+  append(from, kind, right, condition);
+}
+
+void Queries::joinElements(From& from) {
+  const std::string name = alias();
+  const std::string element = expressions_.value(Type::Integer, from.columns);
+  if (random_.chance(40)) {
+    append(from, "CROSS JOIN",
+           {fmt::format("unnest(ARRAY[{}, 1]) {}(v)", element, name), {{name + ".v", Type::Integer}}});
+    return;
+  }
+  // A NULL element makes the whole array NULL.
+  std::string array = fmt::format(R"(('[{{"n": ' || ({})::text || '}}, {{"n": 1}}, null]')::jsonb)", element);
+  if (random_.chance(35))
+    array = fmt::format("CASE WHEN {} THEN {} ELSE '[]' END", expressions_.predicate(from.columns, 0), array);
+  const From elements{fmt::format("jsonb_array_elements({}) {}(v)", array, name),
+                      {{fmt::format("({}.v ->> 'n')::bigint", name), Type::Integer}}};
+  if (random_.chance(30)) {
+    append(from, "LEFT JOIN", elements, "true");
+  } else {
+    append(from, "CROSS JOIN", elements);
+  }
+}
+
+/// Never on the preserved side, where it is refused.
+void Queries::joinDimension(From& from) {
+  const From dimension = mention(random_.among(dimensions), "");
+  const int shape = random_.between(0, 9);
+  if (shape <= 1) {
+    append(from, "CROSS JOIN", dimension);
+  } else if (shape == 2) {
+    joinInWhere(from, dimension, false);
+  } else {
+    joinOn(from, dimension, random_.among({"JOIN", "LEFT JOIN"}));
+  }
+}
+
+/// The key is in each arm of an OR. Only the last join may be a comma, which hides its left from later ONs.
+void Queries::joinInWhere(From& from, const From& right, bool isLast) {
+  const std::string key = expressions_.equality(from.columns, right.columns);
+  std::vector<std::string> arms(random_.between(2, 3));
+  for (std::string& arm : arms) {
+    const std::string test = expressions_.predicate(from.columns + right.columns, 1);
+    arm = fmt::format(fmt::runtime(random_.among({"({0} AND {1})", "({1} AND {0})"})), key, test);
+  }
+  // An arm with another key leaves the join without one.
+  if (random_.chance(15)) arms.push_back(expressions_.equality(from.columns, right.columns));
+  from.conditions.push_back(fmt::format("({})", fmt::join(arms, " OR ")));
+  append(from, isLast ? "," : "CROSS JOIN", right);
+}
+
+}  // namespace domino::testing
