@@ -130,9 +130,9 @@ size_t Feed::onTick(Lsn end, std::span<const Oid> tables) {
   size_t readers = 0;
   {
     std::lock_guard lock(mutex_);
-    for (Oid table : tables) {
+    const auto wakeReadersOf = [&](Oid table) {
       const auto found = readers_.find(table);
-      if (found == readers_.end()) continue;
+      if (found == readers_.end()) return;
       for (Subscription* reader : found->second) {
         if (reader->wanted_ == end) continue;
         // One that was idle need not look at the ticks that did not wake it.
@@ -141,7 +141,9 @@ size_t Feed::onTick(Lsn end, std::span<const Oid> tables) {
         if (std::exchange(reader->wanted_, end) <= reader->applied_) reader->wake_();
         ++readers;
       }
-    }
+    };
+    for (Oid table : tables) wakeReadersOf(table);
+    if (!tables.empty()) wakeReadersOf(Subscription::kAnyTable);
     end_ = end;
   }
   moved_.notify_all();

@@ -77,6 +77,8 @@ class Feed : private decoder::Listener {
     /// Says that the stream has applied everything before `position`, and that only these tables matter to
     /// it.
     void follow(const std::set<Oid>& tables, Lsn position);
+    /// Among those tables, it stands for every table.
+    static constexpr Oid kAnyTable = 0;
     void advance(Lsn position);
     /// Says that the stream stands still at a position, whatever comes.
     void stand(Lsn position);

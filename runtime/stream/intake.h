@@ -34,6 +34,7 @@ class Intake {
   using Kinship = std::function<bool(kernel::Oid root, kernel::Oid table)>;
   /// For where no event announces a partition before its rows.
   void watchForStrays(Kinship kinship) { kinship_ = std::move(kinship); }
+  bool watchesForStrays() const { return kinship_ != nullptr; }
 
   using Deadline = std::optional<std::chrono::steady_clock::time_point>;
   /// Applies the transactions from one position to another, or to the end of a tick once past the deadline.

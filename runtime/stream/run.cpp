@@ -20,13 +20,15 @@ uint32_t lanesOfNewState(const Job& job) {
   return splits ? std::min(job.facilities.workers, kMostLanes) : 1;
 }
 
-}  // namespace
-
-std::set<Oid> tablesOf(const Job& job, const Layouts& layouts) {
-  std::set<Oid> tables = tablesOf(*job.plan, layouts);
+/// Those whose changes wake the stream.
+std::set<Oid> followedTables(const Job& job, const Intake& intake) {
+  std::set<Oid> tables = tablesOf(*job.plan, intake.layouts());
   tables.insert(job.record.query);
+  if (intake.watchesForStrays()) tables.insert(Feed::Subscription::kAnyTable);
   return tables;
 }
+
+}  // namespace
 
 Run::Run(Job& job, int64_t generation)
     : job_(job),
@@ -194,7 +196,7 @@ void Run::announce(Lsn position, const Intake::Tally& tally) {
   if (std::exchange(following_, true) && !tally.layoutChanged) {
     job_.subscription.advance(position);
   } else {
-    job_.subscription.follow(tablesOf(job_, intake_->layouts()), position);
+    job_.subscription.follow(followedTables(job_, *intake_), position);
   }
 }
 

@@ -71,7 +71,4 @@ class Run {
   bool following_ = false;
 };
 
-/// The tables whose changes or events matter to the job.
-std::set<Oid> tablesOf(const Job& job, const Layouts& layouts);
-
 }  // namespace domino::stream

@@ -123,6 +123,16 @@ TEST_F(Unwatched, RowsOfAnUnnoticedPartitionFailAStreamWithHistory) {
   EXPECT_EQ(streamDifference(app_, "s", "SELECT k, v FROM t"), "");
 }
 
+TEST_F(Unwatched, APartitionThatCameAndWentUnseenFailsAnIdleStreamWithHistory) {
+  executeStream(app_, "CREATE STREAM taken AS (SELECT k, v FROM STREAMING INSERT t)");
+  app_.execute("CALL domino.sync()");
+  app_.execute(
+      "CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2); INSERT INTO t VALUES (2, 2); DROP TABLE t2");
+  app_.execute("CALL domino.sync()");
+  EXPECT_THAT(errorOfStream("taken"), HasSubstr("gap"));
+  EXPECT_EQ(streamDifference(app_, "s", "SELECT k, v FROM t"), "");
+}
+
 TEST_F(Unwatched, NoHalfTransactionShowsWhileANewPartitionIsInUse) {
   pg::Connection reader = host_.as("app");
   service_.stop();
