@@ -173,7 +173,9 @@ class Scenario {
                     first.sql, listOf(source.columns), withoutStreaming(others.sql));
     const std::string fromStreams =
         fmt::format("(SELECT {} FROM STREAMING {} {}{}) joined", numbered(all), mode, source.name, joins);
-    const Query expected = queries_.over({fromModel, names}, true);
+    // A filter that ties a cross-joined dimension to a further stream would be its join condition.
+    const bool isCrossed = taken.sql.starts_with(first.sql + " CROSS JOIN");
+    const Query expected = queries_.over({fromModel, isCrossed ? numbers(taken.columns) : names}, true);
     createStream({replaced(expected.sql, fromModel, fromStreams), {}}, data, expected.sql);
   }
 
