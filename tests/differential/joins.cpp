@@ -22,7 +22,7 @@ From Queries::joins(int depth) {
   From from = input(depth);
   int count = 0;
   while (count < 2 && random_.chance(45)) ++count;
-  const bool hasDimensions = random_.chance(count == 0 ? 5 : 35);
+  bool hasDimensions = random_.chance(count == 0 ? 5 : 35);
   for (int i = 1; i <= count; ++i) {
     if (hasDimensions && random_.chance(35)) joinDimension(from);
     const int shape = random_.between(0, 24);
@@ -39,6 +39,8 @@ From Queries::joins(int depth) {
     } else if (shape <= 7) {
       const std::string kind = random_.among({"JOIN", "LEFT JOIN", "RIGHT JOIN"});
       append(from, kind, right, expressions_.predicate(from.columns + right.columns));
+      // A dimension that hangs on preserved VALUES is on the preserved side too.
+      if (shape == 3 && kind == "RIGHT JOIN") hasDimensions = false;
     } else if (shape <= 10) {
       joinInWhere(from, right, i == count && !hasDimensions);
     } else {
