@@ -1,9 +1,6 @@
 #include "runtime/stream/connection_pool.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <functional>
-#include <utility>
 
 #include "runtime/catalog/slots.h"
 #include "runtime/stream/signals.h"
@@ -35,7 +32,7 @@ ConnectionPool::Lease ConnectionPool::acquire(Use use) {
   std::set<int> lost;
   {
     std::lock_guard lock(mutex_);
-    if (closed_) throw Interrupted();
+    if (canceller_) throw Interrupted();
     lost = lost_;
     if (const auto found = std::ranges::find(idle_, use, &Entry::use); found != idle_.end() && lost.empty()) {
       leased_.splice(leased_.begin(), idle_, found);
@@ -49,7 +46,7 @@ ConnectionPool::Lease ConnectionPool::acquire(Use use) {
   for (const int pid : lost) catalog::endLostBackend(connection, pid);
   const int pid = connection.backendPid();
   std::lock_guard lock(mutex_);
-  if (closed_) throw Interrupted();
+  if (canceller_) throw Interrupted();
   for (const int ended : lost) lost_.erase(ended);
   leased_.push_front({std::move(connection), use, pid});
   return {*this, leased_.begin()};
@@ -73,18 +70,13 @@ void ConnectionPool::release(Entries::iterator entry) {
 
 void ConnectionPool::close() {
   std::lock_guard lock(mutex_);
-  if (!std::exchange(closed_, true))
-    canceller_ = std::jthread(std::bind_front(&ConnectionPool::keepCancelling, this));
-}
-
-/// A cancel that arrives between two statements is lost, and the next may wait for a standby for ever.
-void ConnectionPool::keepCancelling(const std::stop_token& stop) {
-  std::condition_variable_any never;
-  std::unique_lock lock(mutex_);
-  while (!leased_.empty() && !stop.stop_requested()) {
+  if (canceller_) return;
+  // A cancel that arrives between two statements is lost, and the next may wait for a standby for ever.
+  canceller_.emplace(std::chrono::milliseconds(200), [this] {
+    const std::lock_guard held(mutex_);
     for (Entry& entry : leased_) entry.connection.cancel();
-    never.wait_for(lock, stop, std::chrono::milliseconds(200), [] { return false; });
-  }
+  });
+  canceller_->hurry();
 }
 
 }  // namespace domino::stream

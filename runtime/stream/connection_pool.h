@@ -3,10 +3,11 @@
 
 #include <list>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
-#include <thread>
 
+#include "runtime/decoder/periodic.h"
 #include "runtime/postgres/connection.h"
 
 namespace domino::stream {
@@ -57,7 +58,6 @@ class ConnectionPool {
 
  private:
   void release(Entries::iterator entry);
-  void keepCancelling(const std::stop_token& stop);
 
   const std::string conninfo_;
   const int servicePid_;
@@ -66,8 +66,8 @@ class ConnectionPool {
   Entries leased_;
   /// The backends of lost connections, which may still be at work.
   std::set<int> lost_;
-  bool closed_ = false;
-  std::jthread canceller_;
+  /// Set once the pool is closed.
+  std::optional<decoder::Periodic> canceller_;
 };
 
 }  // namespace domino::stream
