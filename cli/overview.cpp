@@ -37,7 +37,7 @@ std::string describeStreams(pg::Connection& connection) {
   catalog::requireInstalled(connection);
   const pg::Result streams = connection.execute(fmt::format(R"(
       SELECT name, state || coalesce(CASE WHEN state = 'backfilling' AND backfill_rows < backfill_total
-                                          THEN ' ' || 100 * backfill_rows / backfill_total || '%' END, ''),
+                                          THEN ' ' || (100 * backfill_rows / backfill_total)::text || '%' END, ''),
         version, has_history, (extract(epoch FROM lag) * 1e6)::bigint, lag_bytes, rows_in, rows_out, state_bytes,
         last_error, waiting_for
       FROM ({}) s ORDER BY name)",
@@ -73,19 +73,19 @@ std::string describeStreams(pg::Connection& connection) {
 std::string describeAsJson(pg::Connection& connection) {
   catalog::requireInstalled(connection);
   const pg::Result views = connection.execute(
-      "SELECT relname, oid::regclass FROM pg_class WHERE relnamespace = 'domino'::regnamespace AND relkind = "
+      "SELECT relname, oid::regclass FROM pg_class WHERE relnamespace = 'domino'::regnamespace::oid AND relkind = "
       "'v'"
-      " AND relname NOT IN ('streams', 'stream_errors', 'mx_stream') AND has_table_privilege(oid, 'SELECT')");
+      " AND relname NOT IN ('streams', 'stream_errors', 'mx_stream', 'requests') AND has_table_privilege(oid, 'SELECT')");
   std::string others;
   for (int i = 0; i < views.rows(); ++i) {
-    others += fmt::format(", {}, (SELECT coalesce(jsonb_agg(v), '[]') FROM {} v)",
+    others += fmt::format(", {}, (SELECT coalesce(pg_catalog.jsonb_agg(v), '[]') FROM {} v)",
                           pg::quoteLiteral(views.view(i, 0)), views.view(i, 1));
   }
   return connection
       .execute(fmt::format(R"(
-          SELECT jsonb_build_object(
+          SELECT pg_catalog.jsonb_build_object(
             'database', current_database(), 'service_running', domino._service() IS NOT NULL,
-            'streams', (SELECT coalesce(jsonb_agg(to_jsonb(s) || jsonb_build_object('lag_seconds', extract(epoch FROM lag))
+            'streams', (SELECT coalesce(pg_catalog.jsonb_agg(pg_catalog.to_jsonb(s) || pg_catalog.jsonb_build_object('lag_seconds', extract(epoch FROM lag))
                                                   ORDER BY name), '[]') FROM ({}) s){}))",
                            visibleStreams(connection), others))
       .text(0, 0);

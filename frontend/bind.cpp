@@ -116,7 +116,6 @@ BoundStream bindAndCheck(Context& context, const CreateStream& statement, const 
   query::renumber(bound.query);
   for (const auto& [place, mention] : context.mentions) bound.modes[mention.table].push_back(mention.mode);
   bound.aggregates = !context.outline.groupings.empty();
-  bound.functions = context.expressions.functionsUsed();
   bound.notices = context.notices;
   return bound;
 }

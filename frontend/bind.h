@@ -30,7 +30,6 @@ struct BoundStream {
   Dialect dialect;
   std::map<ir::Oid, std::vector<ir::Mode>> modes;  ///< As BindOptions::modes.
   bool aggregates = false;  ///< Whether it is an aggregate stream, for the rule aggregate-intermediate.
-  std::vector<ir::Oid> functions;  ///< Those it calls that are not built in, through operators and casts too.
   std::vector<std::string> notices;
 };
 

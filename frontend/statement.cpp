@@ -151,6 +151,18 @@ StreamStatement parseStreamStatement(std::string_view sql) {
   return ExplainStream{tree.qualifiedName(statement->explainStream()->qualifiedName())};
 }
 
+std::string withConformingStrings(std::string_view sql) {
+  std::string conforming;
+  size_t copied = 0;
+  Scanner scanner(sql, 0, /*conforms=*/false);
+  for (Token token = scanner.next(); token.kind != Token::Kind::End; token = scanner.next()) {
+    if (!token.text.starts_with('\'') || token.text.find('\\') == std::string_view::npos) continue;
+    conforming.append(sql.substr(copied, token.offset - copied)).append(" E");
+    copied = token.offset;
+  }
+  return conforming.append(sql.substr(copied));
+}
+
 ast::ExprPtr parseExpression(std::string_view sql) {
   // The parser rejects a qualified call that is the very end of its input.
   const std::string enclosed = "(" + std::string(sql) + ")";

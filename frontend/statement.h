@@ -86,6 +86,9 @@ using StreamStatement = std::variant<CreateStream, DropStream, AlterStream, Refr
 /// Exactly one statement, with or without its semicolon. Any thread may call it. Throws Refusal.
 StreamStatement parseStreamStatement(std::string_view sql);
 
+/// SQL that was written under standard_conforming_strings = off, as it must be written with that on.
+std::string withConformingStrings(std::string_view sql);
+
 /// One expression, such as a generated column's. Throws Refusal.
 std::shared_ptr<const ast::Expr> parseExpression(std::string_view sql);
 

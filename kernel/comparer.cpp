@@ -104,6 +104,16 @@ bool hasOrder(const Type& type) {
   }
 }
 
+bool hasOrderWithDelegate(const Type& type) {
+  return hasEquality(type) && hasOrder(withPlainCollation(type));
+}
+
+Type withPlainCollation(Type type) {
+  if (type.collation.provider != Collation::Provider::None)
+    type.collation = {.oid = type.collation.oid, .provider = Collation::Provider::C};
+  return type;
+}
+
 bool isItsOwnKey(const Type& type) {
   switch (type.family) {
     case Family::Scalar:

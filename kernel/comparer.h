@@ -12,6 +12,10 @@ namespace domino::kernel {
 bool hasEquality(const Type& type);
 /// Whether it is sure to agree on their order.
 bool hasOrder(const Type& type);
+/// As hasOrder(), where a text::Delegate may compare the texts.
+bool hasOrderWithDelegate(const Type& type);
+/// The type under the C collation, which every machine has.
+Type withPlainCollation(Type type);
 /// Whether equal values are always spelled alike, so that the value serves as its own key.
 bool isItsOwnKey(const Type& type);
 
@@ -21,7 +25,7 @@ class Comparer {
   Comparer(Comparer&&) noexcept;
   ~Comparer();
 
-  /// Negative, zero or positive. Needs hasOrder.
+  /// Negative, zero or positive. Needs hasOrder, or hasOrderWithDelegate and a delegate.
   int compare(Context& context, Datum a, Datum b) const;
   /// Needs hasEquality.
   bool equal(Context& context, Datum a, Datum b) const;

@@ -9,11 +9,20 @@ namespace domino::kernel {
 namespace {
 
 template <typename Service>
-const Service* findOrOpen(Environment::Resources::ByCollation<Service>& opened, const Collation& collation) {
+const Service* findOrOpen(Environment::Resources::ByCollation<Service>& opened, const Collation& collation,
+                          const Environment::Resources& resources) {
   for (const auto& [known, service] : opened) {
     if (known == collation) return service.get();
   }
-  return opened.emplace_back(collation, Service::open(collation)).second.get();
+  const text::Delegate* delegate = resources.settings.delegate.get();
+  if (!delegate || collation.provider == Collation::Provider::None)
+    return opened.emplace_back(collation, Service::open(collation)).second.get();
+
+  Collation present = collation;
+  if (!collation.version.empty()) present.version = delegate->versionOf(collation);
+  std::unique_ptr<const Service> service = Service::open(present);
+  if (!service) service = Service::delegated(*delegate, collation, resources.failure);
+  return opened.emplace_back(collation, std::move(service)).second.get();
 }
 
 }  // namespace
@@ -43,16 +52,14 @@ int EnumOrder::rank(std::string_view label) {
 }
 
 const text::Collator* Environment::Resources::collator(const Collation& collation) {
-  return findOrOpen(collators, collation);
+  return findOrOpen(collators, collation, *this);
 }
 
 const text::CaseMapper* Environment::Resources::caseMapper(const Collation& collation) {
-  return findOrOpen(caseMappers, collation);
+  return findOrOpen(caseMappers, collation, *this);
 }
 
-Environment::Environment(Settings settings) : resources_(std::make_unique<Resources>()) {
-  resources_->settings = std::move(settings);
-}
+Environment::Environment(Settings settings) : resources_(new Resources{std::move(settings), failure_}) {}
 
 Environment::~Environment() = default;
 

@@ -1,6 +1,8 @@
 // What a stream's expressions depend on besides their arguments.
 #pragma once
 
+#include <exception>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -11,12 +13,26 @@
 
 namespace domino::kernel {
 
+namespace text {
+class Delegate;
+}
+namespace time {
+struct Transitions;
+}
+
 /// The settings that were fixed when a stream was created.
 struct Settings {
   int serverVersion = 150000;
   /// By PostgreSQL's names, as SHOW prints them: TimeZone, DateStyle, IntervalStyle, extra_float_digits,
   /// bytea_output, lc_monetary, lc_numeric, lc_time and so on. One that is absent has its default, in UTC.
   std::map<std::string, std::string> values;
+
+  // A stored plan leaves out these two. Whoever loads it connects them to the server.
+
+  /// The server's rules for a time zone; null if it has no such zone. Without it, this machine's apply.
+  std::function<std::shared_ptr<const time::Transitions>(std::string_view name)> zones;
+  /// Serves the collations that this machine lacks, or has in another version than the server.
+  std::shared_ptr<const text::Delegate> delegate;
 
   std::string_view valueOr(const std::string& name, std::string_view fallback) const;
 };
@@ -36,10 +52,17 @@ class Environment {
   /// Setting that type's labels again makes it false.
   bool missedEnumLabel() const;
 
+  /// Throws what the delegate threw, which a kernel cannot. What was computed since then is void.
+  void rethrowFailure() const {
+    if (failure_) [[unlikely]]
+      std::rethrow_exception(failure_);
+  }
+
   struct Resources;
   Resources& resources() { return *resources_; }
 
  private:
+  std::exception_ptr failure_;
   std::unique_ptr<Resources> resources_;
 };
 

@@ -36,11 +36,12 @@ struct Environment::Resources {
   template <typename Service>
   using ByCollation = std::vector<std::pair<Collation, std::unique_ptr<const Service>>>;
 
-  /// Both are null for a collation that this machine cannot follow.
+  /// Both are null for a collation that this machine cannot follow, unless the settings have a delegate.
   const text::Collator* collator(const Collation& collation);
   const text::CaseMapper* caseMapper(const Collation& collation);
 
   Settings settings;
+  std::exception_ptr& failure;
   std::map<Oid, EnumOrder> enumOrders;
   ByCollation<text::Collator> collators;
   ByCollation<text::CaseMapper> caseMappers;

@@ -1,19 +1,19 @@
 #include "cli/verify/courtesy.h"
 
-#include <fmt/format.h>
-
+#include "runtime/postgres/endpoint.h"
 #include "runtime/scheduler/alarm.h"
 
 namespace domino::cli {
 
 Courtesy::Courtesy(const std::string& conninfo, const std::vector<int>& backends)
     : connection_(conninfo, {.applicationName = "domino verify"}),
-      thread_([this, array = fmt::format("{{{}}}", fmt::join(backends, ","))](const std::stop_token& stop) {
+      thread_([this, array = pg::arrayOf(backends)](const std::stop_token& stop) {
         watch(stop, array);
       }) {}
 
 void Courtesy::watch(const std::stop_token& stop, const std::string& backends) {
   try {
+    pg::useOwnSettings(connection_);
     while (!gaveWay_ && scheduler::Alarm().wait(stop, std::chrono::milliseconds(100))) {
       gaveWay_ =
           connection_

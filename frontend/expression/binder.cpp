@@ -119,8 +119,4 @@ std::optional<int64_t> ExpressionBinder::constantInteger(const ir::ExprPtr& valu
   parts_->refuse("0A000", argument + " must be a constant", "write the number itself");
 }
 
-std::vector<ir::Oid> ExpressionBinder::functionsUsed() const {
-  return {parts_->functionsUsed.begin(), parts_->functionsUsed.end()};
-}
-
 }  // namespace domino::frontend

@@ -89,9 +89,6 @@ class ExpressionBinder {
   /// The value of a constant integer expression, as for LIMIT; nothing if it is NULL.
   std::optional<int64_t> constantInteger(const ir::ExprPtr& value, std::string_view construct, Span span);
 
-  /// Those called so far that are not built in, for BoundStream::functions.
-  std::vector<ir::Oid> functionsUsed() const;
-
  private:
   struct Parts;
   std::unique_ptr<Parts> parts_;

@@ -54,7 +54,6 @@ struct Context {
   std::map<ExprPtr, Note> notes;
   std::map<std::tuple<Oid, int32_t, std::string>, ir::Constant>
       serverLiterals;  ///< By type, modifier and text.
-  std::set<Oid> functionsUsed;
 };
 
 /// While it lives, errors point at this place.

@@ -67,7 +67,6 @@ void refuseMutable(Context& context, const std::string& what) {
 
 void admitFunction(Context& context, const ir::FunctionInfo& function, const std::vector<Oid>& given) {
   const bool isBuiltin = function.oid < ir::kFirstUserOid;
-  if (!isBuiltin) context.functionsUsed.insert(function.oid);
   if (function.volatility == Volatility::Immutable) return;
   if (function.volatility == Volatility::Stable && dependsOnlyOnSettings(function)) {
     for (const Oid type : given) {

@@ -102,9 +102,18 @@ ExprPtr SyntaxBinder::bindNode(const ast::Literal& literal, const ast::Expr&) {
   return readLiteral(context_, text, literal.kind == BitString ? ir::type_oid::Bit : oid::Numeric);
 }
 
-ExprPtr SyntaxBinder::bindNode(const ast::Operator& op, const ast::Expr&) {
+ExprPtr SyntaxBinder::bindNode(const ast::Operator& op, const ast::Expr& whole) {
   const QualifiedName name{op.name.schema, op.name.name, op.name.span};
   if (!op.left) return applyOperator(context_, name, {bind(*op.right)});
+  if (op.name.name == "=" && op.name.schema.empty() &&
+      context_.environment.settings().valueOr("transform_null_equals", "off") == "on") {
+    const auto isNull = [](const ast::ExprPtr& side) {
+      const auto* literal = std::get_if<ast::Literal>(&side->node);
+      return literal && literal->kind == ast::Literal::Kind::Null;
+    };
+    if (isNull(op.left) || isNull(op.right))
+      return bindNode(ast::Is{ast::Is::Kind::Null, false, isNull(op.left) ? op.right : op.left}, whole);
+  }
   const ExprPtr left = bind(*op.left);
   const auto* subquery = std::get_if<ast::Subquery>(&op.right->node);
   const Values* row = std::holds_alternative<ast::Row>(op.left->node) ? fieldsOf(context_, left) : nullptr;

@@ -39,7 +39,7 @@ bool Token::isAny(std::initializer_list<std::string_view> spellings) const {
   return std::ranges::any_of(spellings, [&](std::string_view spelling) { return is(spelling); });
 }
 
-Scanner::Scanner(std::string_view source, size_t from) : source_(source), position_(from), lastEnd_(from) {
+Scanner::Scanner(std::string_view source, size_t from, bool conforms) : source_(source), position_(from), lastEnd_(from), conforms_(conforms) {
   if (startsAt(from, kByteOrderMark)) position_ += kByteOrderMark.size();
 }
 
@@ -88,7 +88,7 @@ bool Scanner::skipBlockComment() {
 Kind Scanner::scan() {
   const char first = asciiLower(at(position_));
   const char second = at(position_ + 1);
-  if (first == '\'') return scanQuoted(Kind::String, false);
+  if (first == '\'') return scanQuoted(Kind::String, !conforms_);
   if (first == '"') return scanQuoted(Kind::QuotedName, false);
   if (second == '\'' && isOneOf(first, "enbx")) {
     ++position_;

@@ -1,4 +1,4 @@
-// PostgreSQL's lexical rules, with standard_conforming_strings on.
+// PostgreSQL's lexical rules.
 #pragma once
 
 #include <string_view>
@@ -40,7 +40,8 @@ struct Token {
 /// Skips space, comments and a leading byte-order mark. It accepts any bytes, in linear time.
 class Scanner {
  public:
-  explicit Scanner(std::string_view source, size_t from = 0);
+  /// `conforms` is the setting standard_conforming_strings.
+  explicit Scanner(std::string_view source, size_t from = 0, bool conforms = true);
 
   /// End comes again and again, placed just after the last token.
   Token next();
@@ -61,6 +62,7 @@ class Scanner {
   std::string_view source_;
   size_t position_;
   size_t lastEnd_;
+  bool conforms_;
   size_t signsEnd_ = 0;  ///< Up to here lie the + and - that were split from the end of an operator.
 };
 

@@ -75,7 +75,7 @@ void requireEquality(Context& context, const ExprPtr& key, Span span) {
 
 void requireOrder(Context& context, const ExprPtr& key, Span span) {
   requireServerOrder(context, key, span);
-  if (!kernel::hasOrder(key->type)) refuseKey(context, key->type, "order", span);
+  if (!kernel::hasOrderWithDelegate(key->type)) refuseKey(context, key->type, "order", span);
 }
 
 void requireServerOrder(Context& context, const ExprPtr& key, Span span) {

@@ -58,14 +58,19 @@ struct Comparing : kernel::Prepared {
   kernel::Rep rep;
 };
 
-template <Compared TypeOf>
-bool knowsEquality(const CallShape& shape, const Settings&) {
-  return kernel::hasEquality(TypeOf(shape));
+/// A plan is made without a delegate, so that the server gets such calls in batches. One that runs has it.
+Type asCompared(const Type& type, const Settings& settings) {
+  return settings.delegate ? kernel::withPlainCollation(type) : type;
 }
 
 template <Compared TypeOf>
-bool knowsOrder(const CallShape& shape, const Settings&) {
-  return kernel::hasOrder(TypeOf(shape));
+bool knowsEquality(const CallShape& shape, const Settings& settings) {
+  return kernel::hasEquality(asCompared(TypeOf(shape), settings));
+}
+
+template <Compared TypeOf>
+bool knowsOrder(const CallShape& shape, const Settings& settings) {
+  return kernel::hasOrder(asCompared(TypeOf(shape), settings));
 }
 
 template <Compared TypeOf>
@@ -170,12 +175,12 @@ std::unique_ptr<const kernel::Prepared> prepareMembership(const CallShape& shape
   return membership;
 }
 
-bool searchesOwnType(const CallShape& shape, const Settings&) {
+bool searchesOwnType(const CallShape& shape, const Settings& settings) {
   const Type element = searchedElement(shape);
   const Type& value = shape.arguments[0];
   const bool alike =
       value.base == element.base || (value.family == Family::Text && element.family == Family::Text);
-  return alike && kernel::hasEquality(element);
+  return alike && kernel::hasEquality(asCompared(element, settings));
 }
 
 Status equalsAny(Context& context, const Site& site, const Datum* arguments, const bool* nulls,

@@ -24,8 +24,8 @@ bool isDeterministic(const CallShape& shape, const Settings&) {
   return shape.collation.provider != Collation::Provider::None && shape.collation.deterministic;
 }
 
-bool mapsCase(const CallShape& shape, const Settings&) {
-  return CaseMapper::open(shape.collation) != nullptr;
+bool mapsCase(const CallShape& shape, const Settings& settings) {
+  return settings.delegate || CaseMapper::open(shape.collation) != nullptr;
 }
 
 bool hasCount(const CallShape& shape, const Settings&) {

@@ -18,7 +18,7 @@ bool isText(const ir::Type& type) {
 }
 
 void requireOrder(const ir::ColumnInfo& column) {
-  if (kernel::hasOrder(column.type)) return;
+  if (kernel::hasOrderWithDelegate(column.type)) return;
   if (isText(column.type)) {
     throw ir::Unsupported(
         fmt::format(

@@ -143,7 +143,7 @@ class Settler {
   RelationPtr ordered(const Relation& relation, std::vector<SortKey> keys) const {
     // One column without an order can be left to the plan: every copy that keeps it then sorts by it alone.
     const auto lacksOrder = [&](const SortKey& key) {
-      return !kernel::hasOrder(query_.columns[key.column].type);
+      return !kernel::hasOrderWithDelegate(query_.columns[key.column].type);
     };
     if (std::erase_if(keys, lacksOrder) > 1) throw unsettled();
     if (const auto* top = std::get_if<TopN>(&relation.node)) {

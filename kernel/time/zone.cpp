@@ -42,9 +42,20 @@ std::optional<int64_t> parseFixedOffset(std::string_view name) {
   return east ? *offset : -*offset;
 }
 
+/// The offset of the last change that `time` has reached, where `startOf` tells when a change is reached.
+template <typename Start>
+int64_t offsetIn(const Transitions& rules, int64_t time, Start startOf) {
+  int64_t seconds = floorDivide(time, kSecond) + kUnixEpochSeconds;
+  if (seconds > Transitions::kCycleStart)
+    seconds = Transitions::kCycleStart + (seconds - Transitions::kCycleStart) % Transitions::kCycle;
+  const auto next = std::ranges::upper_bound(rules.changes.begin() + 1, rules.changes.end(), seconds, {}, startOf);
+  return std::prev(next)->offset * kSecond;
+}
+
 }  // namespace
 
 struct Zone::Rules {
+  std::shared_ptr<const Transitions> ofServer;
   cctz::time_zone zone;
 };
 
@@ -52,32 +63,37 @@ std::optional<Zone> Zone::ofSession(const Settings& settings) {
   const std::string_view name = settings.valueOr("TimeZone", "UTC");
   if (isUtc(name)) return Zone();
   const std::optional<int64_t> offset = parseFixedOffset(name);
-  if (!offset) return load(name);
+  if (!offset) return load(name, settings);
   Zone zone;
   zone.fixedOffset_ = *offset;
   return zone;
 }
 
 std::optional<Zone> Zone::named(std::string_view name, const Settings& settings) {
-  if (!isUtc(name)) return load(name);
+  if (!isUtc(name)) return load(name, settings);
   // From 18 the session's own abbreviations come first, and a POSIX rule such as UTC+3 redefines this one.
   return ofSession(settings) ? std::optional(Zone()) : std::nullopt;
 }
 
-std::optional<Zone> Zone::load(std::string_view name) {
+std::optional<Zone> Zone::load(std::string_view name, const Settings& settings) {
+  if (!isPlaceName(name)) return std::nullopt;
   Rules rules;
-  if (!isPlaceName(name) || !cctz::load_time_zone(std::string(name), &rules.zone)) return std::nullopt;
+  if (settings.zones) rules.ofServer = settings.zones(name);
+  if (settings.zones ? !rules.ofServer : !cctz::load_time_zone(std::string(name), &rules.zone)) return std::nullopt;
   Zone zone;
   zone.rules_ = std::make_shared<Rules>(rules);
   return zone;
 }
 
 int64_t Zone::lookUpMoment(int64_t moment) const {
+  if (rules_->ofServer) return offsetIn(*rules_->ofServer, moment, &Transitions::Change::moment);
   const cctz::seconds sinceUnixEpoch(floorDivide(moment, kSecond) + kUnixEpochSeconds);
   return rules_->zone.lookup(cctz::time_point<cctz::seconds>(sinceUnixEpoch)).offset * kSecond;
 }
 
 int64_t Zone::lookUpLocal(int64_t local) const {
+  if (rules_->ofServer)
+    return offsetIn(*rules_->ofServer, local, [](const auto& change) { return change.moment + change.offset; });
   const CivilDate date = toCivil(floorDivide(local, kDay));
   const int64_t clock = floorModulo(local, kDay);
   const auto found = rules_->zone.lookup(cctz::civil_second(date.year, date.month, date.day, clock / kHour,

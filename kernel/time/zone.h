@@ -1,14 +1,30 @@
-// Time zones, from this machine's IANA database.
+// Time zones, by the server's rules. Without a server, this machine's IANA database stands in.
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "kernel/environment.h"
 
 namespace domino::kernel::time {
+
+/// The changes of a zone's offset. Times are in seconds since 1970, and offsets in seconds east of UTC.
+struct Transitions {
+  /// No zone changes before 1800. By 2100 each follows a fixed rule, and so repeats with the calendar.
+  static constexpr int64_t kFirst = -5'364'662'400;
+  static constexpr int64_t kCycleStart = 4'102'444'800;
+  static constexpr int64_t kCycle = int64_t{146'097} * 86'400;
+
+  struct Change {
+    int64_t moment;
+    int64_t offset;  ///< From then on.
+  };
+  /// In order, from one at kFirst up to the end of the first cycle.
+  std::vector<Change> changes;
+};
 
 /// Offsets are in microseconds east of UTC. Local times count from 2000-01-01 as a timestamp does.
 class Zone {
@@ -31,7 +47,7 @@ class Zone {
  private:
   struct Rules;
 
-  static std::optional<Zone> load(std::string_view name);
+  static std::optional<Zone> load(std::string_view name, const Settings& settings);
   int64_t lookUpMoment(int64_t moment) const;
   int64_t lookUpLocal(int64_t local) const;
 

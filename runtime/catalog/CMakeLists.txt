@@ -1,10 +1,12 @@
-domino_library(catalog COLD PUBLIC domino_postgres)
+domino_library(catalog COLD PUBLIC domino_postgres PRIVATE PkgConfig::XXHASH)
 
-set(routines sql/migrations.sql sql/inspect.sql sql/meaning.sql sql/publish.sql sql/follow.sql sql/poll.sql
-             sql/guard.sql sql/life.sql sql/progress.sql
-             sql/requests.sql sql/sync.sql sql/views.sql sql/ownership.sql sql/grants.sql sql/publications.sql)
+set(routines
+  inspect objections rights facts dependencies generated publish follow poll guard ddl life progress
+  requests sync views ownership publications upgrade grants)
+list(TRANSFORM routines REPLACE .+ sql/\\0.sql)
 domino_embed(domino_catalog preludeSql sql/prelude.sql)
 domino_embed(domino_catalog tablesSql sql/tables.sql)
+domino_embed(domino_catalog migrationsSql sql/migrations.sql)
 domino_embed(domino_catalog routinesSql ${routines})
 domino_embed(domino_catalog eventTriggersSql sql/event_triggers.sql)
 

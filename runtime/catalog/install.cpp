@@ -1,13 +1,16 @@
 #include "runtime/catalog/install.h"
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include "runtime/catalog/server.h"
 #include "runtime/catalog/slots.h"
+#include "runtime/sink/install.h"
 
 namespace domino::embedded {
 extern const std::string_view preludeSql;
 extern const std::string_view tablesSql;
+extern const std::string_view migrationsSql;
 extern const std::string_view routinesSql;
 extern const std::string_view eventTriggersSql;
 }  // namespace domino::embedded
@@ -16,7 +19,19 @@ namespace domino::catalog {
 
 namespace {
 
-constexpr int64_t kFormat = 2;
+constexpr int64_t kFormat = 3;
+
+/// Differs for another release, and after an upgrade of the server.
+std::string routinesDigest(const pg::Connection& connection) {
+  const std::string all = fmt::format("{} {} {}{}", connection.serverVersion() / 10000, sink::kObjectsVersion,
+                                      embedded::routinesSql, embedded::eventTriggersSql);
+  return fmt::format("{:016x}", XXH3_64bits(all.data(), all.size()));
+}
+
+bool isCurrent(pg::Connection& connection) {
+  return connection.query("SELECT to_jsonb(i) ->> 'routines' = $1 FROM domino_private.installation i",
+                          {routinesDigest(connection)}).boolean(0, 0);
+}
 
 /// Runs `sql` in the open transaction, and gives false if the role may not.
 bool executeIfAllowed(pg::Connection& connection, std::string_view sql) {
@@ -82,8 +97,7 @@ std::string installationId(pg::Connection& connection) {
 }
 
 void upgradeIfOlder(pg::Connection& connection) {
-  if (connection.execute("SELECT format FROM domino_private.installation").integer(0, 0) < kFormat)
-    install(connection);
+  if (!isCurrent(connection)) install(connection);
 }
 
 std::vector<std::string> install(pg::Connection& connection, const std::string& serviceRole) {
@@ -101,9 +115,14 @@ std::vector<std::string> install(pg::Connection& connection, const std::string& 
     require(executeIfAllowed(connection, "CREATE SCHEMA domino"), "this role may not create schemas",
             fmt::format("Run GRANT CREATE ON DATABASE {} TO the role.",
                         pg::quoteIdentifier(connection.database())));
-    connection.execute(std::string(embedded::tablesSql));
   }
+  connection.execute(std::string(upgrade ? embedded::migrationsSql : embedded::tablesSql));
   connection.execute(std::string(embedded::routinesSql));
+  if (!isCurrent(connection)) {
+    // After a move, every stream is planned anew, and the types in its old plan mean nothing.
+    connection.execute("UPDATE domino_private.streams SET old_sink = true WHERE NOT domino_private.has_moved()");
+    connection.query("UPDATE domino_private.installation SET routines = $1", {routinesDigest(connection)});
+  }
   handOver(connection, serviceRole);
   executeIfAllowed(connection, embedded::eventTriggersSql);
   transaction.commit();

@@ -8,11 +8,12 @@
 
 namespace domino::catalog {
 
+/// The connection needs pg::useOwnSettings().
 /// Installs or upgrades the catalog, and makes the slot of a new one. Gives warnings. With `serviceRole`,
 /// that role becomes the catalog's owner; otherwise it keeps the one that it has.
 std::vector<std::string> install(pg::Connection& connection, const std::string& serviceRole = {});
 
-/// For the service, which cannot work on a catalog of an earlier format.
+/// For the service, which needs the very tables and routines of its own release.
 void upgradeIfOlder(pg::Connection& connection);
 
 /// Any role may ask.

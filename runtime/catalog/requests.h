@@ -1,10 +1,12 @@
 // The stream statements that clients have submitted.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "kernel/environment.h"
 #include "runtime/postgres/connection.h"
 
 namespace domino::catalog {
@@ -17,6 +19,8 @@ struct Request {
   std::string transaction;
   /// It has had its effect, and only lacks its outcome.
   bool applied;
+  /// The caller's standard_conforming_strings.
+  bool hasConformingStrings = true;
 };
 
 /// Those that are pending, or that a service began and did not finish, in order.
@@ -41,20 +45,28 @@ class AsCaller {
   AsCaller(const AsCaller&) = delete;
   ~AsCaller();
 
-  /// The schemas that the caller's search_path comes to, as a value for search_path.
-  const std::string& schemas() const { return schemas_; }
+  /// False if the service may not become the role, and so has stayed itself.
+  bool hasRole() const { return hasRole_; }
+  bool isSuperuser() const { return isSuperuser_; }
+  /// The caller's settings of syntax, which the transaction does not get. Its search_path lists the schemas
+  /// that the caller's comes to.
+  const std::map<std::string, std::string>& syntax() const { return syntax_; }
   /// Where the caller's new objects go; empty if nowhere.
   const std::string& firstSchema() const { return firstSchema_; }
 
  private:
   pg::Connection& connection_;
-  std::string schemas_;
+  bool hasRole_ = false;
+  bool isSuperuser_ = false;
+  std::map<std::string, std::string> syntax_;
   std::string firstSchema_;
 };
 
-/// Runs DDL with exactly a role's privileges, in the open transaction. Whatever code it calls cannot leave
-/// the role.
-void executeAs(pg::Connection& connection, const std::string& role, const std::string& searchPath,
-               const std::string& sql);
+/// Runs a command with exactly a role's privileges, under the search_path and transform_null_equals of `syntax`.
+/// Whatever code it calls cannot leave the role.
+void executeAs(pg::Connection& connection, const std::string& role, const kernel::Settings& syntax, const std::string& sql);
+
+/// Throws unless the role may read every row and column of the table.
+void requireFullRead(pg::Connection& connection, const std::string& role, kernel::Oid table);
 
 }  // namespace domino::catalog

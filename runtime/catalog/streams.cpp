@@ -7,6 +7,7 @@
 
 #include "ir/catalog.h"
 #include "ir/print.h"
+#include "ir/sorted_columns.h"
 
 namespace domino::catalog {
 
@@ -21,9 +22,12 @@ State parseState(std::string_view name) {
   return static_cast<State>(std::find(std::begin(kStateNames), std::end(kStateNames), name) - kStateNames);
 }
 
-template <typename Oids>
-std::string oidArray(const Oids& oids) {
-  return fmt::format("{{{}}}", fmt::join(oids, ","));
+bool callsServer(const delta::Plan& plan) {
+  return std::ranges::any_of(plan.operators, [](const delta::Operator& op) { return std::holds_alternative<delta::ServerCall>(op.node); });
+}
+
+bool ordersText(const delta::Plan& plan) {
+  return std::ranges::any_of(delta::sortedColumns(plan), [&](ir::ColumnId column) { return !plan.columns[column].type.collation.version.empty(); });
 }
 
 std::set<Oid> userTypesOf(const delta::Plan& plan) {
@@ -70,7 +74,7 @@ std::optional<StreamRecord> readStream(pg::Connection& connection, StreamId id) 
   constexpr const char* kAwait = "SELECT FROM domino_private.progress WHERE stream = $1 FOR SHARE";
   constexpr const char* kRead =
       "SELECT c.oid, relation, query::oid, version, on_error = 'skip', plan, revision, planned_revision,"
-      " state, last_error, building, severed, behind, owner <> c.relowner, request,"
+      " state, last_error, building, severed, behind, owner <> c.relowner OR old_sink, request,"
       " generation, epoch, system_id, timeline, lsn, layouts"
       " FROM domino_private.streams s JOIN domino_private.progress p ON p.stream = s.id"
       " JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1";
@@ -94,7 +98,7 @@ std::optional<StreamRecord> readStream(pg::Connection& connection, StreamId id) 
                       .building = boolean(),
                       .severed = boolean(),
                       .behind = boolean(),
-                      .ownerChanged = boolean(),
+                      .needsNewSink = boolean(),
                       .request = integer(),
                       .progress = {.generation = integer(),
                                    .epoch = integer(),
@@ -128,13 +132,12 @@ std::vector<StreamId> readersOf(pg::Connection& connection, StreamId id) {
       {id}));
 }
 
-void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan, const Modes& modes,
-               const std::vector<Oid>& functions, int revision) {
+void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan, const Modes& modes, int revision) {
   connection.query(
-      "UPDATE domino_private.streams SET plan = $2, has_history = $3, functions = $4, types = $5,"
-      " planned_revision = $6, meaning = '{}' WHERE id = $1",
-      {id, ir::toJson(plan), plan.hasHistory, oidArray(functions), oidArray(userTypesOf(plan)), revision});
-  connection.query("SELECT domino_private.note_meaning($1)", {id});
+      "UPDATE domino_private.streams SET plan = $2, has_history = $3, types = $4, planned_revision = $5,"
+      " calls_server = $6, orders_text = $7, old_sink = false WHERE id = $1",
+      {id, ir::toJson(plan), plan.hasHistory, pg::arrayOf(userTypesOf(plan)), revision, callsServer(plan), ordersText(plan)});
+  connection.query("SELECT domino_private.note_dependencies($1)", {id});
 
   connection.query("DELETE FROM domino_private.sources WHERE stream = $1", {id});
   for (const auto& [table, mentions] : modes) {
@@ -162,21 +165,24 @@ Modes readModes(pg::Connection& connection, StreamId id) {
   return modes;
 }
 
-pg::Connection::Request setState(StreamId id, State state, const std::optional<std::string>& error) {
-  return {
-      "UPDATE domino_private.streams SET building = false, state = CASE WHEN severed THEN 'failed' ELSE $2 "
-      "END,"
-      " last_error = CASE WHEN severed THEN last_error ELSE $3 END WHERE id = $1",
-      {id, kStateNames[static_cast<size_t>(state)], error}};
+pg::Connection::Request setState(StreamId id, State state, const std::optional<Failure>& failure) {
+  return {"UPDATE domino_private.streams SET building = false, state = CASE WHEN severed THEN 'failed' ELSE $2 END,"
+          " last_error = CASE WHEN severed THEN last_error ELSE $3 END, full_error = CASE WHEN NOT severed THEN $4 END WHERE id = $1",
+          {id, kStateNames[static_cast<size_t>(state)], failure ? std::optional(failure->summary) : std::nullopt,
+           failure ? failure->withValues : std::nullopt}};
+}
+
+void followMissed(pg::Connection& connection) {
+  connection.prepared("SELECT domino_private.follow_missed()");
 }
 
 pg::Connection::Request advance(const StreamRecord& record, const Progress& next) {
   const Progress& last = record.progress;
   return {
-      "SELECT domino_private.advance($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+      "SELECT domino_private.advance($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
       {record.id, last.generation, pg::formatLsn(last.lsn), next.generation, pg::formatLsn(next.lsn),
        next.epoch, next.systemId, next.timeline,
-       next.layouts == last.layouts ? std::nullopt : std::optional(next.layouts), record.plannedRevision}};
+       next.layouts == last.layouts ? std::nullopt : std::optional(next.layouts), record.plannedRevision, kStateNames[static_cast<size_t>(record.state)]}};
 }
 
 }  // namespace domino::catalog

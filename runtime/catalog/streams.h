@@ -43,7 +43,8 @@ struct StreamRecord {
   bool building;
   bool severed;
   bool behind;
-  bool ownerChanged;
+  /// Its table has another owner, or an earlier release made the functions that write it.
+  bool needsNewSink;
   int64_t request;  ///< 0 if none.
   Progress progress;
 
@@ -67,14 +68,20 @@ std::vector<StreamId> readersOf(pg::Connection& connection, StreamId id);
 
 using Modes = std::map<Oid, std::vector<ir::Mode>>;
 
-/// Stores a plan with all that follows from it: the sources, and what the stream's meaning depends on.
-void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan, const Modes& modes,
-               const std::vector<Oid>& functions, int revision);
+/// Stores a plan with all that follows from it: the sources, and what the stream's rows depend on.
+void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan, const Modes& modes, int revision);
 Modes readModes(pg::Connection& connection, StreamId id);
 
+/// Why a stream has failed.
+struct Failure {
+  std::string summary;  ///< It shows no row's values, so anyone may see it.
+  std::optional<std::string> withValues;
+};
+
 /// It also ends a build. A severed stream stays failed.
-pg::Connection::Request setState(StreamId id, State state,
-                                 const std::optional<std::string>& error = std::nullopt);
+pg::Connection::Request setState(StreamId id, State state, const std::optional<Failure>& failure = std::nullopt);
+/// Follows the changes of PostgreSQL's catalog that no event trigger has.
+void followMissed(pg::Connection& connection);
 /// Fails with kFenced unless the stream is as `record` has it.
 pg::Connection::Request advance(const StreamRecord& record, const Progress& next);
 inline constexpr std::string_view kFenced = "DM001";

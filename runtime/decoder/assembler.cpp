@@ -7,23 +7,39 @@ namespace domino::decoder {
 
 using pgoutput::ProtocolError;
 
-Assembler::Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters)
+Assembler::Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters, bool readsText)
     : eventsTable_(options.eventsTable),
       log_(log),
       listener_(listener),
       counters_(counters),
       batcher_(log),
       ticker_(options.tickSize, options.tickInterval),
-      position_(log.end()) {}
+      position_(log.end()) {
+  if (readsText) recoder_.emplace(options.endpoint.connect({.applicationName = "domino decoder"}));
+}
 
 Assembler::~Assembler() {
   log_.abandonTick();
 }
 
 void Assembler::consume(std::string_view message) {
+  counters_.bytes += message.size();
+  const pgoutput::Message parsed = parser_.parse(message);
+  if (recoder_ && recode(message, parsed)) return;
   messageSize_ = message.size();
-  counters_.bytes += messageSize_;
-  std::visit([this](const auto& parsed) { take(parsed); }, parser_.parse(message));
+  std::visit([this](const auto& one) { take(one); }, parsed);
+}
+
+bool Assembler::recode(std::string_view message, const pgoutput::Message& parsed) {
+  const bool isChange = std::holds_alternative<pgoutput::Change>(parsed);
+  if (!isChange || (current().isNew && recoder_->keep(message))) {
+    recoder_->flush([this](const pgoutput::Change& change, size_t size) {
+      messageSize_ = size;
+      take(change);
+    });
+  }
+  if (const auto* relation = std::get_if<pgoutput::Relation>(&parsed)) recoder_->define(*relation);
+  return isChange;
 }
 
 void Assembler::reach(Lsn position) {

@@ -7,6 +7,7 @@
 
 #include "runtime/decoder/batcher.h"
 #include "runtime/decoder/decoder.h"
+#include "runtime/decoder/recoder.h"
 #include "runtime/decoder/ticker.h"
 
 namespace domino::decoder {
@@ -15,8 +16,8 @@ namespace domino::decoder {
 /// What it has not published when it goes is abandoned.
 class Assembler {
  public:
-  /// It adds to `counters` as it goes.
-  Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters);
+  /// It adds to `counters` as it goes. With `readsText`, the messages have their values as text.
+  Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters, bool readsText = false);
   Assembler(const Assembler&) = delete;
   ~Assembler();
 
@@ -30,6 +31,7 @@ class Assembler {
   /// Shows all up to position() in the log, and tells the listener. Inside a transaction it does nothing.
   void publish();
 
+  const std::optional<Recoder>& recoder() const { return recoder_; }
   Lsn position() const { return position_; }
   bool inTransaction() const { return transaction_.has_value(); }
   /// All zero before the first transaction.
@@ -45,6 +47,8 @@ class Assembler {
     Lsn commitEnd;
   };
 
+  /// Gives false if the message is not for the recoder, which then has no change left.
+  bool recode(std::string_view message, const pgoutput::Message& parsed);
   void take(const pgoutput::Begin& begin);
   void take(const pgoutput::Commit& commit);
   void take(const pgoutput::Change& change);
@@ -64,6 +68,7 @@ class Assembler {
   Listener& listener_;
   Counters& counters_;
   pgoutput::Parser parser_;
+  std::optional<Recoder> recoder_;
   Batcher batcher_;
   Ticker ticker_;
 

@@ -14,13 +14,13 @@ using namespace std::chrono_literals;
 constexpr size_t kCopyHeaderSize = 19;
 constexpr uint16_t kCopyTrailer = 0xFFFF;
 
-/// Runs a statement to its end and gives true, or cancels it when a stop is requested.
+/// Runs a statement to its end and gives true, or gives up the connection when a stop is requested.
 bool runStatement(Session& session, pg::Connection& connection, const std::string& sql,
                   const std::function<void(std::string_view)>& consume) {
   CopyChannel channel(connection, sql);
   while (!channel.isDone()) {
     if (session.waiter.isStopped()) {
-      connection.cancel();
+      connection.socket()->cut();
       return false;
     }
     if (channel.receive(consume) == 0 && !channel.isDone()) session.waiter.wait(1s, channel.socket());
@@ -33,10 +33,10 @@ bool runStatement(Session& session, pg::Connection& connection, const std::strin
 
 void readInBulk(Session& session, pg::Connection& connection, const std::string& slot, Lsn until,
                 const std::function<void()>& onSlotFree) {
-  Assembler assembler(session.options, session.log, session.listener, session.counters);
+  Assembler assembler(session.options, session.log, session.listener, session.counters, session.readsText);
   bool isFirst = true;
   bool finished =
-      runStatement(session, connection, bulkReadSql(session.options, slot, until), [&](std::string_view row) {
+      runStatement(session, connection, bulkReadSql(session.options, slot, until, session.readsText), [&](std::string_view row) {
         pgoutput::Cursor cursor(row);
         if (isFirst) {
           isFirst = false;

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 namespace domino::decoder {
 
@@ -30,7 +31,7 @@ void Waiter::wait(std::chrono::nanoseconds timeout, int descriptor) const {
 }
 
 CopyChannel::CopyChannel(pg::Connection& connection, const std::string& sql)
-    : connection_(connection.handle()) {
+    : connection_(connection.handle()), socket_(connection.socket()) {
   if (!PQsendQuery(connection_, sql.c_str())) failConnection();
 }
 
@@ -48,11 +49,17 @@ size_t CopyChannel::receive(const std::function<void(std::string_view)>& consume
       break;
     }
     std::unique_ptr<char, decltype(&PQfreemem)> owner(data, PQfreemem);
+    noteWaiting(false);
     consume({data, static_cast<size_t>(size)});
     ++count;
   }
   if (phase_ == Phase::Ending) takeResults();
+  if (count == 0) noteWaiting(true);
   return count;
+}
+
+void CopyChannel::noteWaiting(bool waits) {
+  if (std::exchange(waits_, waits) != waits) socket_->toggleWaiting();
 }
 
 void CopyChannel::takeResults() {

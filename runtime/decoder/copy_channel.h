@@ -38,6 +38,8 @@ class CopyChannel {
  public:
   /// Sends a statement that copies out, or START_REPLICATION, and waits for nothing.
   CopyChannel(pg::Connection& connection, const std::string& sql);
+  CopyChannel(const CopyChannel&) = delete;
+  ~CopyChannel() { noteWaiting(false); }
 
   /// Reads the socket once, gives each whole message to `consume`, and returns their number.
   size_t receive(const std::function<void(std::string_view)>& consume);
@@ -51,10 +53,14 @@ class CopyChannel {
  private:
   enum class Phase { Starting, Copying, Ending, Done };
 
+  /// The channel waits for the server from a receive() that found nothing, until one finds something.
+  void noteWaiting(bool waits);
   void takeResults();
   [[noreturn]] void failConnection() const;
 
   pg_conn* connection_;
+  std::shared_ptr<pg::Socket> socket_;
+  bool waits_ = false;
   Phase phase_ = Phase::Starting;
 };
 

@@ -16,6 +16,9 @@ using namespace std::chrono_literals;
 /// How long the server may take to notice that the slot's last reader has gone.
 constexpr Clock::duration kSlotPatience = 3s;
 
+/// "No binary output function available for type".
+constexpr std::string_view kNoBinaryForm = "42883";
+
 /// One replication connection, and the bulk reads before its stream.
 class Attempt {
  public:
@@ -32,7 +35,8 @@ class Attempt {
     if (session_.mayReadInBulk && planBulkRead(options_, status, session_.log.end())) {
       try {
         catchUp();
-      } catch (const pg::Error&) {
+      } catch (const pg::Error& error) {
+        if (error.sqlState == kNoBinaryForm && !session_.readsText) throw;
         // The next attempt streams. If the trouble is not with bulk reading alone, it shows there.
         session_.mayReadInBulk = false;
         return;
@@ -73,7 +77,7 @@ class Attempt {
       bool isLast = *until + options_.bulkThreshold > status.walEnd;
       // The walsender must go over the same WAL before it sends anything, and can do that meanwhile: from the
       // start if we read a copy of the slot, and otherwise once the server has decoded all.
-      const std::optional<std::string> copy = isLast ? copySlot(bulk, options_.slot) : std::nullopt;
+      const std::optional<std::string> copy = isLast && !status.followsStandbys ? copySlot(bulk, options_.slot) : std::nullopt;
       if (copy) startStream(*until);
       readInBulk(session_, bulk, copy.value_or(options_.slot), *until, [&] {
         if (isLast && !copy) startStream(*until);
@@ -83,7 +87,7 @@ class Attempt {
     }
   }
 
-  void startStream(Lsn position) { stream_.emplace(connection_, startReplicationSql(options_, position)); }
+  void startStream(Lsn position) { stream_.emplace(connection_, startReplicationSql(options_, position, session_.readsText)); }
 
   Session& session_;
   const Options& options_;
@@ -124,7 +128,13 @@ void Decoder::run(std::stop_token stop) {
                   .waiter = Waiter(stop),
                   .syncer = Periodic(state.options.syncInterval, [&state] { state.log.sync(); })};
   std::string server;
-  while (!stop.stop_requested()) Attempt(session, server).run();
+  while (!stop.stop_requested()) {
+    try {
+      Attempt(session, server).run();
+    } catch (const pg::Error& error) {
+      if (error.sqlState != kNoBinaryForm || std::exchange(session.readsText, true)) throw;
+    }
+  }
   showCounters();
 }
 

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/postgres/endpoint.h"
 #include "runtime/tlog/log.h"
 
 namespace domino::decoder {
@@ -17,7 +18,7 @@ using tlog::Lsn;
 using tlog::Oid;
 
 struct Options {
-  std::string conninfo;
+  pg::Endpoint endpoint;
   std::string slot;
   std::vector<std::string> publications;
   /// Under load a tick ends at the first commit past this many bytes, or past this time.

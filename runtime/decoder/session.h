@@ -40,6 +40,8 @@ struct Session {
   Periodic syncer;
   /// Cleared once the server has refused a bulk read.
   bool mayReadInBulk = true;
+  /// Set while the changes have values that the server cannot send in binary.
+  bool readsText = false;
 };
 
 }  // namespace domino::decoder

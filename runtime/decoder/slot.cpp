@@ -25,25 +25,30 @@ std::string quoteOption(std::string_view text) {
   return quoted + '\'';
 }
 
+std::string peekSql(const Options& options, const std::string& slot, Lsn until, bool asText) {
+  return fmt::format("pg_logical_slot_peek_binary_changes({}, '{}', NULL, 'proto_version', '1', 'binary', '{}',"
+                     " 'messages', 'true', 'publication_names', {})",
+                     pg::quoteLiteral(slot), pg::formatLsn(until), !asText, pg::quoteLiteral(publicationList(options)));
+}
+
 }  // namespace
 
 pg::Connection connect(const Options& options, bool replication) {
-  pg::Connection connection(options.conninfo,
-                            {.applicationName = "domino decoder", .replication = replication});
-  // The last setting frees the slot soon if we are killed while the server decodes in bulk.
-  connection.execute(
-      "SET search_path = pg_catalog, pg_temp; SET statement_timeout = 0; SET idle_session_timeout = 0; "
-      "SET client_connection_check_interval = 500");
-  return connection;
+  return options.endpoint.connect({.applicationName = "domino decoder", .replication = replication});
 }
 
 SlotStatus readSlotStatus(pg::Connection& connection, const std::string& slot) {
   pg::Result result = connection.execute(fmt::format(
-      R"sql(SELECT extract(epoch FROM pg_postmaster_start_time()), pg_current_wal_flush_lsn(),
+      R"sql(SELECT extract(epoch FROM pg_postmaster_start_time()),
+              least(pg_current_wal_flush_lsn(), (
+                SELECT min(coalesce(standby.restart_lsn, '0/0'))
+                FROM regexp_matches(lower(current_setting('synchronized_standby_slots', true)), '[a-z0-9_]+', 'g') name
+                  LEFT JOIN pg_replication_slots standby ON standby.slot_name = name[1])),
               coalesce(restart_lsn, '0/0'), coalesce(confirmed_flush_lsn, '0/0'), active,
               EXISTS (SELECT FROM regexp_matches(lower(current_setting('synchronous_standby_names')),
                                                  '"([^"]*)"|([^[:space:],()]+)', 'g') name
-                      WHERE coalesce(name[1], name[2]) IN ('*', lower(current_setting('application_name'))))
+                      WHERE coalesce(name[1], name[2]) IN ('*', lower(current_setting('application_name')))),
+              current_setting('synchronized_standby_slots', true) <> ''
             FROM pg_replication_slots WHERE slot_name = {})sql",
       pg::quoteLiteral(slot)));
   if (result.rows() == 0)
@@ -53,7 +58,7 @@ SlotStatus readSlotStatus(pg::Connection& connection, const std::string& slot) {
           .restart = pg::parseLsn(result.view(0, 2)),
           .confirmed = pg::parseLsn(result.view(0, 3)),
           .isActive = result.boolean(0, 4),
-          .isSynchronousStandby = result.boolean(0, 5)};
+          .isSynchronousStandby = result.boolean(0, 5), .followsStandbys = result.boolean(0, 6)};
 }
 
 std::optional<std::string> copySlot(pg::Connection& connection, const std::string& slot) try {
@@ -80,19 +85,28 @@ std::optional<Lsn> planBulkRead(const Options& options, const SlotStatus& status
   return position + span;
 }
 
-std::string startReplicationSql(const Options& options, Lsn position) {
+std::string startReplicationSql(const Options& options, Lsn position, bool asText) {
   return fmt::format(
-      "START_REPLICATION SLOT {} LOGICAL {} "
-      "(proto_version '1', binary 'true', messages 'true', publication_names {})",
-      pg::quoteIdentifier(options.slot), pg::formatLsn(position), quoteOption(publicationList(options)));
+      "START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', binary '{}', messages 'true', publication_names {})",
+      pg::quoteIdentifier(options.slot), pg::formatLsn(position), !asText, quoteOption(publicationList(options)));
 }
 
-std::string bulkReadSql(const Options& options, const std::string& slot, Lsn until) {
-  return fmt::format(
-      "COPY (SELECT data FROM pg_logical_slot_peek_binary_changes({}, '{}', NULL, "
-      "'proto_version', '1', "
-      "'binary', 'true', 'messages', 'true', 'publication_names', {})) TO STDOUT (FORMAT binary)",
-      pg::quoteLiteral(slot), pg::formatLsn(until), pg::quoteLiteral(publicationList(options)));
+std::string bulkReadSql(const Options& options, const std::string& slot, Lsn until, bool asText) {
+  return fmt::format("COPY (SELECT data FROM {}) TO STDOUT (FORMAT binary)", peekSql(options, slot, until, asText));
+}
+
+std::vector<pgoutput::Begin> peekTransactions(pg::Connection& connection, const Options& options, Lsn until) {
+  const pg::Result rows = connection.query(
+      fmt::format("SELECT (array_agg(data) FILTER (WHERE kind = 'B'))[1] FROM {}, chr(get_byte(data, 0)) kind"
+                  " GROUP BY xid::text HAVING bool_or(kind IN ('I', 'U', 'D', 'T')) ORDER BY 1",
+                  peekSql(options, options.slot, until, /*asText=*/true)),
+      {}, pg::Format::Binary);
+  std::vector<pgoutput::Begin> begins;
+  for (int row = 0; row < rows.rows(); ++row) {
+    const auto begin = std::get<pgoutput::Begin>(pgoutput::Parser().parse(rows.view(row, 0)));
+    if (begin.commit.lsn < until) begins.push_back(begin);
+  }
+  return begins;
 }
 
 }  // namespace domino::decoder

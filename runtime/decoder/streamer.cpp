@@ -2,13 +2,15 @@
 
 #include <utility>
 
+#include "kernel/endian.h"
+
 namespace domino::decoder {
 
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Clock::duration kStatusInterval = 5s;
+constexpr Clock::duration kStatusInterval = 3s;
 /// How soon to look again while the slot is confirmed short of the log's end.
 constexpr Clock::duration kConfirmPoll = 50ms;
 constexpr Clock::duration kIdlePoll = 1s;
@@ -22,16 +24,12 @@ constexpr Clock::duration kBurstWindow = 1ms;
 constexpr size_t kBurstMessages = 12;
 constexpr size_t kFloodMessages = 100;
 
-void appendInt64(std::string& message, uint64_t value) {
-  for (int shift = 56; shift >= 0; shift -= 8) message += static_cast<char>(value >> shift);
-}
-
 }  // namespace
 
 Streamer::Streamer(Session& session, CopyChannel& channel)
     : session_(session),
       channel_(channel),
-      assembler_(session.options, session.log, session.listener, session.counters),
+      assembler_(session.options, session.log, session.listener, session.counters, session.readsText),
       watch_(session.options.watchInterval, [this] { lookAtServer(); }) {}
 
 void Streamer::run() {
@@ -86,14 +84,15 @@ void Streamer::sendStatusIfDue(Clock::time_point now) {
 void Streamer::sendStatus(Lsn flushed, Clock::time_point now) {
   auto sinceUnixEpoch = std::chrono::system_clock::now().time_since_epoch() / 1us;
   std::string message = "r";
-  appendInt64(message, assembler_.position());
+  kernel::appendBigEndian<uint64_t>(message, assembler_.position());
   // The application's commits wait for a synchronous standby. One that names no flushed position is never
   // chosen.
   Lsn named = session_.isSynchronousStandby ? 0 : flushed;
-  appendInt64(message, named);
-  appendInt64(message, named);
-  appendInt64(message, sinceUnixEpoch - pgoutput::kEpochMicros);
-  message += '\0';  // No reply is wanted.
+  kernel::appendBigEndian<uint64_t>(message, named);
+  kernel::appendBigEndian<uint64_t>(message, named);
+  kernel::appendBigEndian<uint64_t>(message, sinceUnixEpoch - pgoutput::kEpochMicros);
+  // Replies show that a quiet connection still works.
+  message += static_cast<char>(now - lastStatus_ >= kStatusInterval);
   channel_.send(message);
   confirmed_ = std::max(confirmed_, flushed);
   lastStatus_ = now;
@@ -109,6 +108,12 @@ void Streamer::lookAtServer() try {
 }
 
 bool Streamer::heedServer(Clock::time_point now) {
+  const std::optional<Recoder>& recoder = assembler_.recoder();
+  if (recoder && now - recoder->lastNeeded() > session_.options.watchInterval && !assembler_.inTransaction()) {
+    session_.readsText = false;
+    return true;
+  }
+
   const pgoutput::Begin& latest = assembler_.latestBegin();
   bool isLate = latest.commitTime != 0 && serverTime_ - latest.commitTime > kLateMicros;
   if (now - lastLook_ >= kLookSpacing && (isLate || !hasLooked_)) {

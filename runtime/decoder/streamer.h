@@ -15,8 +15,8 @@ class Streamer {
   /// `channel` has been sent START_REPLICATION, at the log's end or before it.
   Streamer(Session& session, CopyChannel& channel);
 
-  /// Returns when a stop is requested, when it is so far behind that a bulk read would be quicker, or when
-  /// the slot must be let go to be advanced.
+  /// Returns when a stop is requested, when it is so far behind that a bulk read would be quicker, when
+  /// the slot must be let go to be advanced, or when it need no longer be read as text.
   void run();
 
  private:

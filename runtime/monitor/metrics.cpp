@@ -23,6 +23,7 @@ constexpr Metric kMetrics[] = {
     {"stream_rows_out_total", "streams", "rows_out", "Changes written to the stream's table."},
     {"stream_steps_total", "streams", "steps", "Commits of the stream."},
     {"stream_step_seconds_total", "streams", "step_seconds", "Time that the stream's steps took."},
+    {"stream_drifts_total", "streams", "drifts", "Times that the stream was found to differ from its query."},
     {"stream_state_bytes", "streams", "state_bytes", "Size of the stream's state."},
     {"stream_backfill_rows", "streams", "backfill_rows", "Rows that a running backfill has read."},
     {"decoder_lag_bytes", "decoder", "lag_bytes", "WAL past the slot's confirmed position."},

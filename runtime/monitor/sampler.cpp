@@ -1,6 +1,7 @@
 #include "runtime/monitor/sampler.h"
 
 #include "ir/print.h"
+#include "runtime/postgres/endpoint.h"
 #include "runtime/scheduler/alarm.h"
 
 namespace domino::monitor {
@@ -12,15 +13,21 @@ constexpr auto kInterval = std::chrono::seconds(2);
 constexpr auto kOldestTrusted = std::chrono::seconds(15);
 constexpr size_t kSamplesKept = 150;
 
+/// The page has no authentication, so it shows errors without values. It leaves schema public out of names.
 constexpr const char* kSampleSql = R"(
+  BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
   SELECT jsonb_build_object(
     'database', current_database(), 'time', extract(epoch FROM clock_timestamp()),
     'serving', (SELECT running AND workers IS NOT NULL FROM domino.workers),
     'streams', (SELECT coalesce(jsonb_agg(to_jsonb(s) || jsonb_build_object(
+                  'name', shown, 'last_error', p.last_error,
                   'id', p.id, 'revision', p.planned_revision::text, 'lag_seconds', extract(epoch FROM lag),
-                  'step_seconds', extract(epoch FROM time_per_step) * steps) ORDER BY name), '[]')
-                FROM domino.streams s JOIN domino_private.streams p ON p.relation::text = s.name),
-    'sources', (SELECT coalesce(jsonb_agg(v), '[]') FROM domino.stream_sources v),
+                  'step_seconds', extract(epoch FROM time_per_step) * steps) ORDER BY shown), '[]')
+                FROM domino.streams s JOIN domino_private.streams p ON p.relation::text = s.name,
+                  regexp_replace(name, '^public[.]', '') shown),
+    'sources', (SELECT coalesce(jsonb_agg(to_jsonb(v) || jsonb_build_object(
+                  'name', regexp_replace(name, '^public[.]', ''), 'source', regexp_replace(source, '^public[.]', ''))), '[]')
+                FROM domino.stream_sources v),
     'decoder', (SELECT jsonb_agg(v) FROM domino.decoder v), 'tlog', (SELECT jsonb_agg(v) FROM domino.tlog v),
     'workers', (SELECT jsonb_agg(v) FROM domino.workers v)))";
 
@@ -30,13 +37,14 @@ Sampler::Sampler(std::string conninfo)
     : conninfo_(std::move(conninfo)), thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void Sampler::run(const std::stop_token& stop) {
+  const pg::Endpoint endpoint{conninfo_, std::make_shared<pg::Sockets>()};
+  const std::stop_callback onStop(stop, [&] { endpoint.sockets->cutAll(); });
   std::optional<pg::Connection> connection;
   do {
     try {
       if (!connection) {
-        connection.emplace(conninfo_, pg::ConnectOptions{.applicationName = "domino monitor"});
-        connection->execute(
-            "SET search_path = pg_catalog, public; SET statement_timeout = '5s'; SET jit = off");
+        connection = endpoint.connect({.applicationName = "domino monitor"});
+        connection->executeWithin(pg::kLongestSilence, "SET statement_timeout = '5s'");
       }
       sample(*connection);
     } catch (const std::exception& error) {
@@ -48,8 +56,8 @@ void Sampler::run(const std::stop_token& stop) {
 }
 
 void Sampler::sample(pg::Connection& connection) {
-  pg::Transaction transaction(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
-  json sample = json::parse(connection.prepared(kSampleSql).view(0, 0));
+  const auto ask = [&](const std::string& sql) { return connection.executeWithin(pg::kLongestSilence, sql); };
+  json sample = json::parse(ask(kSampleSql).view(0, 0));
   std::map<int64_t, Memory> memories;
   for (const json& stream : sample["streams"]) {
     const int64_t id = stream["id"];
@@ -58,14 +66,14 @@ void Sampler::sample(pg::Connection& connection) {
     const std::string revision = stream["revision"];
     if (memory.revision != revision) {
       const pg::Result stored =
-          connection.prepared("SELECT plan FROM domino_private.streams WHERE id = $1", {id});
+          ask("SELECT plan FROM domino_private.streams WHERE id = " + std::to_string(id));
       memory.plan = ir::print(ir::planFromJson(stored.text(0, 0)));
       memory.revision = revision;
     }
     memory.history.push_back(json::array({sample["time"], stream["lag_seconds"], stream["rows_in"]}));
     if (memory.history.size() > kSamplesKept) memory.history.pop_front();
   }
-  transaction.commit();
+  ask("COMMIT");
 
   const std::lock_guard lock(mutex_);
   latest_ = std::move(sample);

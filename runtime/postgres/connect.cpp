@@ -26,13 +26,12 @@ PGconn* connect(const std::string& conninfo, const ConnectOptions& options) {
     keys.push_back(key);
     values.push_back(value);
   };
+  const std::string timeout = std::to_string(options.timeout.count());
   // The connection string overrides what stands before it, and yields to what stands after.
-  if (!std::getenv("PGCONNECT_TIMEOUT")) set("connect_timeout", "10");
+  if (!std::getenv("PGCONNECT_TIMEOUT")) set("connect_timeout", timeout.c_str());
   set("keepalives_idle", "15");
   set("keepalives_interval", "5");
   set("keepalives_count", "3");
-  // Keepalives rest while sent data is unanswered, and a replication client keeps sending its status.
-  if (options.replication) set("tcp_user_timeout", "60000");
   set("fallback_application_name", options.applicationName.c_str());
   set("dbname", conninfo.c_str());
   set("client_encoding", "UTF8");

@@ -16,6 +16,7 @@ namespace {
 
 constexpr const char* kConnectionFailure = "08006";
 constexpr size_t kMaxStatements = 4096;
+constexpr size_t kLongestName = 63;
 constexpr size_t kCopyChunk = size_t{256} * 1024;
 
 /// libpq's own messages have several lines and a trailing newline.
@@ -69,6 +70,17 @@ bool suggestsStaleStatement(const Error& error) {
   return error.sqlState == "26000" || error.sqlState == "0A000" || error.sqlState.starts_with("42");
 }
 
+/// While it lasts, the connection counts as waiting for the server; or, inside another, as not waiting.
+class Waiting {
+ public:
+  explicit Waiting(Socket& socket) : socket_(socket) { socket_.toggleWaiting(); }
+  Waiting(const Waiting&) = delete;
+  ~Waiting() { socket_.toggleWaiting(); }
+
+ private:
+  Socket& socket_;
+};
+
 }  // namespace
 
 Error errorOf(const pg_conn* connection, const pg_result* result) {
@@ -83,10 +95,15 @@ struct Connection::State {
     return connection.get();
   }
 
+  void close() {
+    connection.reset();
+    if (socket) socket->cut();
+  }
+
   /// For a failure that leaves the protocol in an unknown state.
   [[noreturn]] void abandon() {
     std::string message = oneLine(PQerrorMessage(connection.get()));
-    connection.reset();
+    close();
     throw Error(message, kConnectionFailure);
   }
 
@@ -127,9 +144,10 @@ struct Connection::State {
     while ((size = PQgetCopyData(live(), &data, 0)) > 0) {
       std::unique_ptr<char, decltype(&PQfreemem)> owner(data, PQfreemem);
       try {
+        const Waiting busy(*socket);
         consume({data, static_cast<size_t>(size)});
       } catch (...) {
-        connection.reset();
+        close();
         throw;
       }
     }
@@ -163,9 +181,15 @@ struct Connection::State {
   }
 
   /// Names are never used twice, so a statement that was forgotten here collides with none.
+  ///
+  /// A user's function that runs on this connection must not be able to PREPARE a statement of its own under
+  /// one of them. The server cuts a name from the protocol after 63 bytes, and one from SQL between characters.
+  /// So no SQL can spell a name whose 63rd byte begins a character of two.
   std::string newStatementName() {
     ++statementsOnServer;
-    return "domino_" + std::to_string(++statementsNamed);
+    std::string name = "domino_" + std::to_string(++statementsNamed);
+    name.resize(kLongestName - 1, '_');
+    return name + "\u00B7";
   }
 
   /// The next result of a pipeline; none for a command that was skipped, or that set `failure`.
@@ -193,6 +217,7 @@ struct Connection::State {
     return false;
   }
 
+  std::shared_ptr<Socket> socket;
   std::unique_ptr<PGconn, decltype(&PQfinish)> connection{nullptr, PQfinish};
   std::unique_ptr<PGcancel, decltype(&PQfreeCancel)> canceller{nullptr, PQfreeCancel};
   std::function<void(std::string_view, std::string_view)> noticeHandler;
@@ -206,6 +231,8 @@ Connection::Connection(const std::string& conninfo, const ConnectOptions& option
     : state_(std::make_unique<State>()) {
   state_->connection.reset(connect(conninfo, options));
   if (PQstatus(handle()) != CONNECTION_OK) state_->abandon();
+  state_->socket = std::make_shared<Socket>(PQsocket(handle()));
+  if (options.sockets) options.sockets->add(state_->socket);
   state_->canceller.reset(PQgetCancel(handle()));
   auto receive = [](void* state, const PGresult* notice) {
     const auto& handler = static_cast<State*>(state)->noticeHandler;
@@ -219,11 +246,37 @@ Connection& Connection::operator=(Connection&&) noexcept = default;
 Connection::~Connection() = default;
 
 Result Connection::execute(const std::string& sql) {
+  const Waiting waiting(*state_->socket);
   return state_->complete(PQexec(state_->live(), sql.c_str()));
+}
+
+Result Connection::executeWithin(std::chrono::milliseconds limit, const std::string& sql) {
+  const auto deadline = std::chrono::steady_clock::now() + limit;
+  if (!PQsendQuery(state_->live(), sql.c_str())) state_->abandon();
+  Result last(nullptr);
+  std::optional<Error> failure;
+  for (;;) {
+    while (PQisBusy(handle())) {
+      pollfd input{PQsocket(handle()), POLLIN, 0};
+      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+      if (poll(&input, 1, static_cast<int>(std::max<int64_t>(left.count(), 0))) == 0) {
+        state_->close();
+        throw Error("the server does not answer", kConnectionFailure);
+      }
+      if (!PQconsumeInput(handle()) && !failure) state_->abandon();
+    }
+    PGresult* raw = PQgetResult(handle());
+    if (!raw) break;
+    last = Result(raw);
+    if (PQresultStatus(raw) == PGRES_FATAL_ERROR && !failure) failure = errorOf(handle(), raw);
+  }
+  if (failure) throw Error(*failure);
+  return last;
 }
 
 Result Connection::query(const std::string& sql, const std::vector<Parameter>& parameters, Format format) {
   Arguments arguments(parameters);
+  const Waiting waiting(*state_->socket);
   return state_->complete(PQexecParams(state_->live(), sql.c_str(), arguments.count, nullptr,
                                        arguments.values.data(), arguments.lengths.data(),
                                        arguments.formats.data(), format == Format::Binary));
@@ -231,6 +284,7 @@ Result Connection::query(const std::string& sql, const std::vector<Parameter>& p
 
 Result Connection::prepared(const std::string& sql, const std::vector<Parameter>& parameters, Format format) {
   Arguments arguments(parameters);
+  std::optional<Waiting> waiting(*state_->socket);
   state_->boundStatements();
   auto statement = state_->statements.find(sql);
   bool wasCached = statement != state_->statements.end();
@@ -248,6 +302,7 @@ Result Connection::prepared(const std::string& sql, const std::vector<Parameter>
     state_->statements.erase(sql);
     if (!wasCached || inTransaction()) throw;
   }
+  waiting.reset();
   return prepared(sql, parameters, format);
 }
 
@@ -255,6 +310,7 @@ std::vector<Result> Connection::pipeline(const std::vector<Request>& requests) {
   std::vector<Arguments> arguments;
   arguments.reserve(requests.size());
   for (const Request& request : requests) arguments.emplace_back(request.parameters);
+  const Waiting waiting(*state_->socket);
   state_->boundStatements();
 
   PGconn* connection = state_->live();
@@ -287,26 +343,32 @@ std::vector<Result> Connection::pipeline(const std::vector<Request>& requests) {
   }
   if (!state_->reachSync(failure) || !PQexitPipelineMode(connection)) {
     if (!failure) state_->abandon();
-    state_->connection.reset();
+    state_->close();
   }
   if (failure) throw Error(*failure);
   return results;
 }
 
 void Connection::copyOut(const std::string& sql, const std::function<void(std::string_view)>& consume) {
+  const Waiting waiting(*state_->socket);
   state_->startCopy(sql, PGRES_COPY_OUT);
   state_->receiveCopy(consume);
 }
 
 void Connection::copyIn(const std::string& sql, const std::function<void(const CopyWriter&)>& produce) {
+  const Waiting waiting(*state_->socket);
   state_->startCopy(sql, PGRES_COPY_IN);
   try {
-    produce([&](std::string_view data) { state_->sendCopy(data); });
+    const Waiting busy(*state_->socket);
+    produce([&](std::string_view data) {
+      const Waiting sending(*state_->socket);
+      state_->sendCopy(data);
+    });
   } catch (...) {
     if (isOpen() && PQputCopyEnd(handle(), "the client gave up") > 0) {
       while (PGresult* refusal = PQgetResult(handle())) PQclear(refusal);
     } else {
-      state_->connection.reset();
+      state_->close();
     }
     throw;
   }
@@ -315,6 +377,7 @@ void Connection::copyIn(const std::string& sql, const std::function<void(const C
 }
 
 Result Connection::execute(const std::string& sql, std::string_view copyInput, const CopyWriter& copyOutput) {
+  const Waiting waiting(*state_->socket);
   PGresult* raw = PQexec(state_->live(), sql.c_str());
   ExecStatusType status = PQresultStatus(raw);
   if (status != PGRES_COPY_IN && status != PGRES_COPY_OUT) return state_->complete(raw);
@@ -365,8 +428,14 @@ int Connection::serverVersion() const {
   return PQserverVersion(state_->live());
 }
 
-int Connection::backendPid() const {
-  return PQbackendPID(state_->live());
+int Connection::backendPid() {
+  std::atomic<int>& backend = state_->socket->backend;
+  if (backend == 0) backend = static_cast<int>(execute("SELECT pg_catalog.pg_backend_pid()").integer(0, 0));
+  return backend;
+}
+
+const std::shared_ptr<Socket>& Connection::socket() const {
+  return state_->socket;
 }
 
 std::string Connection::database() const {

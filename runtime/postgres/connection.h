@@ -1,6 +1,7 @@
 // A libpq connection and its results.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -9,6 +10,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "runtime/postgres/socket.h"
 
 struct pg_conn;
 struct pg_result;
@@ -78,9 +81,11 @@ class Result {
 struct ConnectOptions {
   std::string applicationName = "domino";  ///< Unless the connection string has one.
   bool replication = false;
+  std::chrono::seconds timeout{10};  ///< For each host, unless the connection string has one.
+  Sockets* sockets = nullptr;  ///< Gets the connection's socket.
 };
 
-/// Always speaks UTF-8. Every call throws Error. One thread uses it at a time, except for cancel().
+/// Always speaks UTF-8. Every call throws Error. One thread uses it at a time, except for cancel() and socket().
 class Connection {
  public:
   /// `conninfo` follows libpq's conventions; if it is empty, the environment applies.
@@ -91,6 +96,8 @@ class Connection {
 
   /// Any number of statements, by the simple protocol. Gives the last result.
   Result execute(const std::string& sql);
+  /// As execute(), but gives the connection up if the whole answer takes longer than that.
+  Result executeWithin(std::chrono::milliseconds limit, const std::string& sql);
   /// Exactly one statement.
   Result query(const std::string& sql, const std::vector<Parameter>& parameters = {},
                Format format = Format::Text);
@@ -124,7 +131,9 @@ class Connection {
   bool isOpen() const;
   bool inTransaction() const;
   int serverVersion() const;
-  int backendPid() const;
+  /// The server's process, whatever a proxy says. The first call asks the server.
+  int backendPid();
+  const std::shared_ptr<Socket>& socket() const;
   std::string database() const;
   pg_conn* handle() const;
 
@@ -149,6 +158,14 @@ class Transaction {
 /// For users of Connection::handle(): the error of a failed result, or of the connection if there is no
 /// result.
 Error errorOf(const pg_conn* connection, const pg_result* result);
+
+/// As a parameter: an array of numbers.
+template <typename Numbers>
+std::string arrayOf(const Numbers& numbers) {
+  std::string text;
+  for (const auto number : numbers) text += (text.empty() ? "" : ",") + std::to_string(number);
+  return "{" + text + "}";
+}
 
 /// Always quoted.
 std::string quoteIdentifier(std::string_view name);

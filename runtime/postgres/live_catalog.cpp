@@ -36,7 +36,7 @@ bool readsBack(const Result& result, int row) {
 
 }  // namespace
 
-LiveCatalog::LiveCatalog(Connection& connection) : connection_(connection) {
+LiveCatalog::LiveCatalog(Connection& connection, bool xmlIsText) : connection_(connection) {
   const Result path = connection_.prepared(
       "SELECT pg_catalog.current_setting('search_path'), "
       "pg_catalog.unnest(pg_catalog.current_schemas(true))");
@@ -44,6 +44,7 @@ LiveCatalog::LiveCatalog(Connection& connection) : connection_(connection) {
   for (int row = 0; row < path.rows(); ++row) searchPath_.push_back(path.text(row, 1));
   fetch({rowsOf("types", "t.oid < 10000 AND t.typrelid = 0"), rowsOf("casts", "true"),
          rowsOf("collations", "c.oid IN (100, 950)")});
+  types_.find(kernel::oid::Xml)->hasBinaryFormat = !xmlIsText;
   const std::string mayAsk =
       "SELECT FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace "
       "WHERE n.nspname = 'domino' AND p.proname = 'is_aggregate_stream' "
@@ -197,9 +198,13 @@ kernel::Settings readSettings(Connection& connection) {
   return settings;
 }
 
+bool isSyntaxSetting(std::string_view name) {
+  return name == "search_path" || name == "standard_conforming_strings" || name == "quote_all_identifiers" || name == "transform_null_equals";
+}
+
 void adoptSettings(Connection& connection, const kernel::Settings& settings) {
   for (const auto& [name, value] : settings.values) {
-    if (name == "search_path") continue;
+    if (isSyntaxSetting(name)) continue;
     connection.query(
         "SELECT set_config(name, $2, true) FROM pg_settings WHERE name = $1 AND context = 'user'",
         {name, value});

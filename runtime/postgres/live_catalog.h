@@ -11,7 +11,8 @@ namespace domino::pg {
 /// The connection must stay inside one transaction, with the role, search_path and settings that apply.
 class LiveCatalog : public ir::CachedCatalog {
  public:
-  explicit LiveCatalog(Connection& connection);
+  /// With `xmlIsText`, type xml counts as having no binary format. ir/stored_xml.h tells why.
+  explicit LiveCatalog(Connection& connection, bool xmlIsText = false);
 
   std::vector<std::string> tableNames(const std::string& schema) override;
   std::vector<std::string> functionNames(const std::string& schema) override;
@@ -38,8 +39,9 @@ class LiveCatalog : public ir::CachedCatalog {
 
 /// The session's settings on which the values of expressions depend.
 kernel::Settings readSettings(Connection& connection);
-/// Gives the open transaction those of a plan's settings that any role may set. It leaves out search_path,
-/// which is for the bodies of users' functions alone.
+/// Whether a setting changes how SQL is read or names are printed. Such a one is for users' SQL alone.
+bool isSyntaxSetting(std::string_view name);
+/// Gives the open transaction those of a plan's settings that any role may set, but for those of syntax.
 void adoptSettings(Connection& connection, const kernel::Settings& settings);
 
 }  // namespace domino::pg

@@ -1,20 +1,28 @@
-#include <libpq-fe.h>
-
 #include "runtime/postgres/connection.h"
 
 namespace domino::pg {
+
+namespace {
+
+void rollBack(Connection& connection) try {
+  if (connection.inTransaction()) connection.execute("ROLLBACK");
+} catch (const Error&) {
+  // The connection is lost, and the transaction with it.
+}
+
+}  // namespace
 
 Transaction::Transaction(Connection& connection, const std::string& begin) : connection_(connection) {
   try {
     connection_.execute(begin);
   } catch (const Error&) {
-    if (connection_.inTransaction()) PQclear(PQexec(connection_.handle(), "ROLLBACK"));
+    rollBack(connection_);
     throw;
   }
 }
 
 Transaction::~Transaction() {
-  if (open_ && connection_.inTransaction()) PQclear(PQexec(connection_.handle(), "ROLLBACK"));
+  if (open_) rollBack(connection_);
 }
 
 void Transaction::commit() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <semaphore>
 #include <string>
 
@@ -18,7 +19,8 @@ struct Commons {
   codegen::Compiler& compiler;
   std::counting_semaphore<>& repairs;
   std::function<void(const state::Corruption&)> onCorruption;
-  std::function<void(const std::string& reason)> giveUp;
+  /// Says what keeps a database from being served, that waiting will not mend; or, with nothing, that it is fit.
+  std::function<void(const std::string& conninfo, const std::optional<std::string>& fault)> noteFitness;
 };
 
 }  // namespace domino::scheduler

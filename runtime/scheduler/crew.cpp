@@ -55,6 +55,17 @@ void Crew::start(pg::Connection& connection) {
   for (const catalog::StreamListing& listing : listings) open(listing.id, listing.version);
 }
 
+void Crew::stopAtPresent(pg::Connection& connection) {
+  const pg::Lsn present = stream::emitMarker(connection);
+  for (const auto& [id, feed] : feeds()) feed->stopAt(connection, present);
+}
+
+bool Crew::isRead(kernel::Oid table) const {
+  const std::lock_guard lock(mutex_);
+  return (sharedFeed_ && sharedFeed_->hasReaders(table)) ||
+         std::ranges::any_of(loners_, [&](const auto& loner) { return loner.second->feed->hasReaders(table); });
+}
+
 void Crew::sweep(pg::Connection& connection, const std::vector<catalog::StreamListing>& listings) {
   std::set<std::string> stores;
   std::set<std::string> slots{catalog::slotName(connection, catalog::kSharedFeed)};
@@ -85,7 +96,7 @@ std::shared_ptr<stream::Feed> Crew::startFeed(pg::Connection& connection, int64_
   stream::FeedOptions options;
   options.id = id;
   options.directory = logDirectory(id);
-  options.decoder.conninfo = options_.conninfo;
+  options.decoder.endpoint = facilities_.connections.endpoint();
   options.decoder.tickSize = commons_.options.tickSize;
   options.decoder.tickInterval = commons_.options.tickInterval;
   options.log.segmentSize =

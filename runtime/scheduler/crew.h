@@ -14,7 +14,6 @@
 namespace domino::scheduler {
 
 struct CrewOptions {
-  std::string conninfo;
   std::filesystem::path logDirectory;  ///< Each feed has a folder in it.
   /// A decoder has stopped, so the crew must be replaced.
   std::function<void(std::exception_ptr)> onFailure;
@@ -28,6 +27,10 @@ class Crew : public statements::Roster {
 
   /// Clears away what dropped streams have left, and starts the shared feed and every stream.
   void start(pg::Connection& connection);
+
+  /// Leaves nothing unread in the slots, which pg_upgrade would refuse. Nothing else may write any more.
+  void stopAtPresent(pg::Connection& connection);
+  bool isRead(kernel::Oid table) const;
 
   std::shared_ptr<stream::Stream> open(catalog::StreamId id, int version) override;
   std::shared_ptr<stream::Stream> find(catalog::StreamId id) override;

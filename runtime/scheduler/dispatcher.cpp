@@ -9,13 +9,14 @@
 
 #include "runtime/scheduler/alarm.h"
 #include "runtime/stream/logging.h"
+#include "runtime/stream/signals.h"
 
 namespace domino::scheduler {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Each holds a few connections. A DROP may go past it, since it can end one of the others.
+/// Each holds a few connections. A DROP or a PAUSE may go past it, since it can end one of the others.
 constexpr size_t kMostAtOnce = 6;
 constexpr auto kLongStatement = std::chrono::milliseconds(200);
 constexpr auto kRetryDelay = std::chrono::milliseconds(500);
@@ -54,12 +55,14 @@ bool Dispatcher::dispatch(pg::Connection& connection) {
   // Before the query, so that a request that it shows as open has not been finished by one of these.
   std::erase_if(executions_, [](const auto& entry) { return entry.second.ended.load(); });
   const std::vector<catalog::Request> open = catalog::openRequests(connection);
+  const std::set<int64_t> stalled = facilities_.slowQueries.stalledRequests();
+  const auto atWork = [&]() -> size_t { return std::ranges::count_if(executions_, [&](const auto& entry) { return !stalled.contains(entry.first); }); };
   bool someWait = false;
   for (auto request = open.begin(); request != open.end(); ++request) {
     if (executions_.contains(request->id)) continue;
     if (std::any_of(open.begin(), request,
                     [&](const auto& earlier) { return mustFollow(*request, earlier); }) ||
-        executions_.size() >= (statements::isDrop(request->statement) ? 2 * kMostAtOnce : kMostAtOnce)) {
+        (atWork() >= kMostAtOnce && (atWork() >= 2 * kMostAtOnce || !statements::interrupts(request->statement)))) {
       someWait = true;
       continue;
     }
@@ -81,7 +84,7 @@ bool Dispatcher::mustFollow(const catalog::Request& request, const catalog::Requ
   const auto execution = executions_.find(earlier.id);
   const bool takesLong =
       execution != executions_.end() && Clock::now() - execution->second.began > kLongStatement;
-  return !(takesLong && statements::isDrop(request.statement));
+  return !(takesLong && statements::interrupts(request.statement));
 }
 
 void Dispatcher::execute(const catalog::Request& request) {
@@ -89,7 +92,7 @@ void Dispatcher::execute(const catalog::Request& request) {
     statements::execute(facilities_, roster_, request);
   } catch (const std::exception& error) {
     if (facilities_.stopping.stop_requested()) return;
-    logging::warning(fmt::format("request {} will be tried again: {}", request.id, error.what()));
+    logging::warning(fmt::format("request {} will be tried again: {}", request.id, stream::asFailure(error).summary));
     Alarm().wait(facilities_.stopping, kRetryDelay);
   }
 }

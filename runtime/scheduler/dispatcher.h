@@ -12,7 +12,7 @@
 namespace domino::scheduler {
 
 /// The statements of one client run in order. Only a CREATE may pass one that is down to its backfill, and a
-/// DROP one that takes long; within a transaction, none may.
+/// DROP or a PAUSE one that takes long; within a transaction, none may.
 class Dispatcher {
  public:
   Dispatcher(stream::Facilities& facilities, statements::Roster& roster);

@@ -58,12 +58,12 @@ json describeStream(const stream::Figures& figures, stream::Feed& feed) {
 }  // namespace
 
 Reporter::Reporter(Commons& commons, stream::Facilities& facilities, Crew& crew, Barriers& barriers,
-                   int servicePid)
+                   Watchdog& watchdog)
     : commons_(commons),
       facilities_(facilities),
       crew_(crew),
       barriers_(barriers),
-      servicePid_(servicePid),
+      watchdog_(watchdog), servicePid_(watchdog.servicePid()),
       connected_(secondsSince1970()),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
@@ -101,7 +101,7 @@ std::string Reporter::describe(int64_t id, stream::Feed& feed) {
   LogEnd& end = logEnds_[id];
   if (end.position == 0 || end.ticks != counters.ticks || end.size != size)
     end = {counters.ticks, size, feed.end()};
-  return text({{"transactions", counters.transactions},
+  json report({{"transactions", counters.transactions},
                {"rows", counters.rows},
                {"bytes", counters.bytes},
                {"ticks", counters.ticks},
@@ -112,6 +112,9 @@ std::string Reporter::describe(int64_t id, stream::Feed& feed) {
                {"log_bytes", size},
                {"keep_size", commons_.options.tlogKeepSize},
                {"directory", crew_.logDirectory(id).string()}});
+  const pg::Lsn decoded = feed.end();
+  if (const auto since = watchdog_.passedSince(decoded)) report.update({{"behind_at", pg::formatLsn(decoded)}, {"behind_since", *since}});
+  return text(report);
 }
 
 bool Reporter::isCurrent(const Feeds& feeds) {

@@ -7,13 +7,14 @@
 #include <variant>
 
 #include "runtime/scheduler/crew.h"
+#include "runtime/scheduler/watchdog.h"
 
 namespace domino::scheduler {
 
 /// Works on a thread of its own. It writes only what has changed, so an idle service writes no WAL.
 class Reporter {
  public:
-  Reporter(Commons& commons, stream::Facilities& facilities, Crew& crew, Barriers& barriers, int servicePid);
+  Reporter(Commons& commons, stream::Facilities& facilities, Crew& crew, Barriers& barriers, Watchdog& watchdog);
 
  private:
   /// As JSON, but for a stream's: those are many, and mostly unchanged.
@@ -34,6 +35,7 @@ class Reporter {
   stream::Facilities& facilities_;
   Crew& crew_;
   Barriers& barriers_;
+  Watchdog& watchdog_;
   const int servicePid_;
   const double connected_;
   std::optional<Reports> written_;

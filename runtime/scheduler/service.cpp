@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <list>
+#include <set>
 #include <utility>
 
 #include "runtime/scheduler/alarm.h"
@@ -57,6 +59,13 @@ struct Service::State {
     alarm.ring();
   }
 
+  void noteFitness(const std::string& conninfo, const std::optional<std::string>& fault) {
+    const std::lock_guard lock(unfitMutex);
+    if (!fault) return static_cast<void>(unfit.erase(conninfo));
+    unfit.insert(conninfo);
+    if (std::ranges::all_of(options.databases, [&](const std::string& one) { return unfit.contains(one); })) giveUp(*fault);
+  }
+
   void supervise(const std::stop_token& stop) {
     try {
       while (!stop.stop_requested()) {
@@ -84,7 +93,7 @@ struct Service::State {
   /// Returns at a stop, or when the state turns out to be damaged or stuck.
   void runSessions(state::Database& state, const std::stop_token& stop) {
     Commons commons{options, workers, state, compiler, repairs, std::bind_front(&State::onCorruption, this),
-                    giveUp};
+                    std::bind_front(&State::noteFitness, this)};
     std::list<Session> sessions;
     for (const std::string& conninfo : options.databases) sessions.emplace_back(commons, conninfo);
     while (!isCorrupt && !state.disk().isStuck() && alarm.wait(stop, std::chrono::seconds(1))) {
@@ -101,6 +110,8 @@ struct Service::State {
   std::counting_semaphore<> repairs{kRepairsAtOnce};
   std::atomic<bool> isCorrupt = false;
   bool lacksRoom = false;
+  std::mutex unfitMutex;
+  std::set<std::string> unfit;
   Alarm alarm;
   std::jthread supervisor;
 };

@@ -17,6 +17,9 @@
 namespace domino::scheduler {
 namespace {
 
+/// After this long, a stop waits for the server no more.
+constexpr auto kTimeToStop = std::chrono::seconds(3);
+
 /// What waiting will not mend.
 struct Hopeless : std::runtime_error {
   using runtime_error::runtime_error;
@@ -66,13 +69,15 @@ void Session::run(const std::stop_token& stop) {
     try {
       connect(stop);
     } catch (const Hopeless& error) {
-      return commons_.giveUp(error.what());
+      complain(error.what());
+      commons_.noteFitness(conninfo_, error.what());
     } catch (const stream::NewerFormat& error) {
-      return commons_.giveUp(error.what());
+      complain(error.what());
+      commons_.noteFitness(conninfo_, error.what());
     } catch (const state::Corruption& corruption) {
       return commons_.onCorruption(corruption);
     } catch (const std::exception& error) {
-      if (!stop.stop_requested()) complain(stream::asSqlError(error).full());
+      if (!stop.stop_requested()) complain(stream::asFailure(error).summary);
     }
   } while (Alarm().wait(stop, delayAfter(failedAttempts_++)));
 }
@@ -82,31 +87,43 @@ void Session::complain(const std::string& reason) {
     logging::warning(fmt::format("waiting for {}: {}", name_, reason));
 }
 
+pg::Endpoint Session::locate(const std::shared_ptr<pg::Sockets>& sockets) {
+  pg::Connection first(conninfo_, {.timeout = std::chrono::seconds(5), .sockets = sockets.get()});
+  name_ = fmt::format("database \"{}\"", first.database());
+  // The later connections do not wait for a host that is down again, and all reach one server.
+  pg::Endpoint endpoint{pg::conninfoOfHost(first), sockets};
+  if (pg::isPooled(endpoint, first))
+    throw Hopeless(fmt::format("the connection to {} goes through a pooler; give domino serve a direct one", name_));
+  return endpoint;
+}
+
 void Session::connect(const std::stop_token& stop) {
-  pg::Connection control = stream::connectAsService(conninfo_);
-  const std::stop_callback onStop(stop, [&] { control.cancel(); });
-  name_ = fmt::format("database \"{}\"", control.database());
+  const auto sockets = std::make_shared<pg::Sockets>();
+  std::optional<decoder::Periodic> deadline;
+  const std::stop_callback onStop(stop, [&] { deadline.emplace(kTimeToStop, [&] { sockets->cutAll(); }); });
+
+  const pg::Endpoint endpoint = locate(sockets);
+  Watchdog watchdog(endpoint);
+  pg::Connection control = stream::connectAsService(endpoint);
   const std::string installation = admit(control);
-  if (!catalog::tryServiceLock(control)) throw stream::TryAgain("another domino serve has it");
+  if (!watchdog.tryLock()) throw stream::TryAgain("another domino serve has it");
+  catalog::endEarlierService(control);
   catalog::upgradeIfOlder(control);
-  serve(control, installation, stop);
+  catalog::joinService(control);
+  watchdog.beginHeartbeat();
+  serve(endpoint, watchdog, control, installation, stop);
 }
 
 /// Gives a name for the installation that no copy of the database shares.
 std::string Session::admit(pg::Connection& control) {
-  const pg::Result server = control.execute(
-      "SELECT pg_backend_pid(), pg_is_in_recovery(), oid FROM pg_database WHERE datname = "
-      "current_database()");
-  if (server.integer(0, 0) != control.backendPid()) {
-    throw Hopeless(
-        fmt::format("the connection to {} goes through a pooler; give domino serve a direct one", name_));
-  }
-  if (server.boolean(0, 1)) throw stream::TryAgain("the server is a standby");
+  const pg::Result server = control.execute("SELECT pg_is_in_recovery(), oid FROM pg_database WHERE datname = current_database()");
+  if (server.boolean(0, 0)) throw stream::TryAgain("the server is a standby");
   try {
     catalog::checkServer(control);
     const std::string id = catalog::installationId(control);
     wasAdmitted_ = true;
-    return fmt::format("{}-{}", id, server.text(0, 2));
+    commons_.noteFitness(conninfo_, std::nullopt);
+    return fmt::format("{}-{}", id, server.text(0, 1));
   } catch (const pg::Error& error) {
     // A database that was fit once may be in the middle of a restore.
     if (wasAdmitted_ || error.isTransient()) throw;
@@ -114,17 +131,18 @@ std::string Session::admit(pg::Connection& control) {
   }
 }
 
-void Session::serve(pg::Connection& control, const std::string& installation, const std::stop_token& stop) {
-  stream::ConnectionPool connections(conninfo_, control.backendPid());
+void Session::serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg::Connection& control, const std::string& installation, const std::stop_token& stop) {
+  stream::ConnectionPool connections(endpoint, watchdog.servicePid());
   Ending ending(connections);
   const std::stop_callback onStop(stop,
                                   [&] { ending.begin(std::make_exception_ptr(stream::Interrupted())); });
   stream::OpenSnapshots snapshots;
+  stream::SlowQueries slowQueries(connections, std::bind_front(&WorkerPool::noteHeldSteps, &commons_.workers));
   stream::Committer committer(connections, (commons_.workers.size() + 1) / 2,
                               std::bind_front(&WorkerPool::standAside, &commons_.workers));
   stream::Facilities facilities{connections,
                                 committer,
-                                snapshots,
+                                snapshots, slowQueries, std::make_shared<stream::ServerLocale>(connections),
                                 commons_.state,
                                 commons_.compiler,
                                 commons_.repairs,
@@ -135,18 +153,25 @@ void Session::serve(pg::Connection& control, const std::string& installation, co
                                 std::bind_front(&WorkerPool::share, &commons_.workers)};
   Barriers barriers;
   Crew crew(commons_, facilities, barriers,
-            {conninfo_, commons_.options.dataDirectory / "tlog" / installation,
+            {commons_.options.dataDirectory / "tlog" / installation,
              [&](const std::exception_ptr& cause) { ending.begin(cause); }});
-  Dispatcher dispatcher(facilities, crew);
+  facilities.isRead = std::bind_front(&Crew::isRead, &crew);
+  std::optional<Dispatcher> dispatcher(std::in_place, facilities, crew);
   std::optional<Reporter> reporter;
   std::optional<Upkeep> upkeep;
   const auto began = std::chrono::steady_clock::now();
   try {
     crew.start(control);
-    reporter.emplace(commons_, facilities, crew, barriers, control.backendPid());
+    reporter.emplace(commons_, facilities, crew, barriers, watchdog);
     upkeep.emplace(commons_, facilities, crew);
     logging::info(fmt::format("serving {}, with {} streams", name_, crew.streams().size()));
-    dispatcher.run(control);
+    dispatcher->run(control);
+    if (stop.stop_requested()) {
+      dispatcher.reset();
+      upkeep.reset();
+      reporter.reset();
+      crew.stopAtPresent(control);
+    }
   } catch (const std::exception&) {
     ending.begin(std::current_exception());
   }

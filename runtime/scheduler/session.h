@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "runtime/scheduler/commons.h"
+#include "runtime/scheduler/watchdog.h"
 
 namespace domino::scheduler {
 
@@ -19,9 +20,11 @@ class Session {
 
  private:
   void run(const std::stop_token& stop);
+  /// Finds the primary among the hosts.
+  pg::Endpoint locate(const std::shared_ptr<pg::Sockets>& sockets);
   void connect(const std::stop_token& stop);
   std::string admit(pg::Connection& control);
-  void serve(pg::Connection& control, const std::string& installation, const std::stop_token& stop);
+  void serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg::Connection& control, const std::string& installation, const std::stop_token& stop);
   void complain(const std::string& reason);
 
   Commons& commons_;

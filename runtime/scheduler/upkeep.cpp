@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "runtime/stream/logging.h"
@@ -13,7 +14,10 @@ namespace {
 /// How long the application's DDL may queue behind a snapshot of ours before we look.
 constexpr auto kBeat = std::chrono::milliseconds(100);
 constexpr uint64_t kBeatsInASecond = 10;
-constexpr uint64_t kSecondsInAnHour = 3600;
+constexpr uint64_t kRoundsPerRareChore = 300;
+/// The catalog of very many streams or partitions is looked at less often.
+constexpr int kRestPerLook = 100;
+constexpr auto kLongestRest = std::chrono::seconds(3);
 
 }  // namespace
 
@@ -59,24 +63,27 @@ bool Upkeep::tendStreams(Complaints& complaints) {
 void Upkeep::keepCatalog(const std::stop_token& stop) {
   Complaints complaints;
   Alarm alarm;
-  bool hasFollowed = false;
-  uint64_t second = 0;
+  std::chrono::steady_clock::duration rest{};
+  uint64_t round = 0;
   do {
-    attempt(complaints, "follow changes to tables", [&] {
-      facilities_.connections.acquire()->prepared(hasFollowed ? "SELECT domino_private.follow_missed()"
-                                                              : "SELECT domino_private.follow_all()");
-      hasFollowed = true;
-    });
+    const auto began = std::chrono::steady_clock::now();
+    attempt(complaints, "follow changes to tables", [&] { catalog::followMissed(*facilities_.connections.acquire()); });
+    rest = std::clamp<decltype(rest)>(kRestPerLook * (std::chrono::steady_clock::now() - began), std::chrono::seconds(1), kLongestRest);
     attempt(complaints, "drop streams whose tables are gone",
             [&] { statements::dropOrphans(facilities_, crew_); });
     crew_.finishRemovals();
     attempt(complaints, "release tables",
             [&] { statements::releaseTables(*facilities_.connections.acquire()); });
-    if (second++ % kSecondsInAnHour == 0) {
+    if (round++ % kRoundsPerRareChore == 0) {
+      attempt(complaints, "compare time zone rules", [&] {
+        if (!facilities_.locale->isOutOfDate()) return;
+        logging::info("the server has new time zone rules, so the service connects anew");
+        facilities_.connections.endpoint().sockets->cutAll();
+      });
       attempt(complaints, "forget old requests",
               [&] { catalog::forgetOldRequests(*facilities_.connections.acquire()); });
     }
-  } while (alarm.wait(stop, std::chrono::seconds(1)));
+  } while (alarm.wait(stop, rest));
 }
 
 void Upkeep::attempt(Complaints& complaints, const std::string& chore, const std::function<void()>& work) {

@@ -14,6 +14,8 @@ constexpr auto kLongStep = std::chrono::milliseconds(200);
 constexpr auto kHurry = std::chrono::milliseconds(20);
 /// Each may hold a connection.
 constexpr unsigned kMostSpareThreads = 16;
+/// With those that it shares its work with.
+constexpr unsigned kMostThreadsOfStep = 8;
 
 /// The pool of this thread, and the place of its step among the running.
 thread_local const WorkerPool* ownPool = nullptr;
@@ -65,6 +67,12 @@ void WorkerPool::countUntil(Clock::time_point time) {
   step.value() = time;
   ownStep = running_.insert(std::move(step));
   if (time == Clock::time_point() && !queue_.empty()) summon();
+}
+
+void WorkerPool::noteHeldSteps(int change) {
+  const std::lock_guard lock(mutex_);
+  heldSteps_ += change;
+  if (change > 0 && (!queue_.empty() || !alarms_.empty())) summon();
 }
 
 void WorkerPool::Task::start() {
@@ -120,7 +128,7 @@ void WorkerPool::enqueueWhenRested(Task& task) {
 void WorkerPool::summon() {
   if (threads_.size() > running_.size()) {
     wanted_.notify_one();
-  } else if (!stopping_ && threads_.size() < size_ + kMostSpareThreads) {
+  } else if (!stopping_ && threads_.size() < size_ + kMostSpareThreads + heldSteps_ * std::min(size_, kMostThreadsOfStep)) {
     threads_.emplace_back([this] { work(); });
   }
 }

@@ -31,6 +31,9 @@ class WorkerPool {
   /// Calls `wait`. Meanwhile the caller's step, if it is in one of this pool, does not count.
   void standAside(const std::function<void()>& wait);
 
+  /// So many more steps, or fewer, wait for the server with no end in sight. Their threads are made up for.
+  void noteHeldSteps(int change);
+
   /// Someone waits for the tasks: no rest holds them back now, or for a moment to come.
   void hurry();
 
@@ -85,6 +88,7 @@ class WorkerPool {
   /// When each running step stops counting.
   std::multiset<Clock::time_point> running_;
   Clock::time_point hurriesUntil_;
+  int heldSteps_ = 0;
   bool stopping_ = false;
   std::vector<std::thread> threads_;
 };

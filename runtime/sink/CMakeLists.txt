@@ -1,1 +1,1 @@
-domino_library(sink PUBLIC domino_postgres domino_state)
+domino_library(sink PUBLIC domino_postgres domino_state PRIVATE absl::strings)

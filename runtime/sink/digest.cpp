@@ -1,5 +1,6 @@
 #include "runtime/sink/digest.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "ir/catalog.h"
@@ -69,7 +70,8 @@ void dropIndexes(pg::Connection& connection, kernel::Oid table) {
 std::optional<Digest::Term> Digest::termFor(pg::Connection& connection, const kernel::Type& type) {
   const pg::Result facts = connection.query(R"(
       SELECT typcollation <> 0,
-             (SELECT oid::regproc FROM pg_proc WHERE oid = typsend AND provolatile = 'i'),
+             (SELECT format('%s.%I', pronamespace::regnamespace, proname) FROM pg_proc
+              WHERE oid = typsend AND provolatile = 'i'),
              (SELECT bool_and(provolatile = 'i') FROM pg_proc
               WHERE oid IN (typoutput, (SELECT castfunc FROM pg_cast
                                         WHERE castsource = t.oid AND casttarget = 'text'::regtype)))
@@ -103,14 +105,15 @@ std::string Digest::sql(const ColumnSql& column) const {
   if (isInteger_) return fmt::format("COALESCE({}::bigint, 0)", column(terms_.front().position));
   std::vector<std::string> terms;
   for (const Term& term : terms_) terms.push_back(term.before + column(term.position) + term.after);
-  return fmt::format("hash_record_extended(ROW({}), 0)", join(terms));
+  return fmt::format("pg_catalog.hash_record_extended(ROW({}), 0)", join(terms));
 }
 
 void Digest::index(pg::Connection& connection, kernel::Oid table, const ColumnSql& column) const {
   // The OID only keeps the names apart. It is another after a restore.
-  const std::string suffix = fingerprint(sql([&](size_t position) {
+  const std::string definition = sql([&](size_t position) {
     return std::to_string(position) + (hasFields(position) ? " " + fields_.at(position) : "");
-  }));
+  });
+  const std::string suffix = fingerprint(absl::StrReplaceAll(definition, {{"pg_catalog.", ""}}));
   if (keepOnlyIndex(connection, table, suffix) || terms_.empty()) return;
   const std::string name = connection.query("SELECT $1::oid::regclass", {table}).text(0, 0);
   connection.execute(fmt::format("CREATE INDEX domino_{}_{} ON {} (({}))", table, suffix, name, sql(column)));

@@ -12,11 +12,10 @@ constexpr size_t kMessageBytes = 64 << 10;
 /// The present name of the table under the view, if we may copy into it.
 std::optional<std::string> trustedName(pg::Connection& connection, const Layout& layout) {
   const pg::Result table = connection.prepared(R"(
-      SELECT c.oid::regclass FROM pg_rewrite w, pg_depend d, pg_class c, pg_roles owner, pg_roles us
+      SELECT c.oid::regclass FROM pg_rewrite w, pg_depend d, pg_class c
       WHERE w.ev_class = $1::regclass AND d.classid = 'pg_rewrite'::regclass AND d.objid = w.oid
         AND d.refclassid = 'pg_class'::regclass AND c.oid = d.refobjid AND c.relkind IN ('r', 'p')
-        AND owner.oid = c.relowner AND us.rolname = current_user
-        AND (owner.rolsuper OR (NOT us.rolsuper AND pg_has_role(owner.oid, us.oid, 'USAGE')))
+        AND pg_get_userbyid(c.relowner) = current_user
         AND has_table_privilege(c.oid, 'INSERT') AND NOT row_security_active(c.oid)
       LIMIT 1)",
                                                {layout.tableView()});
@@ -28,14 +27,15 @@ std::optional<std::string> trustedName(pg::Connection& connection, const Layout&
 
 bool copyDirectly(pg::Connection& connection, const Layout& layout,
                   const std::function<void(const RowWriter&)>& produce) {
-  const auto isTextual = [](const kernel::Type& type) { return type.textual; };
-  if (std::any_of(layout.types.begin(), layout.types.end(), isTextual)) return false;
+  // COPY would check a padded NULL against its domain.
+  if (std::ranges::any_of(layout.types, [](const kernel::Type& type) { return type.textual || type.oid != type.base; })) return false;
   const auto name = trustedName(connection, layout);
   if (!name) return false;
   // COPY cannot go through the view, but a lock does, and then keeps the table's name and owner as they are.
   connection.execute("LOCK TABLE " + layout.tableView() + " IN ROW EXCLUSIVE MODE");
   if (trustedName(connection, layout) != name) return false;
 
+  const Settings ours = applySettings(connection, layout.triggerSettings);
   connection.copyIn("COPY " + *name + " FROM STDIN (FORMAT binary)",
                     [&](const pg::Connection::CopyWriter& write) {
                       std::string data(kCopyHeader);
@@ -49,6 +49,7 @@ bool copyDirectly(pg::Connection& connection, const Layout& layout,
                       });
                       write(data.append(kCopyTrailer));
                     });
+  applySettings(connection, ours);
   // No lock on the table keeps its schema from being renamed.
   if (trustedName(connection, layout) != name) {
     throw pg::Error("the schema of " + *name + " was renamed while the table was written", "40001");

@@ -10,8 +10,8 @@ namespace domino::sink {
 
 using RowWriter = std::function<void(std::string_view row, int64_t copies)>;
 
-/// Inserts what `produce` writes, in the open transaction. Does nothing and gives false if a type has no
-/// binary format, or if the table's owner could gain from our privileges.
+/// Inserts what `produce` writes, in the open transaction. Does nothing and gives false if a type is a
+/// domain or has no binary format, or if the table belongs to another role than ours.
 bool copyDirectly(pg::Connection& connection, const Layout& layout,
                   const std::function<void(const RowWriter&)>& produce);
 

@@ -14,15 +14,19 @@ namespace domino::sink {
 
 using StreamId = int64_t;
 
+/// Rises when the objects change, so that those of earlier releases are made anew.
+inline constexpr int kObjectsVersion = 2;
+
 /// Makes what a Sink needs, for the table's present owner. The table has the plan's columns, and its primary
 /// key if one is declared. Call it again in the transaction that moves the stream to a new plan or owner.
 void installSink(pg::Connection& connection, StreamId stream, kernel::Oid table, const delta::Plan& plan);
 
-/// Makes what the plan's ServerFunctions need, to run as the table's owner. Those of earlier plans stay.
+/// Makes what the plan's ServerFunctions need, to run as the table's owner. An expression that is there already
+/// stays, for what it calls may have been renamed since the plan was made.
 void installServerFunctions(pg::Connection& connection, StreamId stream, kernel::Oid table,
                             const delta::Plan& plan);
-/// Drops the server functions of all plans but this one.
-void dropOtherServerFunctions(pg::Connection& connection, StreamId stream, const delta::Plan& plan);
+/// Must precede those of a new plan.
+void dropServerFunctions(pg::Connection& connection, StreamId stream);
 
 /// Drops whatever is left of all this, which must precede DROP TABLE. The table keeps its indexes.
 void uninstall(pg::Connection& connection, StreamId stream);

@@ -1,15 +1,17 @@
 // The SQL that writes a stream's table.
 //
 // PL/pgSQL keeps its plans, but finds objects by name. So its text names only objects of ours, and views and
-// functions with standard bodies stand for the table and for users' types, which may be renamed.
+// functions with standard bodies stand for the table and for users' types, which may be renamed. It runs
+// under the creator's search_path, so it qualifies each function, and each operator that is no exact match.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <numeric>
 
 #include "runtime/sink/digest.h"
+#include "runtime/sink/inbound.h"
 #include "runtime/sink/layout.h"
-#include "runtime/sink/transport.h"
+#include "runtime/sink/sink.h"
 
 namespace domino::sink {
 namespace {
@@ -20,6 +22,8 @@ constexpr std::string_view kAsOwner =
 constexpr std::string_view kByIndex =
     "SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off"
     " SET work_mem = '32MB'";
+
+constexpr std::string_view kFirstTwo = "ROWS FROM (pg_catalog.unnest($1), pg_catalog.unnest($2))";
 
 std::string listOf(const std::vector<size_t>& positions, const ColumnSql& column,
                    std::string_view separator = ", ") {
@@ -43,6 +47,9 @@ class Installer {
 
   void install() {
     if (connection_.query("SELECT to_regtype($1)", {layout_.rowType()}).isNull(0, 0)) createRowType();
+    dropObjects(connection_, layout_.stream, {"write", "cast", "domain", "twin"});
+    inbound_.emplace(connection_, layout_.stream, "twin", layout_.rowType(), layout_.types);
+    if (inbound_->type() != layout_.rowType()) collateNames(inbound_->type());
     createViewsAndIndex();
     createCasts();
     createFunctions();
@@ -52,6 +59,10 @@ class Installer {
   std::string castFunction(size_t i) const {
     return sharedName(layout_.stream, "cast" + std::to_string(i + 1));
   }
+  std::string domainFunction(size_t i) const {
+    return sharedName(layout_.stream, "domain" + std::to_string(i + 1));
+  }
+  std::string sent(size_t i) const { return inbound_->field("r", i); }
   static std::string stored(size_t i) { return "t." + fieldName(i); }
   /// A CASE takes the domain off, as a cast would, and the planner then removes it.
   std::string storedBase(size_t i) const {
@@ -59,11 +70,16 @@ class Installer {
     return type.oid == type.base ? stored(i) : "CASE WHEN true THEN " + stored(i) + " END";
   }
   std::string sentBase(size_t i) const {
-    return needsCast(layout_.types[i]) ? castFunction(i) + "(r." + fieldName(i) + ")" : "r." + fieldName(i);
+    return needsCast(layout_.types[i]) ? castFunction(i) + "(" + sent(i) + ")" : sent(i);
+  }
+  /// As the table's column is.
+  std::string sentColumn(size_t i) const {
+    const kernel::Type& type = layout_.types[i];
+    return type.oid == type.base ? sentBase(i) : domainFunction(i) + "(" + sentBase(i) + ")";
   }
   /// As the field of an `image` would be.
   std::string sentImage(size_t i) const {
-    return layout_.types[i].textual ? sentBase(i) + "::text" : "r." + fieldName(i);
+    return layout_.types[i].textual ? sentBase(i) + "::text" : sent(i);
   }
   /// Whether the columns at these positions are the same, byte for byte; composites by their text.
   std::string identical(const std::vector<size_t>& positions, const ColumnSql& left,
@@ -72,7 +88,7 @@ class Installer {
       return listOf(positions,
                     [&](size_t i) { return digest_.hasFields(i) ? "(" + column(i) + ")::text" : column(i); });
     };
-    return fmt::format("record_image_eq(ROW({}), ROW({}))", row(left), row(right));
+    return fmt::format("pg_catalog.record_image_eq(ROW({}), ROW({}))", row(left), row(right));
   }
   ColumnSql by(std::string (Installer::*column)(size_t) const) const {
     return [this, column](size_t i) { return (this->*column)(i); };
@@ -80,15 +96,19 @@ class Installer {
 
   std::string insertFunction() const { return sharedName(layout_.stream, "insert"); }
 
-  // A comparison can use an index only under the column's collation, which prevails over the default one
-  // alone.
   void createRowType() {
     connection_.execute(createCompositeSql(layout_.rowType(), layout_.types));
+    collateNames(layout_.rowType());
+  }
+
+  // A comparison can use an index only under the column's collation, which prevails over the default one
+  // alone.
+  void collateNames(const std::string& composite) {
     for (const size_t i : layout_.locator) {
       const kernel::Type& type = layout_.types[i];
       if ((type.element ? type.element->base : type.base) != kernel::oid::Name) continue;
       connection_.execute(fmt::format(R"(ALTER TYPE {} ALTER ATTRIBUTE {} TYPE {} COLLATE "default")",
-                                      layout_.rowType(), fieldName(i), fieldType(type)));
+                                      composite, fieldName(i), fieldType(type)));
     }
   }
 
@@ -127,49 +147,57 @@ class Installer {
   void createCasts() {
     for (const size_t i : all_) {
       const kernel::Type& type = layout_.types[i];
-      if (!needsCast(type)) continue;
-      connection_.execute(
-          fmt::format("CREATE OR REPLACE FUNCTION {0}({1}) RETURNS {2} STABLE RETURN $1::{2}; GRANT EXECUTE "
-                      "ON FUNCTION {0} TO PUBLIC",
-                      castFunction(i), fieldType(type), type.baseName));
+      const auto create = [&](const std::string& name, const std::string& from, const std::string& to, const std::string& body) {
+        connection_.execute(fmt::format("CREATE FUNCTION {0}({1}) RETURNS {2} STABLE RETURN {3};"
+                                        "GRANT EXECUTE ON FUNCTION {0} TO PUBLIC", name, from, to, body));
+      };
+      if (needsCast(type)) create(castFunction(i), fieldType(type), type.baseName, "$1::" + type.baseName);
+      if (type.oid == type.base) continue;
+      // An outer join pads with NULL whatever the domain says. An element of no array is such a NULL too.
+      create(domainFunction(i), type.baseName, type.name,
+             fmt::format("CASE num_nulls($1) WHEN 0 THEN $1::{0} ELSE (NULL::{0}[])[1] END", type.name));
     }
   }
 
   void createFunctions() {
     const std::string remove = fmt::format(
-        "DELETE FROM {} t USING unnest($1, $2) r (part, place) WHERE t.place = r.place AND t.part = r.part",
-        layout_.placesView());
+        "BEGIN DELETE FROM {} t USING {} r (part, place) WHERE t.place = r.place AND t.part = r.part; {} END",
+        layout_.placesView(), kFirstTwo, kRestorePath);
     connection_.execute(fmt::format(
-        "CREATE OR REPLACE FUNCTION {write}({row}[], bigint[], {row}[], {row}[], boolean) RETURNS void"
+        "CREATE FUNCTION {write}({sent}[], bigint[], {sent}[], {sent}[], boolean, boolean) RETURNS void"
         "  LANGUAGE plpgsql {owner} {index} AS {writeBody};"
-        "CREATE OR REPLACE FUNCTION {remove}(oid[], tid[]) RETURNS void LANGUAGE sql {owner} {index} AS "
+        "CREATE OR REPLACE FUNCTION {remove}(oid[], tid[]) RETURNS void LANGUAGE plpgsql {owner} {index} AS "
         "{removeBody};"
         "CREATE OR REPLACE FUNCTION {read}() RETURNS TABLE (part oid, place tid, image {row})"
         "  LANGUAGE sql {owner} AS {readBody}",
         fmt::arg("write", layout_.writeFunction()), fmt::arg("remove", layout_.removeFunction()),
         fmt::arg("read", layout_.readFunction()), fmt::arg("row", layout_.rowType()),
-        fmt::arg("owner", kAsOwner), fmt::arg("index", kByIndex),
+        fmt::arg("sent", inbound_->type()), fmt::arg("owner", kAsOwner), fmt::arg("index", kByIndex),
         fmt::arg("writeBody", pg::quoteLiteral(writeBody())),
         fmt::arg("removeBody", pg::quoteLiteral(remove)),
         fmt::arg("readBody", pg::quoteLiteral("SELECT part, place, image FROM " + layout_.placesView()))));
+    fixSettings(connection_, {layout_.writeFunction(), layout_.removeFunction()}, layout_.triggerSettings);
     giveToOwner(connection_, table_,
                 {layout_.writeFunction(), layout_.removeFunction(), layout_.readFunction()});
   }
 
-  // Deferred triggers must fire before the function returns: at the commit they would run under our role.
   std::string writeBody() const {
     const std::string match = layout_.access == Layout::Access::PrimaryKey ? keyMatch() : digestMatch();
     return fmt::format(R"(
 DECLARE
-  updated bigint;
+  written bigint;
 BEGIN
   IF $1 IS NOT NULL THEN
     {};
+    GET DIAGNOSTICS written = ROW_COUNT;
+    IF NOT $6 AND written < (SELECT pg_catalog.sum(copies)::bigint FROM pg_catalog.unnest($2) copies) THEN
+      RAISE SQLSTATE '{}' USING MESSAGE = 'a row that was retracted is missing from its table';
+    END IF;
   END IF;
   IF $3 IS NOT NULL THEN
     {};
-    GET DIAGNOSTICS updated = ROW_COUNT;
-    IF updated <> cardinality($3) THEN
+    GET DIAGNOSTICS written = ROW_COUNT;
+    IF written <> pg_catalog.cardinality($3) THEN
       RAISE SQLSTATE '{}' USING MESSAGE = 'a row to be updated is missing from the stream table';
     END IF;
   END IF;
@@ -177,37 +205,38 @@ BEGIN
     {};
   END IF;
   IF $5 THEN
-    SET CONSTRAINTS ALL IMMEDIATE;
+    {}
   END IF;
+  {}
 END)",
-                       deleteSql(match), updateSql(match), kMissingRow, insertSql());
+                       deleteSql(match), kDrifted, updateSql(match), kMissingRow, insertSql(), kFinishWork, kRestorePath);
   }
 
   std::string insertSql() const {
-    if (all_.empty()) return "PERFORM " + insertFunction() + "(cardinality($4))";
-    return fmt::format("INSERT INTO {} SELECT {} FROM unnest($4) r", layout_.tableView(),
-                       listOf(all_, by(&Installer::sentBase)));
+    if (all_.empty()) return "PERFORM " + insertFunction() + "(pg_catalog.cardinality($4))";
+    return fmt::format("INSERT INTO {} SELECT {} FROM pg_catalog.unnest($4) r", layout_.tableView(),
+                       listOf(all_, by(&Installer::sentColumn)));
   }
 
   std::string deleteSql(const std::string& match) const {
     if (layout_.access == Layout::Access::PrimaryKey) {
-      return fmt::format("DELETE FROM {} t USING unnest($1) r WHERE {}", layout_.tableView(), match);
+      return fmt::format("DELETE FROM {} t USING pg_catalog.unnest($1) r WHERE {}", layout_.tableView(), match);
     }
     return fmt::format(
-        R"(DELETE FROM {0} t USING unnest($1, $2) r,
+        R"(DELETE FROM {0} t USING {3} r,
       LATERAL (SELECT part, place FROM {0} p
                WHERE p.digest = {1} AND {2} LIMIT r.unnest) copies
       WHERE t.place = copies.place AND t.part = copies.part)",
         layout_.placesView(), digest_.sql(by(&Installer::sentBase)),
-        identical(all_, [](size_t i) { return "(p.image)." + fieldName(i); }, by(&Installer::sentImage)));
+        identical(all_, [](size_t i) { return "(p.image)." + fieldName(i); }, by(&Installer::sentImage)), kFirstTwo);
   }
 
   std::string updateSql(const std::string& match) const {
     std::vector<size_t> changing = all_;
     for (const size_t position : layout_.locator) std::erase(changing, position);
     if (changing.empty()) return "NULL";
-    return fmt::format("UPDATE {} t SET {} FROM unnest($3) r WHERE {}", layout_.tableView(),
-                       listOf(changing, [&](size_t i) { return fieldName(i) + " = " + sentBase(i); }), match);
+    return fmt::format("UPDATE {} t SET {} FROM pg_catalog.unnest($3) r WHERE {}", layout_.tableView(),
+                       listOf(changing, [&](size_t i) { return fieldName(i) + " = " + sentColumn(i); }), match);
   }
 
   // With a plain `=`, the planner could read a table that it takes to be tiny in full, in the index's order.
@@ -221,7 +250,7 @@ END)",
   std::string keyMatch() const {
     const auto equals = [&](size_t i) {
       const kernel::Type& type = layout_.types[i];
-      if (type.element) return fmt::format("{} BETWEEN {} AND {}", storedBase(i), sentBase(i), sentBase(i));
+      if (type.element) return fmt::format("{0} OPERATOR(pg_catalog.>=) {1} AND {0} OPERATOR(pg_catalog.<=) {1}", storedBase(i), sentBase(i));
       return fmt::format("{} {} ANY (ARRAY[{}])", storedBase(i), keyOperator(i), sentBase(i));
     };
     return listOf(layout_.locator, equals, " AND ");
@@ -244,13 +273,15 @@ END)",
   kernel::Oid table_;
   const Layout& layout_;
   Digest digest_;
+  std::optional<Inbound> inbound_;
   std::vector<size_t> all_;
 };
 
 }  // namespace
 
 void installSink(pg::Connection& connection, StreamId stream, kernel::Oid table, const delta::Plan& plan) {
-  const Layout layout(stream, plan);
+  Layout layout(stream, plan);
+  layout.types = withPresentNames(connection, layout.types);
   Installer(connection, table, layout).install();
 }
 

@@ -24,6 +24,9 @@ struct Layout {
                : plan.sink.appendOnly ? Access::Scan
                                       : Access::Digest) {
     for (const ir::ColumnId column : plan.sink.columns) types.push_back(plan.columns[column].type);
+    const std::string path(plan.settings.valueOr("search_path", ""));
+    triggerSettings = {{"search_path", "pg_catalog, " + (path.empty() ? "" : path + ", ") + "pg_temp"},
+                       {"standard_conforming_strings", std::string(plan.settings.valueOr("standard_conforming_strings", "on"))}};
   }
 
   /// The composite type in which rows travel.
@@ -34,8 +37,8 @@ struct Layout {
   /// It is apart from tableView() as a view has at most as many columns as a table.
   std::string placesView() const { return sharedName(stream, "places"); }
 
-  /// (deleted rows, how many of each, updated rows, inserted rows, whether the step ends). An array may be
-  /// NULL.
+  /// (deleted rows, how many of each, updated rows, inserted rows, whether the step ends, whether a row to
+  /// delete may be missing). An array may be NULL.
   std::string writeFunction() const { return privateName(stream, "write"); }
   /// Gives (part, place, image).
   std::string readFunction() const { return privateName(stream, "read"); }
@@ -47,8 +50,11 @@ struct Layout {
   std::vector<size_t> locator;
   bool unique;
   Access access;
+  /// What users' code on the table runs under. The SQL of our functions must mean the same under any.
+  Settings triggerSettings;
   /// The statement that calls writeFunction().
   std::string writeSql;
+  bool toleratesMissingRows = false;
 };
 
 /// The SQLSTATE with which writeFunction() says that a row to update is not there.

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace domino::sink {
 
 std::string objectName(StreamId stream, std::string_view name) {
@@ -46,29 +44,46 @@ void giveToOwner(pg::Connection& connection, kernel::Oid table, const std::vecto
   connection.execute(sql);
 }
 
-void dropObjects(pg::Connection& connection, const std::string& prefix,
-                 const std::vector<std::string>& kept) {
-  const pg::Result objects = connection.query(R"(
-      SELECT name, command FROM (
-        SELECT 1, proname, pronamespace, 'DROP FUNCTION ' || oid::regprocedure FROM pg_proc
+Settings applySettings(pg::Connection& connection, const Settings& settings) {
+  std::vector<pg::Connection::Request> requests;
+  for (const auto& [name, value] : settings)
+    requests.push_back({"SELECT pg_catalog.current_setting($1), pg_catalog.set_config($1, $2, true)", {name, value}});
+  const std::vector<pg::Result> results = connection.pipeline(requests);
+  Settings previous;
+  for (size_t i = 0; const auto& [name, value] : settings) previous[name] = results[i++].text(0, 0);
+  return previous;
+}
+
+void fixSettings(pg::Connection& connection, const std::vector<std::string>& functions, const Settings& settings) {
+  std::string clauses;
+  for (const auto& [name, value] : settings) clauses += " SET " + pg::quoteIdentifier(name) + " FROM CURRENT";
+  const Settings ours = applySettings(connection, settings);
+  for (const std::string& function : functions) connection.query("ALTER FUNCTION " + function + clauses);
+  applySettings(connection, ours);
+}
+
+void dropObjects(pg::Connection& connection, StreamId stream, const std::vector<std::string>& prefixes) {
+  // One command for each kind, within which the server finds the order.
+  const pg::Result commands = connection.query(R"(
+      SELECT format('DROP %s %s', kind, string_agg(object, ', ')) FROM (
+        SELECT 1, 'FUNCTION', proname, pronamespace, oid::regprocedure::text FROM pg_proc
+        WHERE prolang <> (SELECT oid FROM pg_language WHERE lanname = 'internal')
         UNION ALL
-        SELECT 2, relname, relnamespace, 'DROP VIEW ' || oid::regclass FROM pg_class WHERE relkind = 'v'
+        SELECT 2, 'VIEW', relname, relnamespace, oid::regclass::text FROM pg_class WHERE relkind = 'v'
         UNION ALL
-        SELECT 3, relname, relnamespace, 'DROP TYPE ' || oid::regclass FROM pg_class WHERE relkind = 'c'
-      ) objects (turn, name, schema, command)
-      WHERE starts_with(name, $1) AND schema IN (to_regnamespace('domino_queries'), to_regnamespace('domino_private'))
-      ORDER BY turn)",
-                                              {prefix});
-  std::vector<std::string> commands;
-  for (int i = 0; i < objects.rows(); ++i) {
-    if (std::find(kept.begin(), kept.end(), objects.view(i, 0)) == kept.end())
-      commands.push_back(objects.text(i, 1));
-  }
-  if (!commands.empty()) connection.execute(join(commands, ";"));
+        SELECT 3, 'TYPE', relname, relnamespace, oid::regclass::text FROM pg_class WHERE relkind = 'c'
+        UNION ALL
+        SELECT 3, 'TYPE', typname, typnamespace, oid::regtype::text FROM pg_type WHERE typtype IN ('d', 'r')
+      ) objects (turn, kind, name, schema, object)
+      WHERE name >= $1::name AND name < $2::name AND name ~ $3
+        AND schema IN (to_regnamespace('domino_queries'), to_regnamespace('domino_private'))
+      GROUP BY turn, kind ORDER BY turn)",
+      {objectName(stream, ""), objectName(stream, "~"), fmt::format("^{}[$]({})", stream, join(prefixes, "|"))});
+  for (int i = 0; i < commands.rows(); ++i) connection.execute(commands.text(i, 0));
 }
 
 void uninstall(pg::Connection& connection, StreamId stream) {
-  dropObjects(connection, objectName(stream, ""));
+  dropObjects(connection, stream, {""});
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {

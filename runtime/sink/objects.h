@@ -1,6 +1,7 @@
 // The names of a stream's objects in the server, and what making or dropping any of them takes.
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,9 +23,20 @@ std::string fingerprint(std::string_view definition);
 /// Makes functions of the private schema run as the table's owner, and callable by no one else but us.
 void giveToOwner(pg::Connection& connection, kernel::Oid table, const std::vector<std::string>& functions);
 
-/// Drops the functions, views and types whose objectName() has the prefix and is not among `kept`.
-void dropObjects(pg::Connection& connection, const std::string& prefix,
-                 const std::vector<std::string>& kept = {});
+using Settings = std::map<std::string, std::string>;
+
+/// Sets them for the transaction, and gives what they were.
+Settings applySettings(pg::Connection& connection, const Settings& settings);
+/// Has the functions run under these settings.
+void fixSettings(pg::Connection& connection, const std::vector<std::string>& functions, const Settings& settings);
+
+/// PL/pgSQL that ends a function in which a user's code has run, and undoes what would outlast it: a plain SET,
+/// and a deferred trigger or a held cursor, either of which would run at the commit, under our role.
+inline constexpr std::string_view kFinishWork = "SET CONSTRAINTS ALL IMMEDIATE; EXECUTE 'CLOSE ALL';";
+inline constexpr std::string_view kRestorePath = "PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', false);";
+
+/// Drops the functions, views and types whose objectName() has one of the prefixes.
+void dropObjects(pg::Connection& connection, StreamId stream, const std::vector<std::string>& prefixes);
 
 /// The parts, with the separator between them.
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");

@@ -9,13 +9,11 @@
 #include <map>
 #include <unordered_map>
 
-#include "runtime/sink/objects.h"
-#include "runtime/sink/transport.h"
+#include "runtime/postgres/live_catalog.h"
+#include "runtime/sink/inbound.h"
 
 namespace domino::sink {
 namespace {
-
-using Settings = std::map<std::string, std::string>;
 
 constexpr std::string_view kNamePrefix = "call";
 
@@ -34,7 +32,6 @@ struct Definition {
       identity += '\n' + arguments.emplace_back(plan.columns[column].type).baseName;
     }
     for (const auto& [setting, value] : plan.settings.values) identity += '\n' + setting + '=' + value;
-    // By content, so that a plan that is being rebuilt does not disturb the one that runs.
     name = std::string(kNamePrefix) + fingerprint(identity);
   }
 
@@ -95,66 +92,72 @@ std::string overFields(const Definition& definition) {
 }
 
 /// Rows that the batch gave before it failed stay in the result, and are given again.
-std::string outerBody(const std::string& inner, size_t arguments) {
-  std::vector<std::string> fields;
-  for (size_t i = 0; i < arguments; ++i) fields.push_back("r." + fieldName(i));
+std::string outerBody(const std::string& inner, const Inbound& inbound, size_t arguments) {
+  const auto call = [&](const std::string& row) {
+    std::vector<std::string> fields;
+    for (size_t i = 0; i < arguments; ++i) fields.push_back(inbound.field(row, i));
+    return fmt::format("{0}(ROW({1})::{0})", inner, join(fields));
+  };
   return fmt::format(R"(
 DECLARE
-  arguments {inner};
+  one {type};
 BEGIN
   BEGIN
-    RETURN QUERY SELECT r.ordinality::integer, {inner}(ROW({fields})::{inner}), state, message
+    RETURN QUERY SELECT r.ordinality::integer, {callEach}, state, message
                  FROM pg_catalog.unnest($1) WITH ORDINALITY r;
-    RETURN;
   EXCEPTION
     WHEN {notTheRows} THEN RAISE;
     WHEN OTHERS OR assert_failure THEN ordinal := 0;
   END;
-  FOREACH arguments IN ARRAY $1 LOOP
-    ordinal := ordinal + 1;
-    BEGIN
-      value := {inner}(arguments);
-      state := NULL;
-      message := NULL;
-    EXCEPTION
-      WHEN {notTheRows} THEN RAISE;
-      WHEN OTHERS OR assert_failure THEN
-        value := NULL;
-        state := SQLSTATE;
-        message := SQLERRM;
-    END;
-    RETURN NEXT;
-  END LOOP;
+  IF ordinal IS NOT NULL THEN
+    FOREACH one IN ARRAY $1 LOOP
+      ordinal := ordinal OPERATOR(pg_catalog.+) 1;
+      BEGIN
+        value := {callOne};
+        state := NULL;
+        message := NULL;
+      EXCEPTION
+        WHEN {notTheRows} THEN RAISE;
+        WHEN OTHERS OR assert_failure THEN
+          value := NULL;
+          state := SQLSTATE;
+          message := SQLERRM;
+      END;
+      RETURN NEXT;
+    END LOOP;
+  END IF;
+  {finish}
+  {restore}
 END)",
-                     fmt::arg("inner", inner), fmt::arg("fields", join(fields)),
-                     fmt::arg("notTheRows", kNotTheRows));
+      fmt::arg("type", inbound.type()), fmt::arg("callEach", call("r")), fmt::arg("callOne", call("one")),
+      fmt::arg("notTheRows", kNotTheRows), fmt::arg("finish", kFinishWork), fmt::arg("restore", kRestorePath));
 }
 
-/// Sets them for the transaction, and gives what they were.
-Settings applySettings(pg::Connection& connection, const Settings& settings) {
-  Settings previous;
-  for (const auto& [name, value] : settings) {
-    const pg::Result old = connection.query(
-        "SELECT pg_catalog.current_setting($1), pg_catalog.set_config($1, $2, true)", {name, value});
-    previous[name] = old.text(0, 0);
-  }
-  return previous;
-}
-
-void create(pg::Connection& connection, StreamId stream, const Definition& definition) {
-  const std::string inner = sharedName(stream, definition.name);
+void createInner(pg::Connection& connection, const std::string& inner, const Definition& definition) {
   const std::string result = definition.result.textual ? "text" : definition.result.baseName;
-  dropObjects(connection, objectName(stream, definition.name));
   connection.query(createCompositeSql(inner, definition.arguments));
   connection.query(fmt::format("CREATE FUNCTION {0}({0}) RETURNS {1} STABLE RETURN ({2})::{3}::{1}", inner,
                                result, overFields(definition), definition.result.baseName));
   connection.query("GRANT EXECUTE ON FUNCTION " + inner + " TO PUBLIC");
-  connection.query(
-      fmt::format("CREATE FUNCTION {}({}[]) RETURNS TABLE (ordinal integer, value {}, state text, message "
-                  "text) LANGUAGE plpgsql"
-                  " SECURITY DEFINER SET jit = off SET plan_cache_mode = force_generic_plan AS {}",
-                  privateName(stream, definition.name), inner, result,
-                  pg::quoteLiteral(outerBody(inner, definition.arguments.size()))));
+}
+
+void create(pg::Connection& connection, StreamId stream, const Definition& definition) {
+  const std::string inner = sharedName(stream, definition.name);
+  const std::string outer = privateName(stream, definition.name);
+  if (connection.query("SELECT to_regtype($1)", {inner}).isNull(0, 0)) {
+    createInner(connection, inner, definition);
+  } else {
+    connection.execute("DROP FUNCTION IF EXISTS " + outer);
+    dropObjects(connection, stream, {definition.name + "_"});
+  }
+  const std::vector<kernel::Type> arguments = withPresentNames(connection, definition.arguments);
+  const Inbound inbound(connection, stream, definition.name + "_", inner, arguments);
+  const kernel::Type result = withPresentNames(connection, {definition.result}).front();
+  connection.query(fmt::format(
+      "CREATE FUNCTION {}({}[]) RETURNS TABLE (ordinal integer, value {}, state text, message text)"
+      " LANGUAGE plpgsql SECURITY DEFINER SET jit = off SET plan_cache_mode = force_generic_plan AS {}",
+      outer, inbound.type(), result.textual ? "text" : result.baseName,
+      pg::quoteLiteral(outerBody(inner, inbound, arguments.size()))));
 }
 
 }  // namespace
@@ -170,30 +173,25 @@ void installServerFunctions(pg::Connection& connection, StreamId stream, kernel:
                    {"extra_float_digits", "1"},
                    {"bytea_output", "hex"},
                    {"search_path", "pg_catalog"}});
-  // The owner's path is for the bodies of users' functions. Nothing that we run may be looked up in it.
-  const std::string path = settings.extract("search_path").mapped();
+  std::string& path = settings["search_path"];
+  path += path.empty() ? "pg_temp" : ", pg_temp";
 
-  const Settings ours = applySettings(connection, settings);
+  // The constants in the expressions are read now. The settings of syntax are for users' functions alone.
+  Settings forValues = settings;
+  std::erase_if(forValues, [](const auto& setting) { return pg::isSyntaxSetting(setting.first); });
+  const Settings ours = applySettings(connection, forValues);
   std::vector<std::string> functions;
   for (const auto& [name, definition] : definitions) {
     create(connection, stream, definition);
     functions.push_back(privateName(stream, name));
   }
-  std::string clauses = "SET search_path FROM CURRENT";
-  for (const auto& [name, value] : settings) clauses += " SET " + pg::quoteIdentifier(name) + " FROM CURRENT";
-  const Settings ourPath =
-      applySettings(connection, {{"search_path", path.empty() ? "pg_temp" : path + ", pg_temp"}});
-  for (const std::string& function : functions)
-    connection.query(fmt::format("ALTER FUNCTION {} {}", function, clauses));
-  applySettings(connection, ourPath);
   applySettings(connection, ours);
+  fixSettings(connection, functions, settings);
   giveToOwner(connection, table, functions);
 }
 
-void dropOtherServerFunctions(pg::Connection& connection, StreamId stream, const delta::Plan& plan) {
-  std::vector<std::string> kept;
-  for (const auto& [name, definition] : definitionsOf(plan)) kept.push_back(objectName(stream, name));
-  dropObjects(connection, objectName(stream, kNamePrefix), kept);
+void dropServerFunctions(pg::Connection& connection, StreamId stream) {
+  dropObjects(connection, stream, {std::string(kNamePrefix)});
 }
 
 ServerFunction::ServerFunction(StreamId stream, const delta::Plan& plan, delta::OperatorId call) {

@@ -81,6 +81,7 @@ class Statement {
       request.parameters.push_back(array->take());
     }
     request.parameters.emplace_back(endsStep ? "t" : "f");
+    request.parameters.emplace_back(layout_.toleratesMissingRows ? "t" : "f");
     return request;
   }
   void send(pg::Connection& connection, bool endsStep) {
@@ -109,17 +110,19 @@ bool needsCare(const pg::Error& error) {
 
 Sink::Sink(pg::Connection& connection, StreamId stream, const delta::Plan& plan) {
   auto layout = std::make_unique<Layout>(stream, plan);
-  // A prepared statement keeps the OIDs of its parameters' types, so a new type of the same name needs a new
-  // text.
-  const pg::Result type = connection.prepared("SELECT $1::regtype::oid", {layout->rowType()});
-  layout->writeSql =
-      fmt::format("SELECT {}($1, $2, $3, $4, $5) -- {}", layout->writeFunction(), type.view(0, 0));
+  // A prepared statement keeps the OIDs of its parameters' types, so a new function needs a new text.
+  const pg::Result function = connection.prepared("SELECT $1::regproc::oid", {layout->writeFunction()});
+  layout->writeSql = fmt::format("SELECT {}($1, $2, $3, $4, $5, $6) -- {}", layout->writeFunction(), function.view(0, 0));
   layout_ = std::move(layout);
 }
 
 Sink::Sink(Sink&&) noexcept = default;
 Sink& Sink::operator=(Sink&&) noexcept = default;
 Sink::~Sink() = default;
+
+void Sink::tolerateMissingRows(bool tolerates) {
+  layout_->toleratesMissingRows = tolerates;
+}
 
 std::optional<Written> Sink::gather(state::NetBuffer& changes, Requests& requests, Mode mode) const {
   if (changes.addedRecords() > kSmallStepRecords || changes.addedBytes() > kSmallStepBytes)

@@ -21,6 +21,9 @@ enum class Mode {
   Careful,  ///< All deletes, then all inserts.
 };
 
+/// The SQLSTATE that says that something was retracted which had never been added.
+inline constexpr std::string_view kDrifted = "DM405";
+
 /// Whether a transaction that failed in Mode::Fast may succeed in Mode::Careful.
 bool needsCare(const pg::Error& error);
 
@@ -35,8 +38,8 @@ struct Written {
 
 struct Layout;
 
-/// No call changes the buffer's contents, so that any can be retried. A retraction that finds no row is
-/// ignored.
+/// No call changes the buffer's contents, so that any can be retried. A retraction that finds no row
+/// fails with kDrifted.
 class Sink {
  public:
   /// Needs installSink(). Afterwards any connection to the database will do.
@@ -44,6 +47,9 @@ class Sink {
   Sink(Sink&&) noexcept;
   Sink& operator=(Sink&&) noexcept;
   ~Sink();
+
+  /// Whether a retraction that finds no row is ignored instead.
+  void tolerateMissingRows(bool tolerates);
 
   /// If the changes are few, appends the request that writes them, for commitRequests().
   std::optional<Written> gather(state::NetBuffer& changes, Requests& requests, Mode mode = Mode::Fast) const;
@@ -58,7 +64,7 @@ class Sink {
   void readPresent(pg::Connection& connection, state::NetBuffer& changes) const;
 
  private:
-  std::unique_ptr<const Layout> layout_;
+  std::unique_ptr<Layout> layout_;
 };
 
 /// Runs the requests as one transaction, in one round trip. Unless `durable`, the commit does not wait for

@@ -1,7 +1,5 @@
 // How rows travel to and from the server: in binary, as a composite type whose fields are c1, c2 and so on.
-//
-// A parameter is decoded under our role, before any function of the stream's owner is entered. So the fields
-// have no domains, whose checks could run anything.
+// The fields have no domains, for the reason that inbound.h gives.
 #pragma once
 
 #include <cstdint>

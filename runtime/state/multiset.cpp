@@ -125,6 +125,7 @@ size_t Multiset::addToOneLeaf(Cell& root, std::span<const kernel::Record> record
     LeafBuilder merged(kNodeBytes);
     uint32_t kept = 0;
     size_t taken = 0;
+    int64_t negatives = 0;
     // It may end overfull by one row, as after an insert.
     for (; belongs(taken) && (taken == 0 || merged.sizeWith(leaf, kept) <= kNodeBytes); ++taken) {
       const std::string_view row = records[taken].row.view();
@@ -133,12 +134,15 @@ size_t Multiset::addToOneLeaf(Cell& root, std::span<const kernel::Record> record
       while (next < leaf.count() && (order = compare(leaf.row(next), row)) < 0) ++next;
       merged.append(leaf, kept, next);
       kept = next + (order == 0);
-      const int64_t weight = records[taken].weight + (order == 0 ? leaf.number(next) : 0);
+      const int64_t before = order == 0 ? leaf.number(next) : 0;
+      const int64_t weight = before + records[taken].weight;
+      negatives += (weight < 0) - (before < 0);
       if (weight != 0) merged.append(weight, row);
     }
     const uint32_t passed = merged.count();
     merged.append(leaf, kept, leaf.count());
     if (merged.count() > 0) {
+      negativeRows_ += negatives;
       index = std::max(passed, 1U) - 1;
       merged.finish(tableAt(path_.size() - 1), *cell);
       if (isOverfull(*cell)) splitAlongPath();
@@ -159,6 +163,7 @@ void Multiset::prefetch(std::span<const kernel::Record> records) {
 int64_t Multiset::add(Cell& root, std::string_view row, int64_t weight) {
   if (root.size == 0) {
     if (weight != 0) Node::create(roots_, root, 0, weight, row);
+    negativeRows_ += weight < 0;
     return weight;
   }
   return addAtPath(locate(root, row, path_), row, weight);
@@ -168,6 +173,7 @@ int64_t Multiset::addAtPath(bool found, std::string_view row, int64_t weight) {
   const auto [leaf, index] = path_.back();
   Table& table = tableAt(path_.size() - 1);
   if (found) {
+    negativeRows_ -= Node(*leaf).number(index) < 0;
     weight += Node(*leaf).number(index);
     if (weight == 0) {
       eraseAlongPath();
@@ -178,6 +184,7 @@ int64_t Multiset::addAtPath(bool found, std::string_view row, int64_t weight) {
     Node::insert(table, *leaf, index, weight, row);
     if (isOverfull(*leaf)) splitAlongPath();
   }
+  negativeRows_ += weight < 0;
   return weight;
 }
 

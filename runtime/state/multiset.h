@@ -52,6 +52,8 @@ class Multiset {
 
   /// Each cell's key() has rows. Its value is not for the caller.
   Table::Scan scanKeys(std::string_view prefix = {}) { return Table::Scan(roots_, prefix); }
+  /// How many more rows have a negative weight than when the store was opened.
+  int64_t negativeRows() const { return negativeRows_; }
   bool isWhollyCached() const { return nodes_.isWhollyCached(); }
   uint64_t approximateBytes() const { return roots_.approximateBytes() + nodes_.approximateBytes(); }
 
@@ -127,6 +129,7 @@ class Multiset {
   Table& roots_;
   Table& nodes_;
   Order order_;
+  int64_t negativeRows_ = 0;
   Path path_;
   std::vector<Cursor*> cursors_;
 };

@@ -113,6 +113,12 @@ void Store::checkpoint(std::string_view metadata) {
   writer.checkpoint(metadata);
 }
 
+bool Store::hasNegativeRows() const {
+  return std::ranges::any_of(lanes_, [](const Store* lane) {
+    return std::ranges::any_of(lane->multisets_, [](const auto& entry) { return entry.second.negativeRows() > 0; });
+  });
+}
+
 size_t Store::cachedBytes() const {
   size_t bytes = 0;
   for (const Store* lane : lanes_) bytes += lane->cachedBytes_;

@@ -51,6 +51,9 @@ class Store {
   /// the process at once, and a crash of the machine after Database::sync(). Cells stay where they are.
   void checkpoint(std::string_view metadata);
 
+  /// Whether a row of a multiset has come to a negative weight since the store was opened, and still has it.
+  bool hasNegativeRows() const;
+
   size_t cachedBytes() const;
   /// The size of the whole store, or of one operator's tables and multisets, roughly.
   uint64_t approximateBytes() const;

@@ -9,7 +9,6 @@
 namespace domino::stream {
 
 namespace {
-/// Version 1 has no lanes.
 constexpr int kVersion = 2;
 }  // namespace
 
@@ -23,8 +22,9 @@ std::optional<Checkpoint> parseCheckpoint(const std::optional<std::string>& stor
   if (!text) return std::nullopt;
   std::istringstream fields(*text);
   Checkpoint c;
-  fields >> c.epoch >> c.log >> c.planDigest >> c.revision >> c.position >> c.sinkPosition >> c.layouts;
-  if (fields && !fields.eof()) fields >> c.lanes;
+  fields >> c.epoch >> c.log >> c.planDigest >> c.revision >> c.position >> c.sinkPosition;
+  // A plan without a Source has no layouts, so that two spaces meet.
+  std::getline(fields.ignore(), c.layouts, ' ') >> c.lanes;
   return fields ? std::optional(c) : std::nullopt;
 }
 

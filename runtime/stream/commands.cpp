@@ -1,4 +1,5 @@
 // What statements do to a stream, on the statement's own thread.
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include <thread>
@@ -140,7 +141,7 @@ void Stream::resume(int64_t request) {
       throw pg::Error(fmt::format("stream {} cannot go on: {}", before.name, before.lastError), "55000", "",
                       "REFRESH STREAM ... DISCARD HISTORY computes it anew from the present rows.");
     }
-    const auto setState = [&](State state, const std::optional<std::string>& error) {
+    const auto setState = [&](State state, const std::optional<catalog::Failure>& error) {
       catalog::run(*job_.facilities.connections.acquire(), catalog::setState(job_.id, state, error));
     };
     job_.acceptsLatePartitions =
@@ -154,10 +155,10 @@ void Stream::resume(int64_t request) {
         catchUp(job_, *run_);
       }
     } catch (const pg::Error& error) {
-      if (isTransient(error)) throw;
+      if (isTransient(error) || (dynamic_cast<const Drift*>(&error) && !job_.plan->hasHistory)) throw;
       // A paused stream goes on as far as it would have come without the pause.
       const bool goesOn = before.state == State::Paused && run_;
-      setState(goesOn ? State::Running : State::Failed, goesOn ? std::nullopt : std::optional(error.full()));
+      setState(goesOn ? State::Running : State::Failed, goesOn ? std::nullopt : std::optional(asFailure(error)));
       if (!goesOn) throw;
       load();
     }
@@ -183,8 +184,12 @@ std::string Stream::explain() {
   // A backfill keeps its turn for long.
   const std::string bare = ir::print(plan) + "Rows and state are shown only while the stream is running.\n";
   if (record->building) return bare;
-  const Turn turn(*this, false);
-  if (!run_ || job_.record.plannedRevision != record->plannedRevision) return bare;
+  // So does a function that hangs.
+  ++claims_;
+  const absl::Cleanup goOn = [this] { wake_(); };
+  const std::unique_lock turn(turn_, 2s);
+  --claims_;
+  if (!turn || !run_ || job_.record.plannedRevision != record->plannedRevision) return bare;
   return ir::print(plan, [&](delta::OperatorId id) {
     std::string note;
     if (const auto rows = run_->dataflow().rowsOut(id)) note = fmt::format("rows: {}", *rows);

@@ -37,8 +37,8 @@ int probationFor(int64_t microseconds) {
 
 }  // namespace
 
-void Committer::commit(Standing& standing, kernel::Oid table, const sink::Requests& requests, bool durable) {
-  Entry entry{standing, table, requests, durable};
+void Committer::commit(Standing& standing, kernel::Oid table, const sink::Requests& requests, bool durable, std::atomic<int>& backend) {
+  Entry entry{standing, table, requests, durable, backend};
   if (standing.alone_ > 0) {
     --standing.alone_;
   } else {
@@ -115,7 +115,7 @@ std::vector<Committer::Outcome> Committer::commitTogether(pg::Connection& connec
   std::vector<kernel::Oid> tables;
   tables.reserve(party.size());
   for (const Entry* member : party) tables.push_back(member->table);
-  const pg::Result barred = connection.prepared(kAreBarred, {fmt::format("{{{}}}", fmt::join(tables, ","))});
+  const pg::Result barred = connection.prepared(kAreBarred, {pg::arrayOf(tables)});
 
   std::vector<Outcome> outcomes;
   std::vector<const Entry*> sharers;
@@ -144,7 +144,9 @@ void Committer::commitAlone(const Entry& entry, ConnectionPool::Use use) {
   const int before = std::exchange(entry.standing.alone_, kProbation);
   sink::Requests requests = entry.requests;
   requests.push_back({kMicroseconds, {}});
-  const auto results = sink::commitRequests(*connections_.acquire(use), std::move(requests), entry.durable);
+  const auto connection = connections_.acquire(use);
+  entry.backend = connection->backendPid();
+  const auto results = sink::commitRequests(*connection, std::move(requests), entry.durable);
   entry.standing.alone_ = std::max(before, probationFor(results[entry.requests.size()].integer(0, 0)));
 }
 

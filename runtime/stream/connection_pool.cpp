@@ -12,16 +12,11 @@ namespace {
 constexpr ptrdiff_t kMostIdle = 8;
 }  // namespace
 
-pg::Connection connectAsService(const std::string& conninfo) {
-  pg::Connection connection(conninfo);
-  connection.execute(
-      "SET search_path = pg_catalog, pg_temp; SET domino.internal_modify = on; SET domino.following = on;"
-      "SET lock_timeout = '100ms'; SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0;"
-      "SET idle_session_timeout = 0; SET default_transaction_isolation = 'read committed';"
-      "SET default_transaction_read_only = off; SET synchronous_commit = local; SET row_security = off;"
-      "SET standard_conforming_strings = on; SET jit = off; SET client_min_messages = warning;"
-      "SET client_connection_check_interval = '1s'; SET extra_float_digits = 1;"
-      "SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'transaction_timeout';"
+pg::Connection connectAsService(const pg::Endpoint& endpoint) {
+  pg::Connection connection = endpoint.connect();
+  connection.executeWithin(pg::kLongestSilence,
+      "SET domino.internal_modify = on; SET domino.following = on; SET lock_timeout = '100ms';"
+      "SET synchronous_commit = local; SET row_security = off;"
       // Autovacuum gives way only to one who has waited this long.
       "SELECT set_config('deadlock_timeout', '50ms', false) WHERE "
       "has_parameter_privilege('deadlock_timeout', 'SET')");
@@ -32,21 +27,21 @@ ConnectionPool::Lease ConnectionPool::acquire(Use use) {
   std::set<int> lost;
   {
     std::lock_guard lock(mutex_);
-    if (canceller_) throw Interrupted();
+    if (isClosed_) throw Interrupted();
     lost = lost_;
     if (const auto found = std::ranges::find(idle_, use, &Entry::use); found != idle_.end() && lost.empty()) {
       leased_.splice(leased_.begin(), idle_, found);
       return {*this, leased_.begin()};
     }
   }
-  pg::Connection connection = connectAsService(conninfo_);
+  pg::Connection connection = connectAsService(endpoint_);
   if (catalog::joinService(connection) != servicePid_) {
     throw pg::Error("the connection that holds the service's lock was lost", "08006");
   }
   for (const int pid : lost) catalog::endLostBackend(connection, pid);
   const int pid = connection.backendPid();
   std::lock_guard lock(mutex_);
-  if (canceller_) throw Interrupted();
+  if (isClosed_) throw Interrupted();
   for (const int ended : lost) lost_.erase(ended);
   leased_.push_front({std::move(connection), use, pid});
   return {*this, leased_.begin()};
@@ -70,13 +65,8 @@ void ConnectionPool::release(Entries::iterator entry) {
 
 void ConnectionPool::close() {
   std::lock_guard lock(mutex_);
-  if (canceller_) return;
-  // A cancel that arrives between two statements is lost, and the next may wait for a standby for ever.
-  canceller_.emplace(std::chrono::milliseconds(200), [this] {
-    const std::lock_guard held(mutex_);
-    for (Entry& entry : leased_) entry.connection.cancel();
-  });
-  canceller_->hurry();
+  isClosed_ = true;
+  for (const Entry& entry : leased_) entry.connection.socket()->cut();
 }
 
 }  // namespace domino::stream

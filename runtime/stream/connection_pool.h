@@ -3,18 +3,16 @@
 
 #include <list>
 #include <mutex>
-#include <optional>
 #include <set>
 #include <string>
 
-#include "runtime/decoder/periodic.h"
-#include "runtime/postgres/connection.h"
+#include "runtime/postgres/endpoint.h"
 
 namespace domino::stream {
 
 /// Connects with the settings that all of the service's SQL relies on, whatever the role's defaults are.
 /// No statement waits for a lock for more than a moment, as the application's would queue behind it.
-pg::Connection connectAsService(const std::string& conninfo);
+pg::Connection connectAsService(const pg::Endpoint& endpoint);
 
 /// Any thread may use it. It must outlive its leases.
 class ConnectionPool {
@@ -34,8 +32,8 @@ class ConnectionPool {
  public:
   /// `servicePid` holds the service's lock. A connection that does not see it has reached another server, or
   /// has outlived the lock, and is refused.
-  ConnectionPool(std::string conninfo, int servicePid)
-      : conninfo_(std::move(conninfo)), servicePid_(servicePid) {}
+  ConnectionPool(pg::Endpoint endpoint, int servicePid)
+      : endpoint_(std::move(endpoint)), servicePid_(servicePid) {}
 
   class Lease {
    public:
@@ -53,21 +51,21 @@ class ConnectionPool {
 
   /// What was sent on a connection that has been lost cannot begin to take effect after this.
   Lease acquire(Use use = kAnyUse);
-  /// Cancels the statements that are running or begin later, and leases no more.
+  const pg::Endpoint& endpoint() const { return endpoint_; }
+  /// Cuts the connections that are in use, and leases no more.
   void close();
 
  private:
   void release(Entries::iterator entry);
 
-  const std::string conninfo_;
+  const pg::Endpoint endpoint_;
   const int servicePid_;
   std::mutex mutex_;
   Entries idle_;
   Entries leased_;
   /// The backends of lost connections, which may still be at work.
   std::set<int> lost_;
-  /// Set once the pool is closed.
-  std::optional<decoder::Periodic> canceller_;
+  bool isClosed_ = false;
 };
 
 }  // namespace domino::stream

@@ -11,6 +11,8 @@
 #include "runtime/state/database.h"
 #include "runtime/stream/committer.h"
 #include "runtime/stream/connection_pool.h"
+#include "runtime/stream/server_locale.h"
+#include "runtime/stream/slow_queries.h"
 #include "runtime/stream/snapshot.h"
 
 namespace domino::stream {
@@ -19,6 +21,8 @@ struct Facilities {
   ConnectionPool& connections;
   Committer& committer;
   OpenSnapshots& snapshots;
+  SlowQueries& slowQueries;
+  std::shared_ptr<ServerLocale> locale;
   state::Database& state;
   codegen::Compiler& compiler;
   /// Limits the rebuilds that no statement asked for, of which a gap starts one for each stream.
@@ -31,6 +35,8 @@ struct Facilities {
   uint32_t workers;
   /// As WorkerPool::share.
   std::function<void(size_t count, const std::function<void(size_t)>& work)> share;
+  /// Whether a stream on any feed reads the table.
+  std::function<bool(kernel::Oid table)> isRead;
   /// Rises whenever a stream is woken, has worked or has new figures. While it stands, none needs a visit.
   std::atomic<uint64_t> activity = 0;
 };

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "runtime/catalog/slots.h"
 #include "runtime/stream/logging.h"
 
 namespace domino::stream {
@@ -13,24 +14,27 @@ namespace {
 
 constexpr uint64_t kBacklogBytes = 8 << 20;
 
-/// Its commit is flushed, and with it all earlier ones.
-Lsn emitMarker(pg::Connection& connection) {
-  return pg::parseLsn(connection.prepared("SELECT pg_logical_emit_message(true, 'domino', '')").view(0, 0));
+decoder::Options completed(pg::Connection& connection, const FeedOptions& feed) {
+  decoder::Options options = feed.decoder;
+  options.slot = catalog::slotName(connection, feed.id);
+  options.publications = {"domino_changes", "domino_inserts"};
+  options.eventsTable = static_cast<Oid>(connection.execute("SELECT 'domino_private.events'::regclass::oid").integer(0, 0));
+  return options;
 }
 
 }  // namespace
 
+Lsn emitMarker(pg::Connection& connection) {
+  return pg::parseLsn(connection.prepared("SELECT pg_logical_emit_message(true, 'domino', '')").view(0, 0));
+}
+
 Feed::Feed(pg::Connection& connection, FeedOptions options)
     : options_(std::move(options)),
       log_(options_.directory, options_.log),
-      check_(std::make_unique<LineageCheck>(connection, options_.decoder.conninfo, options_.id,
+      check_(std::make_unique<LineageCheck>(connection, options_.decoder = completed(connection, options_), options_.id,
                                             options_.directory, log_)),
       lineage_(check_->known().value_or(Lineage{})),
       end_(log_.end()) {
-  options_.decoder.slot = check_->slot();
-  options_.decoder.publications = {"domino_changes", "domino_inserts"};
-  options_.decoder.eventsTable =
-      static_cast<Oid>(connection.execute("SELECT 'domino_private.events'::regclass::oid").integer(0, 0));
   followsStandbys_ =
       connection.execute("SELECT current_setting('synchronized_standby_slots', true) <> ''").boolean(0, 0);
   decoder::Listener& listener = *this;
@@ -78,6 +82,15 @@ void Feed::stop() {
   } catch (const std::system_error& error) {
     logging::warning(fmt::format("the end of the TLog is not durable: {}", error.what()));
   }
+}
+
+void Feed::stopAt(pg::Connection& connection, Lsn position) {
+  {
+    std::unique_lock lock(mutex_);
+    moved_.wait_for(lock, std::chrono::seconds(1), [&] { return end_ > position; });
+  }
+  stop();
+  catalog::advanceSlot(connection, slot(), std::min(log_.durable(), confirmLimit()));
 }
 
 Lsn Feed::end() const {
@@ -142,7 +155,7 @@ size_t Feed::onTick(Lsn end, std::span<const Oid> tables) {
         ++readers;
       }
     };
-    for (Oid table : tables) wakeReadersOf(table);
+    for (Oid table : tables) wakeReadersOf(readers_.contains(table) ? table : Subscription::kUnreadTable);
     if (!tables.empty()) wakeReadersOf(Subscription::kAnyTable);
     end_ = end;
   }

@@ -29,6 +29,9 @@ struct FeedOptions {
   std::function<void(std::exception_ptr)> onFailure;
 };
 
+/// Gives a position after all that has committed. Its commit is flushed, and with it all earlier ones.
+Lsn emitMarker(pg::Connection& connection);
+
 class Feed : private decoder::Listener {
  public:
   /// Opens the log and checks it against the server. Its streams can read it before start().
@@ -42,6 +45,8 @@ class Feed : private decoder::Listener {
   /// Starts the decoder. It uses the constructor's connection for the last time.
   void start();
   void stop();
+  /// Reads the slot up to a position, if that is quickly done, then stops and confirms all that it may.
+  void stopAt(pg::Connection& connection, Lsn position);
 
   tlog::Log& log() { return log_; }
   const Lineage& lineage() const { return lineage_; }
@@ -79,6 +84,8 @@ class Feed : private decoder::Listener {
     void follow(const std::set<Oid>& tables, Lsn position);
     /// Among those tables, it stands for every table.
     static constexpr Oid kAnyTable = 0;
+    /// Likewise, for every table that no stream follows by name.
+    static constexpr Oid kUnreadTable = 1;
     void advance(Lsn position);
     /// Says that the stream stands still at a position, whatever comes.
     void stand(Lsn position);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/stored_xml.h"
 #include "runtime/stream/signals.h"
 
 namespace domino::stream {
@@ -26,7 +27,7 @@ auto firstRunFrom(const tlog::Rows& rows, Lsn from) {
 
 Intake::Intake(const delta::Plan& plan, kernel::Oid view, driver::Dataflow& dataflow, const tlog::Log& log,
                Layouts layouts)
-    : plan_(plan), view_(view), dataflow_(dataflow), log_(log), layouts_(std::move(layouts)) {
+    : plan_(plan), view_(view), dataflow_(dataflow), log_(log), takesRows_(!ir::readsStoredXml(plan)), layouts_(std::move(layouts)) {
   for (const auto& [source, layout] : layouts_) {
     (node(source).mode == ir::Mode::Dimension ? dimensions_ : streamed_).push_back(source);
   }
@@ -180,6 +181,7 @@ void Intake::deliver(const tlog::Tick& tick, const Sources& sources, Lsn from, L
 }
 
 void Intake::deliverRows(OperatorId source, const Frame& frame, Lsn from, Lsn to) {
+  if (!takesRows_) throw Diverged("only its tables have the stored text of their xml values");
   const std::shared_ptr<const tlog::Rows> rows = load(frame);
   std::optional<kernel::Batch> batch;
   const auto last = firstRunFrom(*rows, to);

@@ -32,9 +32,8 @@ class Intake {
 
   /// Tells whether a table that no layout has may be a partition of this one.
   using Kinship = std::function<bool(kernel::Oid root, kernel::Oid table)>;
-  /// For where no event announces a partition before its rows.
+  /// A partition that no event trigger saw is not announced before its rows.
   void watchForStrays(Kinship kinship) { kinship_ = std::move(kinship); }
-  bool watchesForStrays() const { return kinship_ != nullptr; }
 
   using Deadline = std::optional<std::chrono::steady_clock::time_point>;
   /// Applies the transactions from one position to another, or to the end of a tick once past the deadline.
@@ -85,6 +84,7 @@ class Intake {
   const kernel::Oid view_;
   driver::Dataflow& dataflow_;
   const tlog::Log& log_;
+  const bool takesRows_;
   Layouts layouts_;
   Sources streamed_;
   Sources dimensions_;

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
 #include <sstream>
 
 #include "runtime/catalog/slots.h"
+#include "runtime/decoder/slot.h"
 #include "runtime/stream/small_file.h"
 
 namespace domino::stream {
@@ -30,14 +32,14 @@ int64_t uniqueNumber() {
   return std::uniform_int_distribution<int64_t>(1)(source);
 }
 
-LineageCheck::LineageCheck(pg::Connection& connection, const std::string& conninfo, int64_t feed,
+LineageCheck::LineageCheck(pg::Connection& connection, const decoder::Options& decoder, int64_t feed,
                            const std::filesystem::path& directory, tlog::Log& log)
     : connection_(connection),
-      replication_(conninfo, {.replication = true}),
+      replication_(decoder.endpoint.connect({.replication = true})),
       feed_(feed),
       file_(directory / "lineage"),
       log_(log),
-      slot_(catalog::slotName(connection, feed)),
+      slot_(decoder.slot),
       confirmed_(catalog::claimSlot(connection, slot_)) {
   const pg::Result system = replication_.execute("IDENTIFY_SYSTEM");
   present_ = {.systemId = system.text(0, 0), .timeline = static_cast<int>(system.integer(0, 1))};
@@ -57,7 +59,7 @@ LineageCheck::LineageCheck(pg::Connection& connection, const std::string& connin
   if (known_ && !moved_) {
     const std::optional<pg::Lsn> sharedUpTo =
         local->timeline == present_.timeline ? serverEnd : forkPoint(local->timeline);
-    forked_ = !sharedUpTo || log.end() > *sharedUpTo;
+    forked_ = !sharedUpTo || log.end() > *sharedUpTo || (local->timeline == present_.timeline && !slotRepeatsLog(decoder));
   }
 
   if (moved_) {
@@ -83,6 +85,31 @@ std::optional<pg::Lsn> LineageCheck::forkPoint(int timeline) {
     if (fields >> ancestor >> lsn && ancestor == timeline) return pg::parseLsn(lsn);
   }
   return std::nullopt;
+}
+
+// A server that was put back to a copy of its files keeps its identity, its timeline and an older state of the
+// slot. The slot then gives other transactions than the log ends with, or further ones before the log's end.
+bool LineageCheck::slotRepeatsLog(const decoder::Options& decoder) try {
+  if (!confirmed_ || *confirmed_ >= log_.end()) return true;
+  std::vector<tlog::Commit> logged = log_.recentCommits();
+  pg::Lsn from = std::max(*confirmed_, log_.begin());
+  std::shared_ptr<const tlog::Tick> last;
+  if (!logged.empty() && logged.back().lsn >= from) last = tlog::Log::Reader(log_, logged.back().lsn).next();
+  if (last) from = std::ranges::min(last->frames, {}, [](const tlog::Frame& frame) { return frame.first.lsn; }).first.lsn;
+  if (from < *confirmed_) {
+    from = *confirmed_;
+    last = nullptr;
+  }
+
+  std::vector<decoder::pgoutput::Begin> given = decoder::peekTransactions(connection_, decoder, log_.end());
+  std::erase_if(given, [&](const decoder::pgoutput::Begin& begin) { return begin.commit.lsn < from; });
+  std::erase_if(logged, [&](const tlog::Commit& commit) { return commit.lsn < from; });
+  // The same statements may well write the same positions again, but not at the same time.
+  return std::ranges::equal(given, logged, [](const auto& begin, const auto& commit) {
+           return begin.commit.lsn == commit.lsn && begin.commit.xid == commit.xid; }) &&
+         (!last || given.front().commitTime + decoder::pgoutput::kEpochMicros == last->firstCommitTime);
+} catch (const tlog::Gap&) {
+  return false;
 }
 
 // The epoch changes before the slot does, so that no crash in between can hide the gap.

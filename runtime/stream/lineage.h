@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "runtime/postgres/connection.h"
+#include "runtime/decoder/decoder.h"
 #include "runtime/postgres/lsn.h"
 #include "runtime/tlog/log.h"
 
@@ -26,10 +26,9 @@ int64_t uniqueNumber();
 class LineageCheck {
  public:
   /// `connection` holds the service's lock.
-  LineageCheck(pg::Connection& connection, const std::string& conninfo, int64_t feed,
+  LineageCheck(pg::Connection& connection, const decoder::Options& decoder, int64_t feed,
                const std::filesystem::path& directory, tlog::Log& log);
 
-  const std::string& slot() const { return slot_; }
   /// Why the slot cannot continue the log, if it cannot.
   const std::optional<std::string>& gap() const { return gap_; }
   /// The lineage of what the log holds now, if the streams' positions belong to it.
@@ -42,6 +41,7 @@ class LineageCheck {
 
  private:
   std::optional<pg::Lsn> forkPoint(int timeline);
+  bool slotRepeatsLog(const decoder::Options& decoder);
   void beginEpoch();
 
   pg::Connection& connection_;

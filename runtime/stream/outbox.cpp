@@ -19,6 +19,7 @@ constexpr uint64_t kSmallNotes = 1 << 20;
 /// With more, the commit is the lesser cost, and other streams should not wait for the rows.
 constexpr uint64_t kMostSharedRows = 100;
 constexpr size_t kSqlStateSize = 5;
+constexpr const char* kWriting = "the server to write its table";
 
 struct ErrorText {
   std::string_view sqlState;
@@ -61,9 +62,10 @@ std::vector<driver::ServerAnswer> Outbox::callServer(delta::OperatorId call,
       functions_.try_emplace(call, job_.id, *job_.plan, call).first->second;
   std::vector<driver::ServerAnswer> answers;
   answers.reserve(arguments.size());
-  for (sink::Answer& answer : function.call(*job_.facilities.connections.acquire(), arguments)) {
-    answers.push_back({std::move(answer.value), std::move(answer.error)});
-  }
+  job_.ask("the server to compute " + std::get<delta::ServerCall>(job_.plan->operators[call].node).sql, [&](pg::Connection& connection) {
+    for (sink::Answer& answer : function.call(connection, arguments))
+      answers.push_back({std::move(answer.value), std::move(answer.error)});
+  });
   return answers;
 }
 
@@ -81,10 +83,13 @@ void Outbox::checkErrors() {
 
 const sink::Sink& Outbox::sink(pg::Connection& connection) {
   if (!sink_) sink_.emplace(connection, job_.id, *job_.plan);
+  sink_->tolerateMissingRows(isPurged_ || subtractsTable_);
   return *sink_;
 }
 
 void Outbox::subtractTable(pg::Connection& connection) {
+  // What a user's trigger keeps from being deleted would otherwise fail every rebuild.
+  subtractsTable_ = true;
   sink(connection).readPresent(connection, open_.rows);
 }
 
@@ -132,22 +137,33 @@ std::optional<sink::Written> Outbox::write(sink::Requests requests, bool forced,
                                            sink::Mode mode) {
   if (sealed_.noteBytes() > kSmallNotes) return writeLarge(requests, mode);
   if (!sink_) sink(*job_.facilities.connections.acquire());
+  sink_->tolerateMissingRows(isPurged_ || subtractsTable_);
   const size_t given = requests.size();
   const std::optional<sink::Written> written = sink_->gather(sealed_.rows, requests, mode);
   if (!written) return writeLarge(requests, mode);
   drainNotes([&](pg::Connection::Request request) { requests.push_back(std::move(request)); });
   if (!forced && requests.size() == given) return std::nullopt;
-  if (forced || job_.record.version == 1 || written->total() > kMostSharedRows) {
-    sink::commitRequests(*job_.facilities.connections.acquire(), std::move(requests), durable);
-  } else {
-    job_.facilities.committer.commit(job_.standing, job_.record.table, requests, durable);
-  }
+  job_.watch(kWriting, /*mayYield=*/true, [&](SlowQueries::Query& query) {
+    if (!forced && job_.record.version != 1 && written->total() <= kMostSharedRows)
+      return job_.facilities.committer.commit(job_.standing, job_.record.table, requests, durable, query.backend);
+    const auto connection = job_.facilities.connections.acquire();
+    query.backend = connection->backendPid();
+    sink::commitRequests(*connection, std::move(requests), durable);
+  });
   return written;
 }
 
 sink::Written Outbox::writeLarge(const sink::Requests& requests, sink::Mode mode) {
-  const auto lease = job_.facilities.connections.acquire();
-  pg::Connection& connection = *lease;
+  sink::Written written;
+  job_.watch(kWriting, /*mayYield=*/false, [&](SlowQueries::Query& query) {
+    const auto connection = job_.facilities.connections.acquire();
+    query.backend = connection->backendPid();
+    written = writeLarge(*connection, requests, mode);
+  });
+  return written;
+}
+
+sink::Written Outbox::writeLarge(pg::Connection& connection, const sink::Requests& requests, sink::Mode mode) {
   pg::Transaction transaction(connection);
   connection.pipeline(requests);
   drainNotes([&](const pg::Connection::Request& request) { catalog::run(connection, request); });
@@ -164,14 +180,27 @@ sink::Written Outbox::writeLarge(const sink::Requests& requests, sink::Mode mode
   return written;
 }
 
+bool Outbox::wasPurged() {
+  const auto connection = job_.facilities.connections.acquire();
+  catalog::followMissed(*connection);
+  return connection->query("SELECT FROM domino_private.streams WHERE id = $1 AND purged", {job_.id}).rows() > 0;
+}
+
 bool Outbox::commit(const sink::Requests& requests, bool forced, bool durable) {
   std::optional<sink::Written> written;
-  try {
-    written = write(requests, forced, durable, sink::Mode::Fast);
-  } catch (const pg::Error& error) {
-    if (!sink::needsCare(error)) throw;
-    written = write(requests, forced, durable, sink::Mode::Careful);
+  for (sink::Mode mode = sink::Mode::Fast;;) {
+    try {
+      written = write(requests, forced, durable, mode);
+      break;
+    } catch (const pg::Error& error) {
+      if (error.sqlState == sink::kDrifted) {
+        if (isPurged_ || !(isPurged_ = wasPurged())) throw Drift(error.what());
+      } else if (!sink::needsCare(error) || std::exchange(mode, sink::Mode::Careful) == sink::Mode::Careful) {
+        throw;
+      }
+    }
   }
+  subtractsTable_ = false;
   sealed_ = Parcel(job_.facilities.state);
   if (!written) return false;
   job_.gauges.update([&](Figures& all) { all.rowsOut += written->total(); });

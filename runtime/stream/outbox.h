@@ -27,7 +27,7 @@ class Outbox : public driver::Host {
   /// Sets its contents aside for commit(), and is then empty.
   void seal();
   /// Runs `requests` and writes what was sealed. Unless `forced`, it does neither if all has cancelled, and
-  /// gives false. Another thread may fill the outbox meanwhile.
+  /// gives false. Throws Drift. Another thread may fill the outbox meanwhile.
   bool commit(const sink::Requests& requests, bool forced, bool durable);
   /// After a commit has failed: takes back what was sealed, ahead of what came since.
   void unseal();
@@ -54,10 +54,15 @@ class Outbox : public driver::Host {
   const sink::Sink& sink(pg::Connection& connection);
   std::optional<sink::Written> write(sink::Requests requests, bool forced, bool durable, sink::Mode mode);
   sink::Written writeLarge(const sink::Requests& requests, sink::Mode mode);
+  sink::Written writeLarge(pg::Connection& connection, const sink::Requests& requests, sink::Mode mode);
+  /// Whether rows have left the table with a partition.
+  bool wasPurged();
   void drainNotes(const std::function<void(pg::Connection::Request)>& send);
 
   Job& job_;
   bool silent_ = false;
+  bool isPurged_ = false;
+  bool subtractsTable_ = false;
   Parcel open_;
   Parcel sealed_;
   std::optional<sink::Sink> sink_;

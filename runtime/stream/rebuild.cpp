@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "ir/stored_xml.h"
 #include "runtime/stream/planning.h"
 #include "runtime/stream/signals.h"
 
@@ -62,6 +63,7 @@ struct Reading {
 
 /// Gives the dataflow the present rows of the dimensions, and then those of the streamed tables.
 Start readTables(Job& job, Run& run, Progress& progress, Reading reading) {
+  checkSources(job);
   publishSources(job);
   job.subscription.pin(job.feed.log().begin());
   const Lsn position = job.feed.end();
@@ -117,7 +119,7 @@ void followSnapshot(Job& job, Run& run, const Start& start) {
 
 void commitAs(Job& job, Run& run, State state, sink::Requests requests = {},
               const std::optional<std::string>& error = std::nullopt) {
-  requests.push_back(catalog::setState(job.id, state, error));
+  requests.push_back(catalog::setState(job.id, state, error ? std::optional(catalog::Failure{*error}) : std::nullopt));
   for (int attempt = 0; !run.commit(requests); ++attempt) job.backOff(attempt);
   job.record.state = state;
   job.record.building = false;
@@ -156,11 +158,18 @@ std::unique_ptr<Run> recompute(Job& job, bool withData, State after) {
   run->dataflow().seed();
   Progress progress(job.gauges);
   const Start start = readTables(job, *run, progress, {.withStreamedRows = withData});
-  followSnapshot(job, *run, start);
+  if (ir::readsStoredXml(*job.plan)) {
+    // The table gets the snapshot's rows. Any change past the position brings the next rebuild.
+    run->begin(start.layouts, start.position);
+    run->flush();
+  } else {
+    followSnapshot(job, *run, start);
+  }
   run->outbox().subtractTable(*job.facilities.connections.acquire());
   run->checkpointAhead();
   commitAs(job, *run, after,
-           {{"DELETE FROM domino_private.errors WHERE stream = $1", {job.id}},
+           {{"UPDATE domino_private.streams SET purged = false WHERE id = $1 AND purged", {job.id}},
+            {"DELETE FROM domino_private.errors WHERE stream = $1", {job.id}},
             {"DELETE FROM domino_private.groups WHERE stream = $1", {job.id}}});
   return run;
 }

@@ -17,6 +17,7 @@ struct Damage {
   std::string reason;
   /// The TLog has the changes, but they do not tell what happened.
   bool diverged = false;
+  bool drifted = false;
 };
 
 /// Builds a stream that has no state yet, or follows the rule for a gap. The stream may be failed afterwards;

@@ -24,7 +24,6 @@ uint32_t lanesOfNewState(const Job& job) {
 std::set<Oid> followedTables(const Job& job, const Intake& intake) {
   std::set<Oid> tables = tablesOf(*job.plan, intake.layouts());
   tables.insert(job.record.query);
-  if (intake.watchesForStrays()) tables.insert(Feed::Subscription::kAnyTable);
   return tables;
 }
 
@@ -39,6 +38,7 @@ Run::Run(Job& job, int64_t generation)
       outbox_(job),
       dataflow_(job.program(), store_, outbox_, {lanes_, job.facilities.share}) {
   readEnumLabels();
+  job.checkZones();
 }
 
 void Run::readEnumLabels() {
@@ -90,18 +90,17 @@ void Run::watchForStrays() {
     return !entry.second.leaves.contains(
         std::get<delta::Source>(job_.plan->operators[entry.first].node).table);
   });
+  if (!hasPartitions) return;
   ConnectionPool& connections = job_.facilities.connections;
-  if (!hasPartitions ||
-      connections.acquire()->prepared("SELECT domino_private.has_event_triggers()").boolean(0, 0))
-    return;
-  intake_->watchForStrays([this, &connections](Oid root, Oid table) {
-    // One that is gone without having been known may have been anyone's.
-    return !isReplaying() && connections.acquire()
-                                 ->prepared(
-                                     "SELECT $1::oid IN (SELECT domino_private.lineage_of(ARRAY[$2::oid]))"
-                                     " OR NOT EXISTS (SELECT FROM pg_class WHERE oid = $2::oid)",
-                                     {root, table})
-                                 .boolean(0, 0);
+  const bool hasTriggers = connections.acquire()->prepared("SELECT domino_private.has_event_triggers()").boolean(0, 0);
+  strays_ = hasTriggers ? Feed::Subscription::kUnreadTable : Feed::Subscription::kAnyTable;
+  intake_->watchForStrays([this, &connections, hasTriggers](Oid root, Oid table) {
+    // Without event triggers, one that is gone without having been known may have been anyone's.
+    return !isReplaying() && connections.acquire()->prepared(
+        "SELECT CASE WHEN EXISTS (SELECT FROM pg_class WHERE oid = $2::oid) THEN"
+        "  $1::oid IN (SELECT domino_private.lineage_of(ARRAY[$2::oid])) AND NOT ($3 AND EXISTS ("
+        "    SELECT FROM domino_private.leaves WHERE relation = $1::oid AND leaf = $2::oid AND NOT late))"
+        " ELSE NOT $3 END", {root, table, hasTriggers}).boolean(0, 0);
   });
 }
 
@@ -122,7 +121,7 @@ void Run::apply(Lsn to, Intake::Deadline deadline) {
 void Run::flush() {
   flushDataflow();
   if (!intake_ || pending().withLatePartition.empty() || job_.acceptsLatePartitions) return;
-  throw RowFault(fmt::format("{}: a partition of {} had rows before it was noticed", kLatePartition,
+  throw pg::Error(fmt::format("{}: a partition of {} had rows before it was noticed", kLatePartition,
                              pending().withLatePartition),
                  "55000", "",
                  "ALTER STREAM ... RESUME takes its rows as they were then. Event triggers prevent this.");
@@ -131,6 +130,7 @@ void Run::flush() {
 void Run::flushDataflow() {
   dataflow_.flush();
   if (dataflow_.missedEnumLabel()) throw TryAgain("the new labels of an enum");
+  if (dataflow_.hasNegativeCounts()) throw Drift("a row was retracted that its state does not have");
   outbox_.checkErrors();
 }
 
@@ -174,7 +174,7 @@ bool Run::write(const sink::Requests& requests, bool forced, const std::function
   // The slot may be confirmed past an insert-only stream's commit, and only flushed WAL reaches a stream
   // that reads this one. Any other commit that a crash takes is made again from the TLog.
   const bool durable = forced || job_.survival.way == Survival::Way::Restore || job_.record.version == 1 ||
-                       job_.feed.hasReaders(job_.record.table);
+                       job_.facilities.isRead(job_.record.table);
   bool isLocked = false;
   bool hasWritten = false;
   const auto send = [&] {
@@ -196,7 +196,9 @@ void Run::announce(Lsn position, const Intake::Tally& tally) {
   if (std::exchange(following_, true) && !tally.layoutChanged) {
     job_.subscription.advance(position);
   } else {
-    job_.subscription.follow(followedTables(job_, *intake_), position);
+    std::set<Oid> tables = followedTables(job_, *intake_);
+    if (strays_) tables.insert(*strays_);
+    job_.subscription.follow(tables, position);
   }
 }
 

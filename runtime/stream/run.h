@@ -69,6 +69,8 @@ class Run {
   Lsn flushed_ = 0;
   /// Whether the subscription follows this run's tables, from its position.
   bool following_ = false;
+  /// Stands for the tables that may be partitions of which it was not told.
+  std::optional<Oid> strays_;
 };
 
 }  // namespace domino::stream

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "runtime/postgres/connection.h"
+#include "runtime/catalog/streams.h"
 
 namespace domino::stream {
 
@@ -29,13 +29,29 @@ struct Diverged : std::runtime_error {
   using runtime_error::runtime_error;
 };
 
+/// Its query on the server was ended for taking long, or must wait for others that do.
+struct Overdue : TryAgain {
+  using TryAgain::TryAgain;
+};
+
+/// Something was retracted that had never been added, so the stream's table or state is wrong.
+struct Drift : pg::Error {
+  explicit Drift(const std::string& evidence)
+      : Error("the stream has drifted from its query: " + evidence, "55000", "",
+              "Something that it depends on has changed unnoticed, or its table was written to. "
+              "REFRESH STREAM ... DISCARD HISTORY computes it anew.") {}
+};
+
 /// Whether the same work may succeed later, with nothing changed but the world around it.
 bool isTransient(const std::exception& error);
 
 /// Whether a statement gave up waiting for a lock.
 bool isLockWait(const pg::Error& error);
 
-/// The error as a client or domino.streams should get it.
+/// The error as a client should get it.
 pg::Error asSqlError(const std::exception& error);
+
+/// Only its summary may go to the log, or to any role that may not read the stream's tables.
+catalog::Failure asFailure(const std::exception& error);
 
 }  // namespace domino::stream

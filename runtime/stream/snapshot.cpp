@@ -22,9 +22,9 @@ std::string lockStatement(pg::Connection& connection, const delta::Plan& plan) {
   }
   return connection
       .query(
-          "SELECT 'LOCK TABLE ' || string_agg(t::regclass::text, ', ') || ' IN ACCESS SHARE MODE'"
+          "SELECT coalesce('LOCK TABLE ' || string_agg(t::regclass::text, ', ') || ' IN ACCESS SHARE MODE', '')"
           " FROM unnest($1::oid[]) t",
-          {fmt::format("{{{}}}", fmt::join(tables, ","))})
+          {pg::arrayOf(tables)})
       .text(0, 0);
 }
 
@@ -98,7 +98,9 @@ void Snapshot::readLayout(delta::OperatorId id, const delta::Source& source) {
   // A partition that was attached between the lock and the snapshot is not locked yet, and one that was
   // rewritten after the snapshot would look empty.
   const std::string listLeaves =
-      "SELECT oid, leaf, greatest(reltuples, 0)::bigint, relfilenode = pg_relation_filenode(oid)"
+      "SELECT oid, leaf, greatest(reltuples, 0)::bigint, relfilenode = pg_relation_filenode(oid),"
+      " CASE WHEN NOT relforcerowsecurity AND has_schema_privilege(relowner, relnamespace, 'USAGE')"
+      "   AND has_table_privilege(relowner, oid, 'SELECT') THEN relowner::regrole END"
       " FROM domino_private.leaves JOIN pg_class ON oid = leaf WHERE relation = $1::oid";
   const pg::Result leaves = connection_.query(listLeaves, {source.table});
   std::vector<std::string_view> names;
@@ -112,7 +114,7 @@ void Snapshot::readLayout(delta::OperatorId id, const delta::Source& source) {
     if (!locked.boolean(row, 3)) throw TryAgain(kGaveWay);
     const auto leaf = static_cast<kernel::Oid>(locked.integer(row, 0));
     layout.leaves.insert(leaf);
-    leafNames_[leaf] = locked.text(row, 1);
+    leaves_[leaf] = {locked.text(row, 1), locked.text(row, 4)};
     estimate += locked.integer(row, 2);
   }
 }
@@ -123,19 +125,31 @@ void Snapshot::read(delta::OperatorId source,
   std::vector<kernel::Rep> reps;
   std::vector<bool> selected;
   std::vector<std::string> names;
+  bool needsQuery = false;
   for (const ir::TableColumn& column : std::get<delta::Source>(plan_.operators[source].node).columns) {
     const kernel::Type& type = plan_.columns[column.id].type;
     const ColumnLayout* found = findColumn(layout.columns, plan_, column);
     reps.push_back(type.rep());
     selected.push_back(found != nullptr);
-    if (found) names.push_back(pg::quoteIdentifier(found->name) + (type.textual ? "::text" : ""));
+    if (!found) continue;
+    const std::string name = pg::quoteIdentifier(found->name);
+    // Unlike a cast, which a user may define, concat runs only the type's output function.
+    const bool isXml = type.base == kernel::oid::Xml;
+    names.push_back(!type.textual ? name : isXml ? name + "::text" : fmt::format("CASE num_nulls({0}) WHEN 0 THEN concat({0}) END", name));
+    needsQuery |= type.textual;
   }
   for (kernel::Oid leaf : layout.leaves) {
+    const Leaf& table = leaves_.at(leaf);
     RowGatherer rows(reps, [&](const kernel::Batch& batch) { consume(leaf, batch); });
     try {
-      copy(fmt::format("COPY (SELECT {} FROM ONLY {}) TO STDOUT (FORMAT binary)", fmt::join(names, ", "),
-                       leafNames_.at(leaf)),
-           selected, rows);
+      if (!needsQuery && !names.empty()) {
+        copy(fmt::format("COPY {} ({}) TO STDOUT (FORMAT binary)", table.name, fmt::join(names, ", ")), selected, rows);
+        continue;
+      }
+      // The planner evaluates the constant parts of the table's index expressions, which are its owner's code.
+      if (!table.owner.empty()) connection_.execute("SET LOCAL ROLE " + table.owner);
+      copy(fmt::format("COPY (SELECT {} FROM ONLY {}) TO STDOUT (FORMAT binary)", fmt::join(names, ", "), table.name), selected, rows);
+      connection_.execute("SET LOCAL ROLE NONE");
     } catch (const pg::Error&) {
       if (entry_->mustEnd) throw TryAgain(kGaveWay);
       throw;

@@ -70,7 +70,11 @@ class Snapshot {
   pg::Transaction transaction_;
   Visibility visibility_;
   Layouts layouts_;
-  std::map<kernel::Oid, std::string> leafNames_;
+  struct Leaf {
+    std::string name;
+    std::string owner;  ///< Empty if that role may not read it all.
+  };
+  std::map<kernel::Oid, Leaf> leaves_;
   std::map<delta::OperatorId, uint64_t> estimates_;
   std::list<OpenSnapshots::Entry>::iterator entry_;
 };

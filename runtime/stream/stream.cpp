@@ -1,5 +1,6 @@
 #include "runtime/stream/stream.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 
 #include "runtime/stream/logging.h"
@@ -21,24 +22,12 @@ Stream::Clock::time_point nextCheckpoint(catalog::StreamId id) {
   return Stream::Clock::now() + kCheckpointInterval + id % 8 * 1s;
 }
 
-class RepairPermit {
- public:
-  explicit RepairPermit(std::counting_semaphore<>& permits) : permits_(permits) {
-    if (!permits.try_acquire()) throw TryAgain("other streams' rebuilds");
-  }
-  RepairPermit(const RepairPermit&) = delete;
-  ~RepairPermit() { permits_.release(); }
-
- private:
-  std::counting_semaphore<>& permits_;
-};
-
 }  // namespace
 
 Stream::Stream(Facilities& facilities, Feed& feed, catalog::StreamId id,
                const std::function<void(bool isUrgent)>& wake)
     : wake_(std::bind_front(wake, true)),
-      job_(facilities, feed, id, std::bind_front(wake, false), [this] { poll(); }) {}
+      job_(facilities, feed, id, std::bind_front(wake, false), [this] { poll(); }, [this] { return interruptions_ > 0; }) {}
 
 void Stream::poll() const {
   if (interruptions_ > 0 || job_.facilities.stopping.stop_requested()) throw Interrupted();
@@ -68,9 +57,13 @@ void Stream::reload() {
 void Stream::open() {
   if (!damage_) run_ = reopen(job_);
   if (!run_) {
-    std::optional<RepairPermit> permit;
-    if (job_.request == 0 && job_.survival.way != Survival::Way::Restore)
-      permit.emplace(job_.facilities.repairs);
+    if (damage_ && damage_->drifted) {
+      const bool isOutdated = isExplained(damage_->reason);
+      damage_->drifted = false;
+      if (isOutdated) throw TryAgain("a new plan");
+    }
+    if (job_.request == 0 && job_.survival.way != Survival::Way::Restore) job_.takeRepairPermit();
+    const absl::Cleanup permit = [this] { job_.returnRepairPermit(); };
     run_ = repair(job_, damage_);
     search_.reset();
     if (job_.record.state == State::Failed) {
@@ -108,6 +101,8 @@ void Stream::checkpoint() {
 /// Stores the state as the table has it, so that the stream can come through a gap that opens while it
 /// stands.
 void Stream::checkpointIfIntact() {
+  job_.isImpatient = true;
+  const absl::Cleanup patience = [this] { job_.isImpatient = false; };
   try {
     run_.reset();
     run_ = reopen(job_);
@@ -115,7 +110,7 @@ void Stream::checkpointIfIntact() {
     run_->apply(std::min(job_.record.progress.lsn, job_.feed.end()));
     checkpoint();
   } catch (const std::exception& error) {
-    logging::debug(fmt::format("stream {} keeps its older checkpoint: {}", job_.record.name, error.what()));
+    logging::debug(fmt::format("stream {} keeps its older checkpoint: {}", job_.record.name, asFailure(error).summary));
     run_.reset();
   }
 }
@@ -129,25 +124,25 @@ Stream::Next Stream::step() {
     return next;
   } catch (const std::exception& error) {
     const Intake::Tally failed = run_ && !run_->isReplaying() ? run_->pending() : Intake::Tally{};
-    if (!absorb(error)) narrowDown(error, failed);
+    if (absorb(error)) return {true, delayAfter(failedAttempts_++)};
+    narrowDown(error, failed);
     return {true, search_ ? 0ms : delayAfter(failedAttempts_++)};
   }
 }
 
 Stream::Next Stream::work() {
-  if (verdict_) {
-    fail(*verdict_);
+  if (verdict_ && !isExplained(verdict_->isDrift ? std::optional(verdict_->failure.summary) : std::nullopt)) {
+    verdict_->isDrift = false;
+    fail();
     return {};
   }
+  verdict_.reset();
   if ((!loaded_ || stale_) && !load()) return {};
   // Its CREATE STREAM does the first build.
   if (job_.record.request != 0 && job_.record.building && job_.record.progress.generation == 0) return {};
   if (job_.record.state == State::Running && !run_) open();
   if (job_.record.building) {
-    catalog::run(*job_.facilities.connections.acquire(),
-                 catalog::setState(job_.id, job_.record.state,
-                                   job_.record.state == State::Failed ? std::optional(job_.record.lastError)
-                                                                      : std::nullopt));
+    job_.facilities.connections.acquire()->query("UPDATE domino_private.streams SET building = false WHERE id = $1", {job_.id});
     job_.record.building = false;
   }
   if (job_.record.state != State::Running) {
@@ -174,14 +169,16 @@ bool Stream::absorb(const std::exception& error) {
   discard();
   if (const auto* corruption = dynamic_cast<const state::Corruption*>(&error))
     job_.facilities.onCorruption(*corruption);
-  if (dynamic_cast<const Diverged*>(&error)) {
+  if (dynamic_cast<const Drift*>(&error) && !job_.plan->hasHistory) {
+    damage_ = {error.what(), true, true};
+  } else if (dynamic_cast<const Diverged*>(&error)) {
     damage_ = {error.what(), true};
   } else if (dynamic_cast<const tlog::Gap*>(&error)) {
     damage_ = {error.what()};
   } else if (!isTransient(error)) {
     return false;
   } else if (!dynamic_cast<const Interrupted*>(&error) && !job_.facilities.stopping.stop_requested()) {
-    job_.waitFor(error.what());
+    job_.waitFor(asFailure(error).summary);
   }
   return true;
 }
@@ -192,13 +189,27 @@ void Stream::narrowDown(const std::exception& error, const Intake::Tally& failed
     search_ = {failed.firstCommit + (failed.lastCommit - failed.firstCommit) / 2 + 1, failed.lastCommit + 1};
   } else {
     search_.reset();
-    verdict_ = asSqlError(error).full();
+    verdict_ = {asFailure(error), dynamic_cast<const Drift*>(&error) != nullptr};
   }
 }
 
-void Stream::fail(const std::string& error) {
-  catalog::run(*job_.facilities.connections.acquire(), catalog::setState(job_.id, State::Failed, error));
-  logging::error(fmt::format("stream {} failed: {}", job_.record.name, error));
+/// Whether DDL has outdated the plan since it was loaded, which may be all that is wrong. If not, a drift counts.
+bool Stream::isExplained(const std::optional<std::string>& drift) {
+  const auto connection = job_.facilities.connections.acquire();
+  catalog::followMissed(*connection);
+  const auto present = catalog::readStream(*connection, job_.id);
+  if (!present) return true;
+  if (job_.record.id != 0 && !present->severed && present->revision != job_.record.revision) return true;
+  if (drift && !present->needsPlanning()) {
+    connection->query("UPDATE domino_private.streams SET drifts = drifts + 1 WHERE id = $1", {job_.id});
+    logging::warning(fmt::format("stream {}: {}", job_.record.name, *drift));
+  }
+  return false;
+}
+
+void Stream::fail() {
+  catalog::run(*job_.facilities.connections.acquire(), catalog::setState(job_.id, State::Failed, verdict_->failure));
+  logging::error(fmt::format("stream {} failed: {}", job_.record.name, verdict_->failure.summary));
   verdict_.reset();
   try {
     if (!load()) return;
@@ -215,6 +226,7 @@ void Stream::fail(const std::string& error) {
 
 void Stream::settle() {
   const Turn turn(*this, false);
+  job_.isImpatient = true;
   try {
     if (!load() || !job_.plan->hasHistory || job_.record.state != State::Running) return;
     if (!job_.feed.isSound()) {
@@ -224,7 +236,7 @@ void Stream::settle() {
       if (run_->commit()) checkpoint();
     }
   } catch (const std::exception& error) {
-    if (isTransient(error)) throw;
+    if (isTransient(error) && !dynamic_cast<const Overdue*>(&error)) throw;
     checkpointIfIntact();
   }
   discard();

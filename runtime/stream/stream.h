@@ -83,12 +83,13 @@ class Stream {
   bool mayDeferCommit(Clock::time_point now, bool isBehind);
   bool absorb(const std::exception& error);
   void narrowDown(const std::exception& error, const Intake::Tally& failed);
-  void fail(const std::string& error);
+  bool isExplained(const std::optional<std::string>& drift);
+  void fail();
   void poll() const;
 
   const std::function<void()> wake_;
   Pace pace_;
-  std::mutex turn_;
+  std::timed_mutex turn_;
   std::atomic<int> claims_ = 0;
   std::atomic<int> interruptions_ = 0;
   std::atomic<bool> stale_ = false;
@@ -117,7 +118,11 @@ class Stream {
   };
   std::optional<Search> search_;
   /// The error that the catalog is yet to be told.
-  std::optional<std::string> verdict_;
+  struct Verdict {
+    catalog::Failure failure;
+    bool isDrift;
+  };
+  std::optional<Verdict> verdict_;
 };
 
 }  // namespace domino::stream

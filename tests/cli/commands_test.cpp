@@ -121,15 +121,14 @@ TEST_F(Commands, InitAgainKeepsTheStreamsAndANewerCatalogIsRefused) {
   EXPECT_THAT(domino({"init"}, 1), HasSubstr("newer"));
 }
 
-TEST_F(Commands, ServiceMigratesACatalogOfFormatOne) {
+TEST_F(Commands, ServiceInstallsTheRoutinesOfItsOwnRelease) {
   createTotals();
   service_.stop();
   sql_.execute(
-      "SET domino.following = on; DROP TABLE domino_private.added_meanings, domino_private.doubts;"
-      "ALTER TABLE domino_private.leaves DROP attachment; UPDATE domino_private.installation SET format = 1;"
-      "ALTER TABLE domino_private.tables DROP storage, DROP column_versions; DELETE FROM t WHERE v = 5");
+      "CREATE OR REPLACE FUNCTION domino_private.require_rights(target bigint) RETURNS void LANGUAGE plpgsql"
+      " AS 'BEGIN RAISE ''of another release''; END';"
+      "UPDATE domino_private.installation SET routines = 'another'; DELETE FROM t WHERE v = 5");
   service_.start();
-  ASSERT_TRUE(becomesTrue(sql_, "SELECT format = 2 FROM domino_private.installation"));
   EXPECT_EQ(totalsDifference(), "");
   EXPECT_THAT(service_.log(), Not(HasSubstr("reads its tables again")));
 }

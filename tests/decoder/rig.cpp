@@ -56,7 +56,7 @@ Rig::Rig(const std::string& schema, testing::Cluster& cluster) : database(cluste
           EXECUTE format('ALTER PUBLICATION "the ""rig''s"" tables" ADD TABLE %s', t);
         END LOOP;
       END $$)");
-  options = {.conninfo = database.conninfo(),
+  options = {.endpoint = {database.conninfo()},
              .slot = database.name(),
              .publications = {"the \"rig's\" tables"},
              .eventsTable = static_cast<Oid>(std::stoul(ask("SELECT 'events'::regclass::oid"))),

@@ -12,7 +12,7 @@ class ServerTest : public ::testing::Test {
  protected:
   ServerTest() {
     service_.execute(R"(
-        SET search_path = pg_catalog;
+        SET search_path = pg_catalog, pg_temp;
         DO 'BEGIN CREATE ROLE alice; EXCEPTION WHEN duplicate_object THEN END';
         CREATE SCHEMA domino_queries;
         CREATE SCHEMA domino_private;

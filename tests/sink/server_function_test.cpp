@@ -20,11 +20,11 @@ class ServerFunctionTest : public ServerTest {
     }
     plan_.operators = {{call, {}}};
     pg::Transaction transaction(service_);
+    dropServerFunctions(service_, 1);
     installServerFunctions(service_, 1, oidOf("result"), plan_);
-    dropOtherServerFunctions(service_, 1, plan_);
     EXPECT_EQ(
         service_.execute("SELECT current_setting('search_path') || current_setting('TimeZone')").view(0, 0),
-        "pg_catalogUTC");
+        "pg_catalog, pg_tempUTC");
     transaction.commit();
   }
 

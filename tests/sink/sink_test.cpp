@@ -276,7 +276,7 @@ TEST_F(SinkTest, UpdatesTheOneRowOfAnEmptyLocator) {
   EXPECT_EQ(become("SELECT 2").updated, 1U);
 }
 
-TEST_F(SinkTest, CarefulModePassesMissingRowsAndUsersUniqueIndexes) {
+TEST_F(SinkTest, CarefulModePassesUsersUniqueIndexesAndFindsMissingRows) {
   user_.execute("CREATE TABLE result (k int, rank int UNIQUE)");
   install(Kind::Unique, {{0}});
   become("VALUES (1, 1), (2, 2)");
@@ -289,6 +289,8 @@ TEST_F(SinkTest, CarefulModePassesMissingRowsAndUsersUniqueIndexes) {
   change("VALUES (1, 2)", -1);
   change("VALUES (1, 3)", 1);
   EXPECT_EQ(stateOf([&] { commit(); }), "DM404 needs care");
+  EXPECT_EQ(stateOf([&] { commit(Mode::Careful); }), kDrifted);
+  sink_->tolerateMissingRows(true);
   commit(Mode::Careful);
   expectRows("VALUES (1, 3), (2, 1)");
 }

@@ -44,10 +44,16 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
   FROM pg_attribute WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped AND attgenerated = ''
 $$;
 
--- A stream table's columns, in words that a dump and restore leave alone.
+-- By the columns' numbers, a text that differs after any DDL on the column.
+CREATE OR REPLACE FUNCTION domino_private.column_versions_of(relation regclass) RETURNS jsonb
+LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  SELECT jsonb_object_agg(attnum, xmin::text) FROM pg_attribute WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped
+$$;
+
+-- A stream table's columns, in words that a dump, an upgrade and every setting leave alone.
 CREATE OR REPLACE FUNCTION domino_private.shape_of(relation regclass) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-  SELECT coalesce(string_agg(format('%I %s %s', attname, atttypmod,
+  SELECT coalesce(string_agg(format('"%s" %s %s', replace(attname, '"', '""'), atttypmod,
                                     CASE WHEN atttypid < 16384 THEN atttypid END), ',' ORDER BY attnum), '')
   FROM pg_attribute WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped
 $$;
@@ -60,12 +66,15 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
   WHERE c.conrelid = relation AND c.contype = 'p' AND NOT c.condeferrable
 $$;
 
--- Differs after the leaf, or a partition between it and the root, was detached and attached again.
-CREATE OR REPLACE FUNCTION domino_private.attachment_of(root regclass, leaf regclass) RETURNS text
+-- The leaves, each with a text that differs after it, or a partition above it, was detached and attached again.
+CREATE OR REPLACE FUNCTION domino_private.attachments_of(root regclass) RETURNS TABLE (leaf regclass, attachment text)
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-  SELECT coalesce(string_agg(xmin::text, ',' ORDER BY inhrelid), '') FROM pg_inherits
-  WHERE inhrelid = ANY (ARRAY(SELECT domino_private.lineage_of(ARRAY[leaf::oid])
-                              EXCEPT SELECT domino_private.lineage_of(ARRAY[root::oid])))
+  WITH RECURSIVE tree(id, ids, versions) AS (
+    SELECT root::oid, '{}'::oid[], '{}'::text[]
+    UNION ALL
+    SELECT inhrelid, ids || inhrelid, versions || i.xmin::text FROM tree JOIN pg_inherits i ON inhparent = id)
+  SELECT id, (SELECT coalesce(string_agg(version, ',' ORDER BY part), '') FROM unnest(ids, versions) u(part, version))
+  FROM tree WHERE id IN (SELECT domino_private.leaves_of(root))
 $$;
 
 -- Whether the database was restored or upgraded, and the service has not yet seen that the catalog's OIDs are void.
@@ -84,63 +93,6 @@ LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN count(*) = 3 FROM pg_event_trigger
   WHERE evtname IN ('domino_ddl', 'domino_drop', 'domino_rewrite') AND evtenabled <> 'D';
-END $$;
-
--- Why a table cannot be followed, or not without harm to the application; NULL if it can.
--- `retracts` asks for its updates and deletes too, and so for REPLICA IDENTITY FULL.
-CREATE OR REPLACE FUNCTION domino_private.objection_to(root regclass, retracts boolean) RETURNS text
-LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-DECLARE
-  leaves oid[] := ARRAY(SELECT domino_private.leaves_of(root)::oid);
-  family oid[];
-  reason text;
-BEGIN
-  SELECT format('%s is unlogged, temporary or foreign, so its changes are not in the WAL', oid::regclass)
-  INTO reason FROM pg_class WHERE oid = ANY (leaves) AND (relpersistence <> 'p' OR relkind <> 'r');
-  IF FOUND THEN RETURN reason; END IF;
-
-  SELECT format('%s inherits from %s', inhrelid::regclass, root) INTO reason
-  FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid WHERE inhparent = root AND NOT c.relispartition;
-  IF FOUND THEN RETURN reason; END IF;
-
-  SELECT format('column %I of %s holds values of type %s inside another type, which the server cannot send in binary',
-                a.attname, root, inner_type.oid::regtype)
-  INTO reason
-  FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid,
-    LATERAL domino_private.parts_of(ARRAY[t.oid]) part JOIN pg_type inner_type ON inner_type.oid = part
-  WHERE a.attrelid = root AND a.attnum > 0 AND t.typsend::oid <> 0 AND inner_type.typsend::oid = 0
-    AND (t.typtype <> 'b' OR t.typelem <> 0);
-  IF FOUND THEN RETURN reason; END IF;
-  IF NOT retracts THEN RETURN NULL; END IF;
-
-  family := ARRAY(SELECT domino_private.lineage_of(leaves || root::oid));
-  SELECT format('publication %I has a column list for %s, so REPLICA IDENTITY FULL would make updates and deletes fail',
-                p.pubname, r.prrelid::regclass)
-  INTO reason FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid
-  WHERE r.prrelid = ANY (family) AND r.prattrs IS NOT NULL AND (p.pubupdate OR p.pubdelete);
-  IF FOUND THEN RETURN reason; END IF;
-
-  IF current_setting('server_version_num')::integer >= 180000 THEN
-    SELECT format('column %I of %s is a virtual generated column, so REPLICA IDENTITY FULL would make updates '
-                  'and deletes fail', attname, attrelid::regclass)
-    INTO reason FROM pg_attribute WHERE attrelid = ANY (family) AND attgenerated = 'v' AND NOT attisdropped;
-    IF FOUND THEN RETURN reason; END IF;
-
-    SELECT format('publication %I leaves out generated column %I of %s, so REPLICA IDENTITY FULL would make '
-                  'updates and deletes fail; set its publish_generated_columns to stored',
-                  p.pubname, a.attname, a.attrelid::regclass)
-    INTO reason FROM pg_attribute a, pg_publication p
-    WHERE a.attrelid = ANY (leaves) AND a.attgenerated = 's' AND NOT a.attisdropped
-      AND (p.pubupdate OR p.pubdelete) AND p.pubgencols <> 's' AND domino_private.publishes(p.oid, family);
-    IF FOUND THEN RETURN reason; END IF;
-  END IF;
-
-  IF (SELECT relkind = 'p' FROM pg_class WHERE oid = root) AND domino_private.key_of(root) IS NULL
-     AND NOT domino_private.has_event_triggers() THEN
-    RETURN format('%s is partitioned and has no primary key; without event triggers, updates and deletes in a '
-                  'new partition would fail', root);
-  END IF;
-  RETURN NULL;
 END $$;
 
 CREATE OR REPLACE FUNCTION domino_private.publishes(publication oid, relations oid[]) RETURNS boolean

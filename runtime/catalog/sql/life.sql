@@ -14,7 +14,7 @@ BEGIN
   -- It checks its reader's privileges, so this gives no one anything.
   EXECUTE format('GRANT SELECT ON %s TO domino_admin', view);
   -- Names like "1$row" are the sink's.
-  IF stream_name !~ '^[0-9]+\$' THEN
+  IF stream_name !~ '^[0-9]+[$]' THEN
     BEGIN
       EXECUTE format('ALTER VIEW %s RENAME TO %I', view, stream_name);
     EXCEPTION WHEN duplicate_table OR duplicate_object OR unique_violation THEN
@@ -33,7 +33,7 @@ BEGIN
     PERFORM domino_private.unguard(part);
     CONTINUE WHEN domino_private.key_of(part) IS NOT NULL;
     INSERT INTO domino_private.identities VALUES (part, 'd') ON CONFLICT DO NOTHING;
-    PERFORM domino_private.align_identity(part);
+    PERFORM domino_private.align_identities(ARRAY[part::oid]);
   END LOOP;
 END $$;
 
@@ -54,7 +54,6 @@ BEGIN
     EXECUTE format('DROP TABLE %s %s', stream.relation, behaviour);
   END IF;
   PERFORM domino_private.follow_queries();
-  DELETE FROM domino_private.added_meanings a WHERE a.stream = target;
   DELETE FROM domino_private.reports WHERE id = target;
   DELETE FROM domino_private.barriers b WHERE b.stream = target;
 END $$;

@@ -1,25 +1,54 @@
--- The steps from format 1, which tables.sql makes, to the present one. A new installation takes them too.
+-- Brings the tables of an earlier format to the present one. The routines are still those of the earlier release.
 DO $$ BEGIN
-  IF (SELECT format FROM domino_private.installation) >= 2 THEN RETURN; END IF;
+  -- What has changed unseen must be followed first, for upgrade.sql takes the present as given.
+  IF (SELECT format FROM domino_private.installation) >= 3 THEN
+    IF NOT domino_private.has_moved() THEN PERFORM domino_private.follow_dependencies(NULL, false); END IF;
+    RETURN;
+  END IF;
+  IF NOT domino_private.has_moved() THEN PERFORM domino_private.follow_meanings(false); END IF;
 
-  -- Parts of a stream's meaning that came after its plan, such as new enum labels. As rows of their own, they
-  -- make no DDL wait for another.
-  CREATE TABLE domino_private.added_meanings (
-    stream bigint,
-    key text,
-    value jsonb NOT NULL,
-    PRIMARY KEY (stream, key)
+  ALTER TABLE domino_private.installation ADD routines text;
+  ALTER TABLE domino_private.leaves ADD late boolean NOT NULL DEFAULT false;
+  ALTER TABLE domino_private.streams DROP functions, DROP meaning, ADD full_error text,
+    ADD calls_server boolean NOT NULL DEFAULT false, ADD orders_text boolean NOT NULL DEFAULT false,
+    ADD drifts bigint NOT NULL DEFAULT 0, ADD partitions oid[] NOT NULL DEFAULT '{}',
+    ADD purged boolean NOT NULL DEFAULT false, ADD old_sink boolean NOT NULL DEFAULT false;
+  CREATE INDEX ON domino_private.streams (query);
+  DROP TABLE domino_private.added_meanings, domino_private.doubts;
+  CREATE TABLE domino_private.dependencies (
+    stream bigint REFERENCES domino_private.streams ON DELETE CASCADE,
+    kind text,
+    object oid,
+    name text,
+    member text,
+    digest text NOT NULL,
+    stored boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (stream, kind, object, name, member)
   );
-
-  -- A row for each command that an event trigger may have judged without seeing every stream.
-  CREATE TABLE domino_private.doubts (
-    id bigserial PRIMARY KEY,
-    of_tables boolean NOT NULL  -- Otherwise only of meanings.
+  CREATE INDEX ON domino_private.dependencies (object);
+  CREATE UNLOGGED TABLE domino_private.looks (
+    part text PRIMARY KEY,
+    version text NOT NULL
   );
+  CREATE UNLOGGED SEQUENCE domino_private.heartbeat;
+  ALTER TABLE domino.requests SET SCHEMA domino_private;
 
-  -- What tells of a change that was over before anyone looked. NULL until it is first noted.
-  ALTER TABLE domino_private.leaves ADD attachment text;
-  ALTER TABLE domino_private.tables ADD storage text, ADD column_versions jsonb;
+  UPDATE domino_private.streams s SET calls_server = plan LIKE '%"server_call"%',
+    orders_text = plan ~ '"(top_n|window|min|max|order)"',
+    -- Format 2 does not tell whether a partition was purged.
+    purged = EXISTS (SELECT FROM pg_class WHERE oid = relation AND relkind = 'p');
+  UPDATE domino_private.streams SET full_error = last_error, last_error = 'a row raised an error'
+  WHERE last_error NOT LIKE 'there %gap in the changes%' AND NOT severed;
+  -- It quoted a column's name only where the server of that time would.
+  UPDATE domino_private.streams s SET shape = (
+    SELECT string_agg(format('"%s" %s %s', replace(attname, '"', '""'), atttypmod,
+                             CASE WHEN atttypid < 16384 THEN atttypid END), ',' ORDER BY attnum)
+    FROM pg_attribute WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped)
+  WHERE replace(shape, '"', '') = replace(domino_private.shape_of(relation), '"', '');
+  -- Its plans took the text of xml values from the WAL, which lacks their declarations.
+  UPDATE domino_private.streams SET revision = revision + 1
+  WHERE calls_server AND NOT has_history AND EXISTS (
+    SELECT FROM pg_rewrite WHERE ev_class = query AND ev_action::text ~ ':vartype 142 [^}]*} :resulttype (25|1042|1043) ');
 
-  UPDATE domino_private.installation SET format = 2;
+  UPDATE domino_private.installation SET format = 3;
 END $$;

@@ -9,7 +9,7 @@ BEGIN
     SELECT format('SCHEMA %I', nspname) FROM pg_namespace
     WHERE (oid = ANY (ours) OR nspname = 'domino_queries') AND nspowner <> service
     UNION ALL SELECT format('TABLE %s', oid::regclass) FROM pg_class
-    WHERE relnamespace = ANY (ours) AND relkind IN ('r', 'v') AND relowner <> service
+    WHERE relnamespace = ANY (ours) AND (relkind IN ('r', 'v') OR relname = 'heartbeat') AND relowner <> service
     UNION ALL SELECT format('ROUTINE %s', oid::regprocedure) FROM pg_proc
     WHERE pronamespace = ANY (ours) AND proowner <> service
     UNION ALL SELECT format('PUBLICATION %I', pubname) FROM pg_publication
@@ -17,4 +17,9 @@ BEGIN
   LOOP
     EXECUTE format('ALTER %s OWNER TO %s', object, service);
   END LOOP;
+  -- It may have the right only as part of PUBLIC, from whom it is often taken later.
+  IF (SELECT pg_has_role(datdba, 'USAGE') AND datdba <> service FROM pg_database WHERE datname = current_database())
+     AND NOT (SELECT rolsuper FROM pg_roles WHERE oid = service) THEN
+    EXECUTE format('GRANT CONNECT ON DATABASE %I TO %s', current_database(), service);
+  END IF;
 END $$;

@@ -1,5 +1,7 @@
 -- What must exist before the rest, on every installation and upgrade.
 SET LOCAL search_path = pg_catalog, pg_temp;
+SET LOCAL standard_conforming_strings = on;
+SET LOCAL quote_all_identifiers = off;
 SET LOCAL client_min_messages = warning;
 SET LOCAL domino.following = on;
 SET LOCAL check_function_bodies = off;

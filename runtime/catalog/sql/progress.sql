@@ -4,18 +4,19 @@
 -- a commit whose outcome was unknown. NULL layouts are unchanged ones.
 CREATE OR REPLACE FUNCTION domino_private.advance(
   target bigint, old_generation bigint, old_lsn pg_lsn, new_generation bigint, new_lsn pg_lsn,
-  new_epoch bigint, new_system_id text, new_timeline integer, new_layouts text, plan_revision integer) RETURNS void
-LANGUAGE plpgsql AS $$
+  new_epoch bigint, new_system_id text, new_timeline integer, new_layouts text, plan_revision integer, old_state text)
+RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE domino_private.progress
   SET generation = new_generation, lsn = new_lsn, epoch = new_epoch, system_id = new_system_id,
       timeline = new_timeline, layouts = coalesce(new_layouts, layouts)
   WHERE stream = target AND generation = old_generation AND lsn = old_lsn
     AND EXISTS (SELECT FROM domino_private.streams WHERE id = target AND revision = plan_revision AND NOT severed
-                  AND owner = (SELECT relowner FROM pg_class WHERE oid = relation));
+                  AND state = old_state AND owner = (SELECT relowner FROM pg_class WHERE oid = relation));
   IF NOT FOUND THEN
     RAISE SQLSTATE 'DM001' USING MESSAGE = 'the stream was changed by someone else';
   END IF;
+  PERFORM domino_private.require_rights(target);
 END $$;
 
 CREATE OR REPLACE FUNCTION domino_private.add_errors(
@@ -23,12 +24,15 @@ CREATE OR REPLACE FUNCTION domino_private.add_errors(
 LANGUAGE plpgsql AS $$
 DECLARE
   digests bytea[] := ARRAY(SELECT sha256(identity) FROM unnest(identities) identity);
+  least_copies bigint;
 BEGIN
   INSERT INTO domino_private.errors AS e
   SELECT target, digest, min(sqlstate), min(message), min(input), sum(weight)
   FROM unnest(digests, sqlstates, messages, inputs, weights) u(digest, sqlstate, message, input, weight) GROUP BY digest
   ON CONFLICT (stream, digest) DO UPDATE SET copies = e.copies + excluded.copies;
-  DELETE FROM domino_private.errors WHERE stream = target AND digest = ANY (digests) AND copies <= 0;
+  WITH gone AS (DELETE FROM domino_private.errors WHERE stream = target AND digest = ANY (digests) AND copies <= 0 RETURNING copies)
+  SELECT min(copies) INTO least_copies FROM gone;
+  IF least_copies < 0 THEN RAISE SQLSTATE 'DM405' USING MESSAGE = 'an error was retracted that no row had raised'; END IF;
 END $$;
 
 -- Of several states of one group, the last counts.

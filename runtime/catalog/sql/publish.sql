@@ -12,51 +12,56 @@ BEGIN
   DELETE FROM domino_private.events WHERE ctid = place;
 END $$;
 
--- Notes what it replaces, and returns whether the table had another identity.
-CREATE OR REPLACE FUNCTION domino_private.set_full_identity(target regclass) RETURNS boolean
+CREATE OR REPLACE FUNCTION domino_private.run(commands text[]) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  present "char" := (SELECT relreplident FROM pg_class WHERE oid = target);
+  command text;
 BEGIN
-  IF present = 'f' THEN RETURN false; END IF;
-  -- The service and domino.sync may find the same change at once; the second must see what the first did.
-  EXECUTE format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', target);
-  present := (SELECT relreplident FROM pg_class WHERE oid = target);
-  IF present = 'f' THEN RETURN false; END IF;
-  DELETE FROM domino_private.identities WHERE leaf = target;
-  INSERT INTO domino_private.identities VALUES (target, present, (
-    SELECT c.relname FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid WHERE indrelid = target AND indisreplident));
-  EXECUTE format('ALTER TABLE %s REPLICA IDENTITY FULL', target);
-  RETURN true;
+  FOREACH command IN ARRAY commands LOOP EXECUTE command; END LOOP;
 END $$;
+
+-- The two functions below do their bookkeeping, and return the commands to run. Each command keeps writers out
+-- until the transaction ends, so nothing slow may follow the first.
+
+-- For the tables that lack REPLICA IDENTITY FULL. It notes what that replaces.
+CREATE OR REPLACE FUNCTION domino_private.give_identities(targets oid[]) RETURNS TABLE (leaf regclass, command text)
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+  INSERT INTO domino_private.identities
+  SELECT oid, relreplident, (SELECT c.relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+                             WHERE indrelid = t.oid AND indisreplident)
+  FROM pg_class t WHERE oid = ANY (targets) AND relreplident <> 'f' ORDER BY oid
+  ON CONFLICT ON CONSTRAINT identities_pkey DO UPDATE SET previous = excluded.previous, previous_index = excluded.previous_index
+  RETURNING identities.leaf, format('ALTER TABLE %s REPLICA IDENTITY FULL', identities.leaf)
+$$;
+
+-- For the tables that have it from us, and whose old rows no stream needs any more.
+CREATE OR REPLACE FUNCTION domino_private.restore_identities(targets oid[]) RETURNS SETOF text
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+  WITH was AS (
+    DELETE FROM domino_private.identities i WHERE leaf::oid = ANY (targets) AND NOT EXISTS (
+      SELECT FROM domino_private.leaves l JOIN domino_private.tables USING (relation) WHERE l.leaf = i.leaf AND retracts)
+    RETURNING *)
+  SELECT format('ALTER TABLE %s REPLICA IDENTITY %s', leaf, identity) FROM was JOIN pg_class t ON t.oid = leaf, LATERAL (
+    SELECT CASE
+      WHEN EXISTS (SELECT FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+                   WHERE indrelid = leaf AND c.relname = previous_index AND indisunique AND indimmediate)
+      THEN format('USING INDEX %I', previous_index)
+      WHEN previous <> 'n' AND domino_private.key_of(leaf) IS NOT NULL THEN 'DEFAULT'
+      -- The application has since published the table, and its updates work only thanks to FULL.
+      WHEN EXISTS (SELECT FROM pg_publication p WHERE (p.pubupdate OR p.pubdelete)
+                     AND domino_private.publishes(p.oid, ARRAY(SELECT domino_private.lineage_of(ARRAY[leaf::oid]))))
+      THEN NULL
+      WHEN previous = 'n' THEN 'NOTHING' ELSE 'DEFAULT' END OFFSET 0) chosen(identity)
+  WHERE t.relreplident = 'f' AND identity IS NOT NULL ORDER BY leaf
+$$;
 
 -- Gives a table REPLICA IDENTITY FULL if a stream needs its old rows, and takes that back if none does.
--- Returns whether it gave it.
-CREATE OR REPLACE FUNCTION domino_private.align_identity(target regclass) RETURNS boolean
-LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  present "char" := (SELECT relreplident FROM pg_class WHERE oid = target);
-  was domino_private.identities;
-BEGIN
-  IF present IS NOT NULL AND EXISTS (
-      SELECT FROM domino_private.leaves JOIN domino_private.tables USING (relation) WHERE leaf = target AND retracts) THEN
-    RETURN domino_private.set_full_identity(target);
-  END IF;
-
-  DELETE FROM domino_private.identities WHERE leaf = target RETURNING * INTO was;
-  IF NOT FOUND OR present IS DISTINCT FROM 'f' THEN RETURN false; END IF;
-  IF EXISTS (SELECT FROM pg_index i JOIN pg_class c ON c.oid = i.indexrelid
-             WHERE indrelid = target AND c.relname = was.previous_index AND indisunique AND indimmediate) THEN
-    EXECUTE format('ALTER TABLE %s REPLICA IDENTITY USING INDEX %I', target, was.previous_index);
-  ELSIF (was.previous <> 'n' AND domino_private.key_of(target) IS NOT NULL) OR NOT EXISTS (
-      -- The application has since published the table, and its updates work only thanks to FULL.
-      SELECT FROM pg_publication p WHERE (p.pubupdate OR p.pubdelete)
-        AND domino_private.publishes(p.oid, ARRAY(SELECT domino_private.lineage_of(ARRAY[target::oid])))) THEN
-    EXECUTE format('ALTER TABLE %s REPLICA IDENTITY %s', target,
-                   CASE was.previous WHEN 'n' THEN 'NOTHING' ELSE 'DEFAULT' END);
-  END IF;
-  RETURN false;
-END $$;
+CREATE OR REPLACE FUNCTION domino_private.align_identities(targets oid[]) RETURNS void
+LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
+  SELECT domino_private.run(ARRAY(SELECT domino_private.restore_identities(targets)) || ARRAY(
+    SELECT command FROM domino_private.give_identities(ARRAY(
+      SELECT leaf FROM domino_private.leaves JOIN domino_private.tables USING (relation) WHERE leaf::oid = ANY (targets) AND retracts))))
+$$;
 
 CREATE OR REPLACE FUNCTION domino_private.publication_for(retracts boolean) RETURNS name
 LANGUAGE sql IMMUTABLE RETURN CASE WHEN retracts THEN 'domino_changes' ELSE 'domino_inserts' END::name;
@@ -78,40 +83,42 @@ CREATE OR REPLACE VIEW domino_private.needs AS
         WHERE NOT severed GROUP BY 1) wanted
     FULL JOIN domino_private.tables USING (relation);
 
--- Publishes a table as its streams need it, or no longer. Returns the tables that it gave REPLICA IDENTITY FULL.
--- It may wait for heavy locks, so the caller sets a short lock_timeout and tries again.
-CREATE OR REPLACE FUNCTION domino_private.align(root regclass) RETURNS SETOF regclass
+-- Publishes a table as its streams need it, or no longer. Returns the notices, which the request gets too.
+--
+-- It keeps writers out, so its transaction must end without a word from the client. It may wait for heavy locks,
+-- so the caller sets a short lock_timeout and tries again.
+CREATE OR REPLACE FUNCTION domino_private.publish(root regclass, request bigint) RETURNS SETOF text
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   need record;
+  widens boolean;
   reason text;
-  touched regclass[];
-  leaf regclass;
+  touched oid[];
   publication name;
+  given regclass[];
+  commands text[];
+  told text[];
 BEGIN
   PERFORM pg_advisory_xact_lock(1685024106, root::oid::integer);
   SELECT wanted, present INTO need FROM domino_private.needs WHERE relation = root;
   IF need.wanted IS NOT DISTINCT FROM need.present THEN RETURN; END IF;
 
-  IF need.wanted IS NOT NULL AND (need.present IS NULL OR need.wanted) THEN
-    -- A transaction in flight across this one would be decoded in part, so writers are locked out.
-    EXECUTE format('LOCK TABLE %s IN %s MODE', root, CASE WHEN need.wanted AND EXISTS (
-      SELECT FROM domino_private.leaves_of(root) l JOIN pg_class ON oid = l WHERE relreplident <> 'f')
-      THEN 'ACCESS EXCLUSIVE' ELSE 'SHARE ROW EXCLUSIVE' END);
+  widens := need.wanted IS NOT NULL AND (need.present IS NULL OR need.wanted);
+  IF widens THEN
+    -- It holds the partitions still, and lets writers go on.
+    EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', root);
     reason := domino_private.objection_to(root, need.wanted);
     IF reason IS NOT NULL THEN
       RAISE feature_not_supported USING MESSAGE = format('cannot stream from %s: %s', root, reason);
     END IF;
   END IF;
 
-  touched := ARRAY(SELECT l.leaf FROM domino_private.leaves l WHERE relation = root
-                   UNION SELECT domino_private.leaves_of(root));
+  touched := ARRAY(SELECT leaf FROM domino_private.leaves WHERE relation = root UNION SELECT domino_private.leaves_of(root));
   IF need.wanted IS NULL THEN
     DELETE FROM domino_private.tables WHERE relation = root;
   ELSIF need.present IS NULL THEN
     INSERT INTO domino_private.tables VALUES (root, need.wanted, domino_private.columns_of(root));
-    INSERT INTO domino_private.leaves SELECT root, l, domino_private.attachment_of(root, l)
-    FROM domino_private.leaves_of(root) l;
+    INSERT INTO domino_private.leaves SELECT root, * FROM domino_private.attachments_of(root);
   ELSE
     UPDATE domino_private.tables SET retracts = need.wanted WHERE relation = root;
   END IF;
@@ -120,10 +127,29 @@ BEGIN
                      WHERE prrelid = root AND pubname IN ('domino_changes', 'domino_inserts') LOOP
     EXECUTE format('ALTER PUBLICATION %I DROP TABLE ONLY %s', publication, root);
   END LOOP;
-  FOREACH leaf IN ARRAY touched LOOP
-    IF domino_private.align_identity(leaf) THEN RETURN NEXT leaf; END IF;
-  END LOOP;
   IF need.wanted IS NOT NULL THEN
     EXECUTE format('ALTER PUBLICATION %I ADD TABLE ONLY %s', domino_private.publication_for(need.wanted), root);
   END IF;
+
+  IF need.wanted THEN
+    SELECT array_agg(leaf), array_agg(command) INTO given, commands FROM domino_private.give_identities(
+      ARRAY(SELECT domino_private.leaves_of(root)::oid));
+  ELSE
+    commands := ARRAY(SELECT domino_private.restore_identities(touched));
+  END IF;
+  told := CASE WHEN cardinality(given) > 10
+    THEN ARRAY[format('set REPLICA IDENTITY FULL on %s partitions of %s', cardinality(given), root)]
+    ELSE ARRAY(SELECT format('set REPLICA IDENTITY FULL on %s', leaf) FROM unnest(given) leaf) END;
+  UPDATE domino_private.requests SET notices = notices || told WHERE id = request;
+
+  -- A transaction in flight across this one would be decoded in part, so writers are locked out.
+  IF widens THEN
+    EXECUTE format('LOCK TABLE %s IN %s MODE', root, CASE WHEN given IS NULL THEN 'SHARE ROW EXCLUSIVE' ELSE 'ACCESS EXCLUSIVE' END);
+  END IF;
+  PERFORM domino_private.run(coalesce(commands, '{}'));
+  RETURN QUERY SELECT unnest(told);
 END $$;
+
+-- The tables that are published further than their streams need. Publishing more is the job of a backfill.
+CREATE OR REPLACE VIEW domino_private.surplus AS
+  SELECT relation FROM domino_private.needs WHERE present IS NOT NULL AND (wanted IS NULL OR wanted < present);

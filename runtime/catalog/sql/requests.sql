@@ -1,6 +1,20 @@
 -- Stream statements from any client. A procedure that commits can have no SET clause, so the procedures here
 -- qualify every name. Functions whose names begin with an underscore serve them, and are no interface.
 
+CREATE OR REPLACE FUNCTION domino._has_role(role name) RETURNS boolean LANGUAGE sql STABLE
+RETURN pg_has_role(coalesce((SELECT oid FROM pg_roles WHERE rolname = role), 0), 'USAGE');
+
+-- An outcome may show a row's values, which only its own caller was found fit to see.
+CREATE OR REPLACE VIEW domino.requests AS
+  SELECT id, role, statement, settings, session, transaction, submitted, state, finished, sqlstate,
+    CASE WHEN domino._has_role(role) THEN message END AS message,
+    CASE WHEN domino._has_role(role) THEN detail END AS detail,
+    CASE WHEN domino._has_role(role) THEN hint END AS hint,
+    CASE WHEN domino._has_role(role) THEN faults END AS faults,
+    CASE WHEN domino._has_role(role) THEN notices END AS notices,
+    CASE WHEN domino._has_role(role) THEN output END AS output
+  FROM domino_private.requests;
+
 -- The service holds this advisory lock for as long as it is connected.
 CREATE OR REPLACE FUNCTION domino._service() RETURNS integer
 LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -34,7 +48,8 @@ CREATE OR REPLACE FUNCTION domino._callers_settings() RETURNS text[] LANGUAGE sq
 RETURN ARRAY['domino.dialect', 'domino.default_version', 'TimeZone', 'DateStyle', 'IntervalStyle',
              'extra_float_digits', 'bytea_output', 'lc_monetary', 'lc_numeric', 'lc_time', 'xmlbinary',
              'default_text_search_config', 'timezone_abbreviations', 'default_tablespace',
-             'default_table_access_method'];
+             'default_table_access_method', 'array_nulls', 'xmloption', 'domino.allow_published',
+             'standard_conforming_strings', 'quote_all_identifiers', 'transform_null_equals'];
 
 CREATE OR REPLACE FUNCTION domino._submit(sql text, path text) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -62,7 +77,7 @@ LANGUAGE sql RETURN domino._submit(sql, current_setting('search_path'));
 CREATE OR REPLACE FUNCTION domino._withdraw(request bigint) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  UPDATE domino.requests SET state = 'failed', finished = now(), sqlstate = '55000',
+  UPDATE domino_private.requests SET state = 'failed', finished = now(), sqlstate = '55000',
     message = 'the Domino service was not running'
   WHERE id = request AND state = 'pending';
   RETURN FOUND;
@@ -79,6 +94,8 @@ BEGIN
   IF NOT FOUND THEN RAISE undefined_object USING MESSAGE = format('request %s does not exist', request); END IF;
   IF r.state = 'failed' THEN
     CASE
+      WHEN r.message IS NULL THEN
+        RAISE USING ERRCODE = r.sqlstate, MESSAGE = format('request %s of role %I has failed', request, r.role);
       WHEN r.detail <> '' AND r.hint <> '' THEN
         RAISE USING ERRCODE = r.sqlstate, MESSAGE = r.message, DETAIL = r.detail, HINT = r.hint;
       WHEN r.detail <> '' THEN RAISE USING ERRCODE = r.sqlstate, MESSAGE = r.message, DETAIL = r.detail;
@@ -87,8 +104,8 @@ BEGIN
     END CASE;
   END IF;
   IF r.state <> 'done' THEN RETURN false; END IF;
-  FOREACH notice IN ARRAY r.notices LOOP RAISE NOTICE '%', notice; END LOOP;
-  IF r.output IS NOT NULL THEN RAISE INFO E'\n%', r.output; END IF;
+  FOREACH notice IN ARRAY coalesce(r.notices, '{}') LOOP RAISE NOTICE '%', notice; END LOOP;
+  IF r.output IS NOT NULL THEN RAISE INFO '%', chr(10) || r.output; END IF;
   RETURN true;
 END $$;
 

@@ -56,6 +56,7 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM set_config('synchronous_commit', 'local', true);
   BEGIN
+    PERFORM set_config('domino.following', 'on', true);
     PERFORM domino_private.follow_missed();
   EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
     RETURN NULL;
@@ -74,7 +75,7 @@ END $$;
 CREATE OR REPLACE FUNCTION domino._has_open_requests(before timestamptz) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN EXISTS (SELECT FROM domino.requests WHERE state IN ('pending', 'running') AND submitted < before);
+  RETURN EXISTS (SELECT FROM domino_private.requests WHERE state IN ('pending', 'running') AND submitted < before);
 END $$;
 
 CREATE OR REPLACE PROCEDURE domino.sync(stream text DEFAULT NULL, timeout interval DEFAULT '60s')

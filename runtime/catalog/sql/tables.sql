@@ -1,4 +1,4 @@
--- The catalog's tables, format 1. Every table has a key, so that an application's FOR ALL TABLES publication
+-- The catalog's tables, in the present format. Every table has a key, so that an application's FOR ALL TABLES publication
 -- cannot make our own updates fail. Relations are named by regclass, which survives a dump and an upgrade.
 
 CREATE SCHEMA domino_private;  -- Nobody but the service has USAGE on it.
@@ -7,7 +7,8 @@ CREATE SCHEMA domino_queries;  -- What a stream's owner must be able to name, an
 CREATE TABLE domino_private.installation (
   format integer NOT NULL,
   singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton),
-  id uuid NOT NULL DEFAULT pg_catalog.gen_random_uuid()
+  id uuid NOT NULL DEFAULT pg_catalog.gen_random_uuid(),
+  routines text  -- A digest of the SQL that was last installed.
 );
 
 -- One row for each replication slot: the shared one (0), and one for each version 1 stream.
@@ -32,21 +33,27 @@ CREATE TABLE domino_private.streams (
   plan text NOT NULL,
   has_history boolean NOT NULL,
   aggregates boolean NOT NULL,
-  functions oid[] NOT NULL,  -- Those it uses that are not built in.
-  types oid[] NOT NULL,
-  meaning jsonb NOT NULL DEFAULT '{}',  -- See domino_private.meaning_of.
+  types oid[] NOT NULL,  -- Those of the plan's columns that are not built in.
   -- The plan is out of date while these differ.
   revision integer NOT NULL DEFAULT 0,
   planned_revision integer NOT NULL DEFAULT 0,
   state text NOT NULL CHECK (state IN ('running', 'paused', 'failed')),
   building boolean NOT NULL,
-  last_error text,
+  last_error text,  -- It shows no row's values.
   -- Its tables are no longer followed, so only a rebuild can start it again.
   severed boolean NOT NULL DEFAULT false,
   -- False promises that the slot was never confirmed past a change that this insert-only stream still needs.
   behind boolean NOT NULL DEFAULT true,
-  request bigint  -- The CREATE STREAM that is still waiting for it.
+  request bigint,  -- The CREATE STREAM that is still waiting for it.
+  full_error text,  -- last_error with the values, if it left any out.
+  calls_server boolean NOT NULL DEFAULT false,  -- The server computes some of its expressions.
+  orders_text boolean NOT NULL DEFAULT false,   -- Its state is sorted by a collation.
+  drifts bigint NOT NULL DEFAULT 0,
+  partitions oid[] NOT NULL DEFAULT '{}',  -- Of its table, as last seen.
+  purged boolean NOT NULL DEFAULT false,   -- One of them has left, and taken its rows along.
+  old_sink boolean NOT NULL DEFAULT false  -- An earlier release made the functions that write its table.
 );
+CREATE INDEX ON domino_private.streams (query);
 
 CREATE TABLE domino_private.sources (
   stream bigint REFERENCES domino_private.streams ON DELETE CASCADE,
@@ -59,6 +66,19 @@ CREATE TABLE domino_private.sources (
   PRIMARY KEY (stream, relation)
 );
 CREATE INDEX ON domino_private.sources (relation);
+
+-- What each stream's rows depend on besides its tables' rows. dependencies.sql has the columns' meanings.
+CREATE TABLE domino_private.dependencies (
+  stream bigint REFERENCES domino_private.streams ON DELETE CASCADE,
+  kind text,
+  object oid,
+  name text,
+  member text,
+  digest text NOT NULL,
+  stored boolean NOT NULL DEFAULT false,
+  PRIMARY KEY (stream, kind, object, name, member)
+);
+CREATE INDEX ON domino_private.dependencies (object);
 
 -- How far each stream table has come. It changes in the same transaction as the table.
 CREATE TABLE domino_private.progress (
@@ -95,12 +115,17 @@ CREATE TABLE domino_private.groups (
 CREATE TABLE domino_private.tables (
   relation regclass PRIMARY KEY,
   retracts boolean NOT NULL,
-  columns text NOT NULL
+  columns text NOT NULL,
+  -- These tell of a rewrite that was over before anyone looked. NULL until they are first noted.
+  storage text,
+  column_versions jsonb
 );
 
 CREATE TABLE domino_private.leaves (
   relation regclass REFERENCES domino_private.tables ON DELETE CASCADE,
   leaf regclass,
+  attachment text,  -- See domino_private.attachments_of. NULL until it is first noted.
+  late boolean NOT NULL DEFAULT false,  -- It may have had changes before its readers were told of it.
   PRIMARY KEY (relation, leaf)
 );
 CREATE INDEX ON domino_private.leaves (leaf);
@@ -136,7 +161,17 @@ CREATE UNLOGGED TABLE domino_private.reports (
   PRIMARY KEY (kind, id)
 ) WITH (fillfactor = 50);
 
-CREATE TABLE domino.requests (
+-- When the service last knew that it had seen all of the server's WAL, or had reported otherwise, in
+-- microseconds since 1970. Unlike a row, it is set without writing WAL.
+CREATE UNLOGGED SEQUENCE domino_private.heartbeat;
+
+-- The version of each part of PostgreSQL's catalog that was last followed.
+CREATE UNLOGGED TABLE domino_private.looks (
+  part text PRIMARY KEY,
+  version text NOT NULL
+);
+
+CREATE TABLE domino_private.requests (
   id bigserial PRIMARY KEY,
   role name NOT NULL DEFAULT current_user,
   statement text NOT NULL,
@@ -154,6 +189,6 @@ CREATE TABLE domino.requests (
   notices text[] NOT NULL DEFAULT '{}',
   output text
 );
-CREATE INDEX ON domino.requests (id) WHERE state IN ('pending', 'running');
+CREATE INDEX ON domino_private.requests (id) WHERE state IN ('pending', 'running');
 
-INSERT INTO domino_private.installation (format) VALUES (1);
+INSERT INTO domino_private.installation (format) VALUES (3);

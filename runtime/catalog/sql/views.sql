@@ -6,23 +6,48 @@
 CREATE OR REPLACE VIEW domino_private.live_reports AS
   SELECT kind, id, figures FROM domino_private.reports WHERE service = (SELECT domino._service());
 
+-- The streams that lag: each with the oldest position, and the time, up to which it has all that the server has.
+-- A stream is as late as the latest of itself, its decoder, the service and the streams that it reads.
+CREATE OR REPLACE FUNCTION domino._lags() RETURNS TABLE (id bigint, behind_at pg_lsn, behind_since timestamptz)
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+  WITH RECURSIVE reports AS (
+    SELECT kind, l.id, r.* FROM domino_private.live_reports l, jsonb_to_record(figures) r(behind_at pg_lsn, behind_since float8)),
+  feeds AS (
+    SELECT f.id, f.behind_at, f.behind_since FROM reports f WHERE kind = 'feed' AND f.behind_at IS NOT NULL
+    UNION ALL
+    SELECT f.id, confirmed_flush_lsn, last_value / 1e6 FROM reports f, domino_private.heartbeat, pg_database d, pg_replication_slots
+    WHERE kind = 'feed' AND to_timestamp(last_value / 1e6) < clock_timestamp() - interval '1 second'
+      AND datname = current_database() AND slot_name = concat_ws('_', 'domino', d.oid, nullif(f.id, 0))
+      AND confirmed_flush_lsn < pg_current_wal_lsn()),
+  edges AS (
+    SELECT t.id AS source, s.stream AS reader FROM domino_private.sources s
+      JOIN domino_private.streams t ON t.relation = coalesce(pg_partition_root(s.relation), s.relation)),
+  lags AS (
+    SELECT r.id, r.behind_at, r.behind_since FROM reports r WHERE kind = 'stream' AND r.behind_at IS NOT NULL
+    UNION SELECT s.id, f.behind_at, f.behind_since FROM domino_private.streams s
+      JOIN feeds f ON f.id = CASE version WHEN 1 THEN s.id ELSE 0 END
+    UNION SELECT reader, l.behind_at, l.behind_since FROM lags l JOIN edges ON source = l.id)
+  SELECT id, min(behind_at), to_timestamp(min(behind_since)) FROM lags GROUP BY id
+$$;
+
 CREATE OR REPLACE VIEW domino.streams AS
   SELECT s.relation::text AS name, CASE WHEN s.building THEN 'backfilling' ELSE s.state END AS state,
     s.version, s.has_history,
-    CASE WHEN r.behind_at IS NOT NULL THEN greatest(pg_catalog.pg_current_wal_lsn() - r.behind_at, 0)::bigint
+    CASE WHEN g.behind_at IS NOT NULL THEN greatest(pg_catalog.pg_current_wal_lsn() - g.behind_at, 0)::bigint
          WHEN r.caught_up THEN 0 END AS lag_bytes,
-    CASE WHEN r.behind_since IS NOT NULL
-         THEN greatest(pg_catalog.clock_timestamp() - pg_catalog.to_timestamp(r.behind_since), interval '0')
+    CASE WHEN g.behind_since IS NOT NULL THEN greatest(pg_catalog.clock_timestamp() - g.behind_since, interval '0')
          WHEN r.caught_up THEN interval '0' END AS lag,
-    s.last_error, s.definition, r.waiting_for, s.dialect, s.on_error,
+    CASE WHEN s.full_error IS NOT NULL AND domino._may_read(current_user, s.id) THEN s.full_error ELSE s.last_error END AS last_error,
+    s.definition, r.waiting_for, s.dialect, s.on_error,
     p.lsn AS position, r.rows_in, r.rows_out, r.steps,
     r.step_seconds / nullif(r.steps, 0) * interval '1 second' AS time_per_step,
-    r.state_bytes, r.backfill_rows, r.backfill_total, r.backfill_written, r.backfill_changes
+    r.state_bytes, r.backfill_rows, r.backfill_total, r.backfill_written, r.backfill_changes, s.drifts
   FROM domino_private.streams s JOIN pg_catalog.pg_class c ON c.oid = s.relation
     JOIN domino_private.progress p ON p.stream = s.id
+    LEFT JOIN domino._lags() g ON g.id = s.id
     LEFT JOIN domino_private.live_reports l ON (l.kind, l.id) = ('stream', s.id)
     LEFT JOIN LATERAL pg_catalog.jsonb_to_record(l.figures) r(
-      caught_up boolean, behind_at pg_lsn, behind_since float8, waiting_for text, rows_in bigint, rows_out bigint,
+      caught_up boolean, waiting_for text, rows_in bigint, rows_out bigint,
       steps bigint, step_seconds float8, state_bytes bigint, backfill_rows bigint, backfill_total bigint,
       backfill_written bigint, backfill_changes bigint) ON true;
 
@@ -33,8 +58,10 @@ CREATE OR REPLACE VIEW domino.stream_sources AS
   FROM domino_private.sources s JOIN domino_private.streams t ON t.id = s.stream;
 
 CREATE OR REPLACE VIEW domino.stream_errors AS
-  SELECT s.relation::text AS name, e.sqlstate, e.message, e.input AS row, e.copies
-  FROM domino_private.errors e JOIN domino_private.streams s ON s.id = e.stream;
+  SELECT s.relation::text AS name, e.sqlstate, CASE WHEN shows THEN e.message END AS message,
+    CASE WHEN shows THEN e.input END AS row, e.copies
+  FROM domino_private.streams s, domino._may_read(current_user, s.id) shows, domino_private.errors e
+  WHERE e.stream = s.id;
 
 -- One row for each slot. `stream` names the version 1 stream that has it to itself.
 CREATE OR REPLACE VIEW domino_private.slots AS

@@ -44,6 +44,10 @@ void Dataflow::flush() {
   lanes_->flush();
 }
 
+bool Dataflow::hasNegativeCounts() const {
+  return store_.hasNegativeRows() || std::ranges::any_of(lanes_->graphs(), &Graph::hasNegativeGroups);
+}
+
 // Only a plan in one lane has Seeds, ledgers or groups that are restored.
 
 void Dataflow::seed() {

@@ -69,6 +69,9 @@ class Dataflow {
   /// rows that should see them, and after streamed rows before a dimension's changes that they should not
   /// see.
   void flush();
+  /// Whether a row or a group was retracted more often than added. After a flush at the end of a transaction,
+  /// that proves that some retraction was computed otherwise than its addition.
+  bool hasNegativeCounts() const;
   /// Whether the result depends on a flush after each transaction: it has a Take whose input is no Source.
   bool flushesEachTransaction() const;
 

@@ -141,6 +141,7 @@ void Graph::flush() {
   for (const OperatorId id : order_) operators_[id]->flush();
   for (const auto& op : operators_) op->release();
   workspace_.context.arena = {};
+  environment_.rethrowFailure();
 }
 
 void Graph::restoreGroup(OperatorId aggregate, std::string_view key, std::string_view state) {

@@ -22,6 +22,7 @@ class Graph {
   void finishReconcile(OperatorId source, uint64_t round);
   void flush();
   bool flushesEachTransaction() const { return netsBeforeTake_; }
+  bool hasNegativeGroups() const { return workspace_.negativeGroups > 0; }
   void restoreGroup(OperatorId aggregate, std::string_view key, std::string_view state);
   std::optional<uint64_t> rowsOut(OperatorId id) const;
 

@@ -59,7 +59,7 @@ std::vector<std::string_view> RowLayout::split(std::string_view row) const {
 }
 
 RowOrder::RowOrder(const delta::Plan& plan, std::span<const ir::SortKey> keys,
-                   kernel::Environment& environment) {
+                   kernel::Environment& environment) : environment_(environment) {
   for (const ir::SortKey& key : keys) {
     const ir::Type& type = plan.columns[key.column].type;
     keys_.push_back({type.rep(), key.descending, key.nullsFirst, kernel::Comparer(environment, type)});
@@ -81,6 +81,7 @@ inline int RowOrder::compareValues(const Key& key, const char*& a, const char*& 
   kernel::readValue(a, key.rep, left);
   kernel::readValue(b, key.rep, right);
   const int order = key.comparer.compare(context_, left, right);
+  environment_.rethrowFailure();
   if (context_.arena.used() > 0) context_.arena.reset();
   return (order > 0) - (order < 0);
 }

@@ -86,6 +86,7 @@ class RowOrder {
 
   int compareValues(const Key& key, const char*& a, const char*& b);
 
+  const kernel::Environment& environment_;
   std::vector<Key> keys_;
   kernel::Context context_;
 };

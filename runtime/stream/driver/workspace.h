@@ -17,6 +17,7 @@ struct Workspace {
   /// Lets the host abandon the work, and the store shrink, which voids every Cell*.
   void pause() {
     host.poll();
+    environment.rethrowFailure();
     if (store.relieve()) ++reliefs;
   }
 
@@ -29,6 +30,7 @@ struct Workspace {
   ErrorReporter errors{plan, host};
   kernel::Context context;  ///< Nothing in its arena outlives the giving of a row.
   uint64_t reliefs = 0;     ///< A Cell* is valid for as long as this stays the same.
+  int64_t negativeGroups = 0;  ///< Those that have lost more rows than they had.
 };
 
 /// Unlike clear(), it frees the memory.

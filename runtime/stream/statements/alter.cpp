@@ -13,7 +13,10 @@ void alterTable(const Context& context, pg::Connection& connection, const Target
                 const std::string& action) {
   const auto record = catalog::readStream(connection, target.id);
   if (!record) throw pg::Error("the stream was dropped", "42P01");
-  catalog::executeAs(connection, context.request.role, "pg_catalog",
+  std::string role = context.request.role;
+  if (!catalog::AsCaller(connection, context.request).hasRole())
+    role = connection.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {record->table}).text(0, 0);
+  catalog::executeAs(connection, role, {},
                      fmt::format("ALTER TABLE {} {}", record->name, action));
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "runtime/stream/planning.h"
 #include "runtime/stream/signals.h"
 
 namespace domino::statements {
@@ -38,7 +39,7 @@ void Context::transact(const std::function<void(pg::Connection&)>& work) const {
   for (int attempt = 0;; ++attempt) {
     try {
       const auto connection = facilities.connections.acquire();
-      pg::Transaction transaction(*connection);
+      pg::Transaction transaction(*connection, stream::kBeginBriefly);
       work(*connection);
       transaction.commit();
       return;
@@ -57,18 +58,6 @@ void Context::notice(pg::Connection& connection, const std::string& text) const 
 
 std::string quote(const frontend::QualifiedName& name) {
   return (name.schema.empty() ? "" : pg::quoteIdentifier(name.schema) + ".") + pg::quoteIdentifier(name.name);
-}
-
-void requireFullRead(pg::Connection& connection, kernel::Oid table) {
-  const pg::Result facts = connection.prepared(
-      "SELECT c.relname, pg_catalog.has_schema_privilege(c.relnamespace, 'USAGE') AND"
-      " pg_catalog.has_table_privilege(c.oid, 'SELECT'), pg_catalog.row_security_active(c.oid)"
-      " FROM pg_catalog.pg_class c WHERE c.oid OPERATOR(pg_catalog.=) $1::pg_catalog.oid",
-      {table});
-  if (facts.rows() == 0 || (facts.boolean(0, 1) && !facts.boolean(0, 2))) return;
-  throw pg::Error(fmt::format("permission denied for table {}", facts.view(0, 0)), "42501",
-                  facts.boolean(0, 1) ? "Row security hides some of its rows from this role." : "",
-                  "A stream needs a role that may read all rows and columns of its tables.");
 }
 
 std::optional<Target> findTarget(const Context& context, const frontend::QualifiedName& name, Right right) {
@@ -91,9 +80,8 @@ std::optional<Target> findTarget(const Context& context, const frontend::Qualifi
       throw pg::Error(fmt::format("must be owner of stream {}", target->name), "42501");
     }
     if (right != Right::Reader) return;
-    const catalog::Modes sources = catalog::readModes(connection, target->id);
-    caller.emplace(connection, context.request);
-    for (const auto& [table, modes] : sources) requireFullRead(connection, table);
+    for (const auto& [table, modes] : catalog::readModes(connection, target->id))
+      catalog::requireFullRead(connection, context.request.role, table);
   });
   return target;
 }

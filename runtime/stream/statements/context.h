@@ -27,15 +27,12 @@ struct Target {
 };
 
 /// What the caller must be, besides an administrator.
-enum class Right { None, Reader, Owner };
+enum class Right { Reader, Owner };
 
 /// Finds the stream by the caller's search_path, and checks the caller's right to it. Gives nothing if no
 /// relation has that name.
 std::optional<Target> findTarget(const Context& context, const frontend::QualifiedName& name, Right right);
 Target requireTarget(const Context& context, const frontend::QualifiedName& name, Right right);
-
-/// Throws unless the current role may read every row and column of the table.
-void requireFullRead(pg::Connection& connection, kernel::Oid table);
 
 std::string quote(const frontend::QualifiedName& name);
 

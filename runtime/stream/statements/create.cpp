@@ -3,10 +3,9 @@
 
 #include <algorithm>
 
-#include "frontend/bind.h"
-#include "ir/lower.h"
 #include "runtime/postgres/live_catalog.h"
 #include "runtime/sink/install.h"
+#include "runtime/stream/planning.h"
 #include "runtime/stream/signals.h"
 #include "runtime/stream/statements/context.h"
 
@@ -43,6 +42,7 @@ class Creation {
     if (!plan())
       return context_.notice(connection_,
                              fmt::format("relation \"{}\" already exists, skipping", statement_.name.name));
+    chooseOwner();
     checkSources();
     id_ = connection_.execute("SELECT nextval('domino_private.streams_id_seq')").integer(0, 0);
     createView();
@@ -59,11 +59,17 @@ class Creation {
   /// Gives false if the name is taken, and that is no error.
   bool plan() {
     const catalog::AsCaller caller(connection_, context_.request);
-    searchPath_ = caller.schemas();
+    if (!caller.hasRole() && !caller.isSuperuser()) {
+      throw pg::Error(fmt::format("the service's role is no member of role {}, which would own the stream", context_.request.role), "42501", "",
+                      fmt::format("Run GRANT {} TO the service's role.", pg::quoteIdentifier(context_.request.role)));
+    }
+    if (caller.hasRole()) owner_ = context_.request.role;
     const std::string schema = statement_.name.schema.empty() ? caller.firstSchema() : statement_.name.schema;
     if (schema.empty()) throw pg::Error("no schema has been selected to create in", "3F000");
     if (schema.starts_with("pg_temp")) throw pg::Error("a stream cannot be temporary", "0A000");
     name_ = quote({schema, statement_.name.name});
+    // Of two statements for one name, the second must see the first one's table.
+    connection_.query("SELECT pg_catalog.pg_advisory_xact_lock(1685024107, pg_catalog.hashtext($1))", {name_});
     if (relationNamed() != 0) {
       if (statement_.ifNotExists) return false;
       throw pg::Error(fmt::format("relation \"{}\" already exists", statement_.name.name), "42P07");
@@ -71,14 +77,27 @@ class Creation {
 
     version_ = std::stoi(chooseSetting(connection_, "domino.default_version", "2", "1"));
     const bool extended = chooseSetting(connection_, "domino.dialect", "standard", "extended") == "extended";
-    pg::LiveCatalog catalog(connection_);
     kernel::Settings settings = pg::readSettings(connection_);
-    settings.values["search_path"] = searchPath_;
-    bound_ = frontend::bind(statement_, catalog,
-                            {extended ? frontend::Dialect::Extended : frontend::Dialect::Standard, settings});
-    for (const auto& [table, modes] : bound_.modes) requireFullRead(connection_, table);
-    plan_ = ir::lower(ir::optimize(bound_.query));
+    settings.values.insert(caller.syntax().begin(), caller.syntax().end());
+    stream::Planned planned = stream::planQuery(connection_, *context_.facilities.locale, statement_,
+        {extended ? frontend::Dialect::Extended : frontend::Dialect::Standard, settings});
+    bound_ = std::move(planned.bound);
+    plan_ = std::move(planned.plan);
     return true;
+  }
+
+  /// A service that is no superuser cannot act as one, nor write a table that one owns.
+  void chooseOwner() {
+    if (!owner_.empty()) return;
+    owner_ = connection_.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {firstSource()}).text(0, 0);
+    bound_.notices.push_back(fmt::format("the stream belongs to role {}, as its source does", owner_));
+  }
+
+  Oid firstSource() const {
+    const auto streamed = std::ranges::find_if(bound_.modes, [](const auto& source) {
+      return std::ranges::any_of(source.second, [](ir::Mode mode) { return mode != ir::Mode::Dimension; });
+    });
+    return streamed->first;
   }
 
   Oid relationNamed() {
@@ -88,6 +107,7 @@ class Creation {
 
   void checkSources() {
     for (const auto& [table, modes] : bound_.modes) {
+      catalog::requireFullRead(connection_, owner_, table);
       const bool retracts =
           std::ranges::any_of(modes, [](ir::Mode mode) { return mode != ir::Mode::Insert; });
       const pg::Result facts = connection_.query(
@@ -109,7 +129,7 @@ class Creation {
   }
 
   void asCaller(const std::string& sql) {
-    catalog::executeAs(connection_, context_.request.role, searchPath_, sql);
+    catalog::executeAs(connection_, owner_, plan_.settings, sql);
   }
 
   /// The caller makes it under the stream's own name, where it has the right to.
@@ -162,6 +182,9 @@ class Creation {
     if (!options_.storage.empty()) sql += " WITH " + options_.storageSql();
     asCaller(sql);
     table_ = relationNamed();
+    // A paused stream leaves time to make its table on the subscriber.
+    if (!options_.paused.value_or(false))
+      connection_.query("SELECT domino_private.refuse_if_published($1::oid, 'the stream''s table')", {table_});
     if (rowSecurity_) connection_.execute(fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY", name_));
   }
 
@@ -170,16 +193,15 @@ class Creation {
     connection_.query(
         "INSERT INTO domino_private.streams (id, relation, shape, owner, query, definition, dialect, "
         "version, on_error,"
-        "  plan, has_history, aggregates, functions, types, state, building, request)"
-        " SELECT $1, oid, domino_private.shape_of(oid), relowner, $3::oid, $4, $5, $6, $7, '', false, $8, "
-        "'{}', '{}',"
+        "  plan, has_history, aggregates, types, state, building, request)"
+        " SELECT $1, oid, domino_private.shape_of(oid), relowner, $3::oid, $4, $5, $6, $7, '', false, $8, '{}',"
         "  $9::text, $9::text = 'running', $10 FROM pg_class WHERE oid = $2",
         {id_, table_, view_, context_.request.statement,
          bound_.dialect == frontend::Dialect::Extended ? "extended" : "standard", version_,
          options_.onError.value_or("fail"), bound_.aggregates, paused ? "paused" : "running",
          context_.request.id});
     connection_.query("INSERT INTO domino_private.progress (stream) VALUES ($1)", {id_});
-    catalog::storePlan(connection_, id_, plan_, bound_.modes, bound_.functions, 0);
+    catalog::storePlan(connection_, id_, plan_, bound_.modes, 0);
     connection_.query(
         "SELECT domino_private.follow_stream_table(s, true) FROM domino_private.streams s WHERE id = $1",
         {id_});
@@ -189,7 +211,7 @@ class Creation {
   const frontend::CreateStream& statement_;
   pg::Connection& connection_;
   Options options_;
-  std::string searchPath_;
+  std::string owner_;
   std::string name_;
   int version_ = 2;
   frontend::BoundStream bound_{};

@@ -24,7 +24,7 @@ void refuseIfRead(pg::Connection& connection, const Target& target, const std::v
   const pg::Result names = connection.query(
       "SELECT string_agg(relation::text, ', ' ORDER BY id) FROM domino_private.streams WHERE id = ANY ($1) "
       "AND id <> $2",
-      {fmt::format("{{{}}}", fmt::join(streams, ",")), target.id});
+      {pg::arrayOf(streams), target.id});
   if (names.isNull(0, 0)) return;
   throw pg::Error(fmt::format("cannot drop stream {} because other streams depend on it", target.name),
                   "2BP01", fmt::format("It is read by {}.", names.view(0, 0)),
@@ -34,14 +34,11 @@ void refuseIfRead(pg::Connection& connection, const Target& target, const std::v
 }  // namespace
 
 bool releaseTables(pg::Connection& connection) {
-  // Publishing more is the job of the backfill that needs it.
-  const pg::Result tables = connection.prepared(
-      "SELECT relation::oid FROM domino_private.needs WHERE present IS NOT NULL AND (wanted IS NULL OR "
-      "wanted < present)");
+  const pg::Result tables = connection.prepared("SELECT relation::oid FROM domino_private.surplus");
   bool left = false;
   for (int row = 0; row < tables.rows(); ++row) {
     try {
-      connection.prepared("SELECT domino_private.align($1::oid)", {tables.view(row, 0)});
+      connection.prepared("SELECT domino_private.publish($1::oid, NULL)", {tables.view(row, 0)});
     } catch (const pg::Error& error) {
       if (!stream::isLockWait(error)) throw;
       left = true;

@@ -27,7 +27,7 @@ void refresh(const Context& context, const frontend::RefreshStream& statement) {
 }
 
 std::string explain(const Context& context, const frontend::ExplainStream& statement) {
-  const Target target = requireTarget(context, statement.name, Right::None);
+  const Target target = requireTarget(context, statement.name, Right::Reader);
   return context.roster.open(target.id, target.version)->explain();
 }
 
@@ -57,11 +57,13 @@ std::string listFaults(const frontend::Refusal& refusal) {
 }
 
 template <typename Statement>
-bool parsesAs(const std::string& text) {
+std::optional<Statement> parseAs(const std::string& text) {
   try {
-    return std::holds_alternative<Statement>(frontend::parseStreamStatement(text));
+    frontend::StreamStatement parsed = frontend::parseStreamStatement(text);
+    auto* statement = std::get_if<Statement>(&parsed);
+    return statement ? std::optional(std::move(*statement)) : std::nullopt;
   } catch (const frontend::Refusal&) {
-    return false;
+    return std::nullopt;
   }
 }
 
@@ -83,7 +85,8 @@ std::optional<std::string> dispatch(const Context& context) {
 
 }  // namespace
 
-void execute(stream::Facilities& facilities, Roster& roster, const catalog::Request& request) {
+void execute(stream::Facilities& facilities, Roster& roster, catalog::Request request) {
+  if (!request.hasConformingStrings) request.statement = frontend::withConformingStrings(request.statement);
   if (!catalog::beginRequest(*facilities.connections.acquire(), request.id)) return;
   std::optional<pg::Error> failure;
   std::optional<std::string> faults;
@@ -103,11 +106,12 @@ void execute(stream::Facilities& facilities, Roster& roster, const catalog::Requ
 }
 
 bool isCreate(const std::string& statement) {
-  return parsesAs<frontend::CreateStream>(statement);
+  return parseAs<frontend::CreateStream>(statement).has_value();
 }
 
-bool isDrop(const std::string& statement) {
-  return parsesAs<frontend::DropStream>(statement);
+bool interrupts(const std::string& statement) {
+  const auto alter = parseAs<frontend::AlterStream>(statement);
+  return alter ? alter->action == frontend::AlterStream::Action::Pause : parseAs<frontend::DropStream>(statement).has_value();
 }
 
 }  // namespace domino::statements

@@ -24,11 +24,11 @@ class Roster {
 
 /// Runs a request to its end, and records the outcome. It throws only if the service stops or has lost the
 /// database; the request is then still open, and the next service takes it up.
-void execute(stream::Facilities& facilities, Roster& roster, const catalog::Request& request);
+void execute(stream::Facilities& facilities, Roster& roster, catalog::Request request);
 
-/// Whether the text is a CREATE STREAM, or a DROP STREAM.
 bool isCreate(const std::string& statement);
-bool isDrop(const std::string& statement);
+/// Whether it is a DROP or a PAUSE, which end whatever their stream is doing.
+bool interrupts(const std::string& statement);
 
 /// Removes the streams whose tables are gone, as after DROP SCHEMA ... CASCADE.
 void dropOrphans(stream::Facilities& facilities, Roster& roster);

@@ -6,6 +6,7 @@
 
 #include "runtime/catalog/install.h"
 #include "runtime/catalog/slots.h"
+#include "runtime/postgres/endpoint.h"
 #include "runtime/stream/signals.h"
 #include "runtime/stream/statements/statement.h"
 
@@ -54,14 +55,14 @@ std::vector<std::string> removeCatalog(pg::Connection& connection) {
     dropFromServer(connection, streams.integer(i, 0), /*keepTable=*/!streams.isNull(i, 1), /*cascade=*/false);
     if (!streams.isNull(i, 1)) tables.insert(tables.begin(), streams.text(i, 1));
   }
-  if (releaseTables(connection)) throw pg::Error("a source table is locked", "55P03");
+  // In one round trip, for it keeps writers out of the sources until the commit.
   connection.execute(
+      "SELECT domino_private.publish(relation, NULL) FROM domino_private.surplus;"
       "DROP EXTENSION IF EXISTS domino CASCADE;"
       " DROP EVENT TRIGGER IF EXISTS domino_ddl; DROP EVENT TRIGGER IF EXISTS domino_drop;"
       " DROP EVENT TRIGGER IF EXISTS domino_rewrite;"
       " DROP PUBLICATION IF EXISTS domino_changes, domino_inserts;"
-      " DROP SCHEMA IF EXISTS domino, domino_private, domino_queries CASCADE");
-  transaction.commit();
+      " DROP SCHEMA IF EXISTS domino, domino_private, domino_queries CASCADE; COMMIT");
   return tables;
 }
 
@@ -70,7 +71,8 @@ std::vector<std::string> removeCatalog(pg::Connection& connection) {
 Removal uninstall(pg::Connection& connection, std::chrono::microseconds timeout,
                   const std::function<void()>& onServiceRunning) {
   const auto deadline = Clock::now() + timeout;
-  connection.execute("SET search_path = pg_catalog, pg_temp; SET lock_timeout = '200ms'");
+  pg::useOwnSettings(connection);
+  connection.execute("SET lock_timeout = '200ms'");
   requireOwnTriggers(connection);
   if (!catalog::tryServiceLock(connection)) onServiceRunning();
   while (!catalog::tryServiceLock(connection)) {
@@ -79,6 +81,7 @@ Removal uninstall(pg::Connection& connection, std::chrono::microseconds timeout,
     }
     std::this_thread::sleep_for(kRetryDelay);
   }
+  catalog::endEarlierService(connection);
   Removal removal;
   while (catalog::isInstalled(connection)) {
     catalog::installationId(connection);

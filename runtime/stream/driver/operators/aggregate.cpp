@@ -58,6 +58,7 @@ void Aggregate::accept(size_t, Records records) {
 // `scratch` says that a cell is marked and dirty. An eviction clears it, but not the mark.
 void Aggregate::touch(Cell& group) {
   if (!groups_.isMarked(group)) {
+    workspace_.negativeGroups -= Groups::isNegative(group);
     evaluate(group);
     changed_.add({1, Bytes::of(group.key()), Bytes::of(outcome_)});
   }
@@ -106,6 +107,7 @@ void Aggregate::settle(Records changed) {
     Cell& group = *cells_[i];
     groups_.unmark(group);
     group.scratch = 0;
+    workspace_.negativeGroups += Groups::isNegative(group);
     if (insertOnly)
       workspace_.host.groupChanged(id_, group.key(), saved.assign(1, kStateVersion).append(group.value()));
     evaluate(group);

@@ -31,6 +31,7 @@ class Groups {
   void addValues(size_t set, Records records);
 
   static bool hasRows(const state::Cell& group) { return group.size > 0 && load<int64_t>(group.data) > 0; }
+  static bool isNegative(const state::Cell& group) { return group.size > 0 && load<int64_t>(group.data) < 0; }
   /// These two need hasRows().
   void appendKeys(std::string& row, const state::Cell& group);
   /// False if there is an error instead, which is then in the context.
