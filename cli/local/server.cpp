@@ -60,30 +60,44 @@ std::string serverProgram(const std::string& name) {
   return findPrograms() / name;
 }
 
-Server::Server(std::vector<std::string> settings) : settings_(std::move(settings)) {
+Server::Server(const Origin& origin, std::vector<std::string> settings)
+    : programs_(origin.programs.empty() ? findPrograms() : origin.programs), settings_(std::move(settings)) {
   giveToUnprivileged(folder_.path());
-  Outcome made = run({serverProgram("initdb"), "--no-sync", "--auth=trust", "--username=postgres",
-                      "--encoding=UTF8", "--locale=C.UTF-8", dataDirectory()},
-                     {.environment = {"TZ=UTC"}, .unprivileged = true});
-  if (made.status != 0) throw std::runtime_error("initdb failed:\n" + made.output);
+  if (origin.data.empty()) {
+    initialize(origin.initdbOptions);
+  } else {
+    std::filesystem::rename(origin.data, dataDirectory());
+    giveToUnprivileged(dataDirectory());
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(dataDirectory()))
+      giveToUnprivileged(entry.path());
+  }
   start();
 }
 
 Server::Server(const Server& primary, std::vector<std::string> backupOptions,
                std::vector<std::string> settings)
-    : settings_(std::move(settings)) {
+    : programs_(primary.programs_), settings_(std::move(settings)) {
   giveToUnprivileged(folder_.path());
   backupOptions.insert(backupOptions.begin(),
-                       {serverProgram("pg_basebackup"), "--no-sync", "--checkpoint=fast",
+                       {programs_ / "pg_basebackup", "--no-sync", "--checkpoint=fast",
                         "--write-recovery-conf", "-d", primary.conninfo(), "-D", dataDirectory()});
   Outcome made = run(std::move(backupOptions), {.unprivileged = true});
   if (made.status != 0) throw std::runtime_error("pg_basebackup failed:\n" + made.output);
   start();
 }
 
+void Server::initialize(const std::vector<std::string>& options) const {
+  std::vector<std::string> command = {
+      programs_ / "initdb", "--no-sync",        "--auth=trust", "--username=postgres",
+      "--encoding=UTF8",    "--locale=C.UTF-8", "-D",           dataDirectory()};
+  command.insert(command.end(), options.begin(), options.end());
+  Outcome made = run(std::move(command), {.environment = {"TZ=UTC"}, .unprivileged = true});
+  if (made.status != 0) throw std::runtime_error("initdb failed:\n" + made.output);
+}
+
 void Server::start() {
   if (process_) return;
-  std::vector<std::string> command = {serverProgram("postgres"), "-D", dataDirectory(), "-k", folder_.path()};
+  std::vector<std::string> command = {programs_ / "postgres", "-D", dataDirectory(), "-k", folder_.path()};
   for (const char* setting : kDefaultSettings) command.insert(command.end(), {"-c", setting});
   for (const std::string& setting : settings_) command.insert(command.end(), {"-c", setting});
   process_ = std::make_unique<Process>(

@@ -22,8 +22,15 @@ class Server {
  public:
   enum class Shutdown { Fast, Immediate };
 
+  struct Origin {
+    std::filesystem::path programs;  ///< Their folder; if empty, that of serverProgram().
+    std::filesystem::path data;      ///< A temporary data directory to take over; if empty, initdb makes one.
+    std::vector<std::string> initdbOptions;
+  };
+
   /// Makes the server and starts it. Each setting is `name=value`, without quotes.
-  explicit Server(std::vector<std::string> settings = {});
+  explicit Server(std::vector<std::string> settings = {}) : Server(Origin{}, std::move(settings)) {}
+  Server(const Origin& origin, std::vector<std::string> settings);
   /// Starts a standby of `primary`. The options are those of pg_basebackup.
   Server(const Server& primary, std::vector<std::string> backupOptions, std::vector<std::string> settings);
 
@@ -35,12 +42,16 @@ class Server {
   std::string conninfo(const std::string& database = "postgres", const std::string& user = "postgres") const;
   pg::Connection connect(const std::string& database = "postgres") const;
 
+  const std::filesystem::path& programs() const { return programs_; }
   std::filesystem::path socketDirectory() const { return folder_.path(); }
   std::filesystem::path dataDirectory() const { return folder_.path() / "data"; }
   std::string log() const;
 
  private:
+  void initialize(const std::vector<std::string>& options) const;
+
   TemporaryFolder folder_;
+  std::filesystem::path programs_;
   std::vector<std::string> settings_;
   std::unique_ptr<Process> process_;
 };

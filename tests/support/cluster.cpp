@@ -34,6 +34,20 @@ void Cluster::dropDatabase(const std::string& name) const {
   if (!dropped) throw std::runtime_error("database " + name + " is still in use");
 }
 
+ColdCopy::ColdCopy(Cluster& cluster) : cluster_(cluster) {
+  cluster_.stop();
+  const Outcome copied = run({"cp", "--archive", cluster_.dataDirectory(), folder_.path() / "data"});
+  if (copied.status != 0) throw std::runtime_error("cannot copy the server's files:\n" + copied.output);
+  cluster_.start();
+}
+
+void ColdCopy::putBack() {
+  cluster_.stop(Cluster::Shutdown::Immediate);
+  std::filesystem::remove_all(cluster_.dataDirectory());
+  std::filesystem::rename(folder_.path() / "data", cluster_.dataDirectory());
+  cluster_.start();
+}
+
 Cluster& sharedCluster() {
   static Cluster cluster;
   return cluster;

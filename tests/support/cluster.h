@@ -11,6 +11,9 @@ namespace domino::testing {
 
 using local::serverProgram;
 
+/// The programs of the oldest supported server, which scripts/install-dependencies installs.
+inline constexpr const char* kDebian15 = "/usr/lib/postgresql/15/bin";
+
 class Cluster : public local::Server {
  public:
   using Server::Server;
@@ -22,6 +25,18 @@ class Cluster : public local::Server {
 
  private:
   int databases_ = 0;
+};
+
+/// A copy of a server's files. Taking it and putting it back each restart the server.
+class ColdCopy {
+ public:
+  explicit ColdCopy(Cluster& cluster);
+  /// It can be done once.
+  void putBack();
+
+ private:
+  Cluster& cluster_;
+  TemporaryFolder folder_;
 };
 
 /// One server for all the tests of a program, started at its first use.
