@@ -1,0 +1,2 @@
+domino_test(release domino_test_support)
+add_dependencies(release_test domino)
