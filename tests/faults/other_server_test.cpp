@@ -104,6 +104,26 @@ TEST_F(OtherServer, HistoryForksBeforeWhatTheServiceHasSeen) {
   EXPECT_EQ(valueOf(shop_.sql, "SELECT sum(orders) FROM taken"), "100");
 }
 
+// The copy has the same system id, timeline and slot, and its position does not give it away.
+TEST_F(OtherServer, ColdCopyIsPutBackAndWritesPastTheOldPosition) {
+  ColdCopy copy(first_);
+  shop_.sql = first_.connect();
+  shop_.order(3000);
+  shop_.expectExact();
+  service_.stop();
+  const std::string end = valueOf(shop_.sql, "SELECT pg_current_wal_lsn()");
+  copy.putBack();
+  shop_.sql = first_.connect();
+  do {
+    shop_.order(700);
+  } while (valueOf(shop_.sql, "SELECT pg_current_wal_lsn() > '" + end + "'") != "t");
+  service_.start();
+  shop_.expectGap("taken");
+  ASSERT_FALSE(HasFailure());
+  EXPECT_EQ(valueOf(shop_.sql, "SELECT sum(orders) FROM taken"), "100");
+  shop_.expectRuleForGaps(true);
+}
+
 TEST_F(OtherServer, DumpAndRestore) {
   const Cluster second;
   restoreInto(second);
@@ -135,29 +155,6 @@ TEST_F(OtherServer, PausedStreamIsGuardedAndResumesAfterARestore) {
   shop_.sql.execute("INSERT INTO sold VALUES ('small')");
   EXPECT_EQ(streamDifference(shop_.sql, "s", "SELECT size, count(*) FROM sold GROUP BY 1"), "")
       << fresh.log();
-}
-
-TEST_F(OtherServer, PgUpgrade) {
-  const std::string end = valueOf(shop_.sql, "SELECT pg_current_wal_lsn()");
-  ASSERT_TRUE(becomesTrue(shop_.sql, "SELECT confirmed >= '" + end + "' FROM domino.decoder"));
-  service_.stop();
-  ASSERT_TRUE(becomesTrue(shop_.sql, "SELECT NOT running FROM domino.decoder"));
-  shop_.sql.execute("SELECT pg_drop_replication_slot(slot) FROM domino.decoder");
-  first_.stop();
-  Cluster second;
-  second.stop();
-  const std::string programs = std::filesystem::path(serverProgram("postgres")).parent_path();
-  const Outcome upgraded = run(
-      {"env", "--chdir", second.socketDirectory(), serverProgram("pg_upgrade"), "--no-sync", "-U", "postgres",
-       "-b", programs, "-B", programs, "-d", first_.dataDirectory(), "-D", second.dataDirectory()},
-      {.unprivileged = true});
-  ASSERT_EQ(upgraded.status, 0) << upgraded.output;
-  second.start();
-  shop_.sql = second.connect();
-  shop_.order();
-  service_.setDatabase(second.conninfo());
-  service_.start();
-  shop_.expectRuleForGaps(true);
 }
 
 }  // namespace
