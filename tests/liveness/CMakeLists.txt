@@ -1,0 +1,2 @@
+domino_test(liveness domino_test_support)
+add_dependencies(liveness_test domino)
