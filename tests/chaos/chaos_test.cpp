@@ -31,6 +31,11 @@ const std::vector<Stream> kStreams = {
      "SELECT a.branch, e.amount FROM STREAMING entries e JOIN STREAMING owners a ON a.id = e.account"},
 };
 
+/// Every fault occurs in each round of this many.
+constexpr size_t kRound = 30;
+
+using Fault = std::pair<std::string, std::function<void()>>;
+
 class Chaos : public ::testing::Test {
  protected:
   /// Repeats `step` on a thread, and reconnects when the server goes.
@@ -99,7 +104,7 @@ class Chaos : public ::testing::Test {
   /// first.
   void corruptTLog() {
     writer_ = {};
-    sql_.execute("CALL domino.sync(timeout => '5min')");
+    sync();
     service_.stop();
     corruptFile("tlog");
     service_.start();
@@ -127,7 +132,81 @@ class Chaos : public ::testing::Test {
     awaitTransfers(20);
   }
 
-  std::vector<std::pair<std::string, std::function<void()>>> faults() {
+  void sync() { sql_.execute("CALL domino.sync(timeout => '5min')"); }
+
+  /// The service wakes up to find that it has lost its lock.
+  void freezeService() {
+    sync();
+    service_.process().signal(SIGSTOP);
+    awaitTransfers(20);
+    EXPECT_TRUE(becomesTrue(sql_, "SELECT NOT running FROM domino.workers"));
+    service_.process().signal(SIGCONT);
+  }
+
+  void silenceConnections() {
+    sync();
+    relay_.silence(random_.chance(50) ? Relay::Silence::Existing : Relay::Silence::Replication);
+    awaitTransfers(20);
+    const std::string entries = valueOf(sql_, "SELECT count(*) FROM entries");
+    EXPECT_TRUE(becomesTrue(sql_, "SELECT sum(count) >= " + entries + " FROM booked"));
+    relay_.endSilence();
+  }
+
+  /// The server loses transfers that the streams have taken, and passes its old position without the service.
+  void restoreCopy() {
+    ColdCopy copy(cluster_);
+    sql_ = cluster_.connect();
+    awaitTransfers(random_.between(10, 100));
+    sync();
+    service_.kill();
+    const std::string end = valueOf(sql_, "SELECT pg_current_wal_lsn()");
+    copy.putBack();
+    sql_ = cluster_.connect();
+    do {
+      awaitTransfers(20);
+      sql_.execute("SELECT pg_logical_emit_message(true, 'filler', repeat('x', 100000))");
+    } while (!HasFailure() && valueOf(sql_, "SELECT pg_current_wal_lsn() > '" + end + "'") != "t");
+    service_.start();
+    sync();
+    const pg::Result failed = sql_.execute(
+        "SELECT name FROM domino.streams WHERE has_history AND state = 'failed' AND last_error LIKE '%gap%'");
+    for (int i = 0; i < failed.rows(); ++i)
+      executeStream(sql_, "REFRESH STREAM " + failed.text(i, 0) + " DISCARD HISTORY");
+    // A later rebuild would hide what this fault has left wrong.
+    writer_ = {};
+    expectExact();
+    writer_ = writer();
+  }
+
+  void expectExact() {
+    for (const Stream& stream : kStreams) {
+      if (HasFailure()) break;
+      EXPECT_EQ(streamDifference(sql_, stream.name, withoutStreaming(stream.query)), "") << stream.name;
+    }
+  }
+
+  Fault nextFault() {
+    if (round_.empty()) {
+      round_ = slowFaults();
+      for (Fault& fault : quickFaults()) round_.push_back(std::move(fault));
+      while (round_.size() < kRound) round_.push_back(random_.among(quickFaults()));
+    }
+    const auto chosen = round_.begin() + random_.between(0, static_cast<int>(round_.size()) - 1);
+    Fault fault = std::move(*chosen);
+    round_.erase(chosen);
+    return fault;
+  }
+
+  /// Each takes many seconds, so it occurs only once in a round.
+  std::vector<Fault> slowFaults() {
+    return {
+        {"frozen service", [&] { freezeService(); }},
+        {"silent connection", [&] { silenceConnections(); }},
+        {"restored copy", [&] { restoreCopy(); }},
+    };
+  }
+
+  std::vector<Fault> quickFaults() {
     return {
         {"kill", [&] { service_.restart(); }},
         {"kill during a statement", [&] { killDuringStatement(); }},
@@ -161,6 +240,7 @@ class Chaos : public ::testing::Test {
   pg::Connection sql_ = cluster_.connect();
   std::atomic<int> transfers_ = 0;
   std::atomic<int> reads_ = 0;
+  std::vector<Fault> round_;  ///< The faults that are still to come in this round.
   std::jthread writer_;
 };
 
@@ -180,21 +260,18 @@ TEST_F(Chaos, EveryReadAddsUpToZeroAndEveryStreamEndsExact) {
   std::string history;
   writer_ = writer();
   std::jthread reading = reader();
-  for (uint64_t left = numberFromEnvironment("DOMINO_FAULTS", 30); left > 0 && !HasFailure(); --left) {
+  for (uint64_t left = numberFromEnvironment("DOMINO_FAULTS", kRound); left > 0 && !HasFailure(); --left) {
     awaitTransfers(random_.between(0, 150));
     EXPECT_FALSE(service_.hasDied()) << "with status " << service_.process().wait();
     EXPECT_EQ(valueOf(sql_, "SELECT name || ': ' || last_error FROM domino.streams WHERE state = 'failed'"),
               "");
     if (HasFailure()) break;
-    const auto [name, inflict] = random_.among(faults());
+    const auto [name, inflict] = nextFault();
     history += name + ", ";
     EXPECT_NO_THROW(inflict());
   }
   writer_ = {};
-  for (const Stream& stream : kStreams) {
-    if (HasFailure()) break;
-    EXPECT_EQ(streamDifference(sql_, stream.name, withoutStreaming(stream.query)), "") << stream.name;
-  }
+  expectExact();
   reading = {};
   EXPECT_GT(reads_, 0);
   std::cout << transfers_ << " transfers, " << reads_ << " reads, " << relay_.cuts() << " commits cut\n";
