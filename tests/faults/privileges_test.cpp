@@ -1,32 +1,9 @@
-// A managed host, with no superuser, and the least privileges that the manual names.
+// The least privileges that the manual names are enough, and nobody gets more.
 
-#include "tests/faults/shop.h"
+#include "tests/faults/managed_host.h"
 
 namespace domino::testing {
 namespace {
-
-/// A server with the roles `domino`, for the service, `app` and `guest`.
-class ManagedHost : public Cluster {
- public:
-  ManagedHost() {
-    connect().execute(
-        "CREATE ROLE app LOGIN; CREATE ROLE guest LOGIN; GRANT CREATE ON SCHEMA public TO app, guest;"
-        "CREATE ROLE domino_admin; CREATE ROLE domino LOGIN REPLICATION IN ROLE domino_admin, app;"
-        "GRANT CREATE ON DATABASE postgres TO domino; GRANT domino_admin TO app");
-  }
-  pg::Connection as(const std::string& role) const { return pg::Connection(conninfo("postgres", role)); }
-};
-
-class Privileges : public ::testing::Test {
- protected:
-  void TearDown() override {
-    if (HasFailure()) std::cerr << service_.log();
-  }
-
-  ManagedHost host_;
-  Service service_{host_.conninfo("postgres", "domino")};
-  pg::Connection app_ = host_.as("app");
-};
 
 TEST_F(Privileges, SufficeForStreamsAndTheirRemoval) {
   const std::string conninfo = host_.conninfo("postgres", "domino");
@@ -60,6 +37,72 @@ TEST(ServiceRole, TakesOverWhatASuperuserInstalled) {
               HasSubstr("has streams"));
   service.stop();
   EXPECT_THAT(runDomino({"uninstall", "--db", asService}).output, HasSubstr("as a superuser"));
+}
+
+TEST(ServiceRole, NeedsNothingThatTheDatabaseGrantsToEveryone) {
+  const ManagedHost host;
+  host.connect().execute(
+      "REVOKE ALL ON DATABASE postgres FROM PUBLIC; GRANT CONNECT ON DATABASE postgres TO app");
+  const Outcome installed = runDomino({"init", "--db", host.conninfo(), "--service-role", "domino"});
+  ASSERT_EQ(installed.status, 0) << installed.output;
+  const Service service(host.conninfo("postgres", "domino"));
+  Shop shop(host.as("app"));
+  const std::string query = "SELECT id, to_char(amount, '999D9') FROM STREAMING orders";
+  executeStream(shop.sql, "CREATE STREAM computed AS (" + query + ")");
+  shop.order(20000);
+  executeStream(shop.sql, "REFRESH STREAM totals");
+  shop.expectExact();
+  shop.sql.execute("DELETE FROM orders WHERE id > 5");
+  EXPECT_EQ(streamDifference(shop.sql, "computed", withoutStreaming(query)), "");
+}
+
+TEST_F(Privileges, SuperuserRunsEveryStatement) {
+  app_.execute("CREATE TABLE t (v int); INSERT INTO t VALUES (1)");
+  executeStream(app_, "CREATE STREAM theirs AS (SELECT v FROM STREAMING t)");
+  pg::Connection superuser = host_.connect();
+  for (const char* statement :
+       {"CREATE STREAM first AS (SELECT to_char(v, '99') FROM STREAMING t)", "ALTER STREAM first RENAME TO s",
+        "ALTER STREAM s PAUSE", "ALTER STREAM s RESUME", "ALTER STREAM s SET (on_error = skip)",
+        "REFRESH STREAM s", "EXPLAIN STREAM s", "REFRESH STREAM theirs", "DROP STREAM theirs"}) {
+    ASSERT_EQ(errorOf(superuser, call(statement)), "") << statement;
+  }
+  EXPECT_EQ(valueOf(app_, "SELECT relowner::regrole FROM pg_class WHERE oid = 's'::regclass"), "app");
+  service_.restart();
+  app_.execute("INSERT INTO t VALUES (2)");
+  EXPECT_EQ(streamDifference(app_, "s", "SELECT to_char(v, '99') FROM t"), "");
+}
+
+/// All that `guest` may do with Domino's objects, once there is a stream.
+pg::Result rightsOfGuest(const Database& database) {
+  const Service service(database);
+  pg::Connection sql = database.connect();
+  sql.execute("CREATE TABLE t (v int)");
+  executeStream(sql, "CREATE STREAM s AS (SELECT to_char(v, '99') FROM STREAMING t)");
+  pg::Connection guest(database.conninfo("guest"));
+  EXPECT_THAT(
+      errorOf(guest, "INSERT INTO domino.requests (role, statement, settings) VALUES ('postgres', '', '{}')"),
+      HasSubstr("permission denied"));
+  return guest.execute(R"(
+      WITH ours AS (SELECT oid, nspname FROM pg_namespace WHERE nspname LIKE 'domino%')
+      SELECT nspname, '', p FROM ours, unnest('{USAGE,CREATE}'::text[]) p WHERE has_schema_privilege(oid, p)
+      UNION ALL
+      SELECT nspname, relname, p FROM ours JOIN pg_class c ON relnamespace = ours.oid,
+        unnest('{SELECT,INSERT,UPDATE,DELETE,TRUNCATE,REFERENCES,TRIGGER}'::text[]) p
+      WHERE has_table_privilege(c.oid, p)
+      UNION ALL
+      SELECT nspname, proname, 'EXECUTE' FROM ours JOIN pg_proc f ON pronamespace = ours.oid
+      WHERE has_function_privilege(f.oid, 'EXECUTE'))");
+}
+
+TEST(DefaultPrivileges, OfTheInstallerGiveNobodyAnything) {
+  ManagedHost host;
+  const pg::Result usual = rightsOfGuest(Database(host));
+  for (const std::string grantee : {"guest", "PUBLIC"}) {
+    const Database generous(host);
+    for (const std::string kind : {"TABLES", "SEQUENCES", "ROUTINES", "SCHEMAS"})
+      generous.connect().execute("ALTER DEFAULT PRIVILEGES GRANT ALL ON " + kind + " TO " + grantee);
+    EXPECT_EQ(rowDifference(rightsOfGuest(generous), usual), "") << grantee;
+  }
 }
 
 TEST_F(Privileges, WithoutEventTriggersStreamsFailOrRebuildRatherThanDrift) {
