@@ -136,6 +136,51 @@ TEST_F(Application, IdleServiceWritesNothing) {
   }));
 }
 
+TEST(LegacySettings, BreakNeitherInstallationNorRemoval) {
+  const Database database;
+  for (const char* setting : {"standard_conforming_strings = off", "quote_all_identifiers = on",
+                              "array_nulls = off", "transform_null_equals = on"}) {
+    database.connect().execute("ALTER DATABASE " + database.name() + " SET " + setting);
+  }
+  Service service(database);
+  Shop shop(database.connect());
+  shop.sql.execute(
+      "CREATE FUNCTION twice(v numeric) RETURNS numeric IMMUTABLE LANGUAGE sql AS 'SELECT v * 2';"
+      "CREATE FUNCTION priced(v numeric) RETURNS numeric IMMUTABLE LANGUAGE sql AS 'SELECT twice(v)'");
+  executeStream(shop.sql, "CREATE STREAM s AS (SELECT priced(amount) FROM STREAMING orders)");
+  shop.sql.execute(
+      "ALTER TABLE orders ADD note text;"
+      "CREATE OR REPLACE FUNCTION twice(v numeric) RETURNS numeric IMMUTABLE LANGUAGE sql AS 'SELECT v + 2'");
+  shop.order();
+  shop.expectExact();
+  EXPECT_EQ(streamDifference(shop.sql, "s", "SELECT priced(amount) FROM orders"), "");
+  for (const std::string command : {"init", "status", "verify", "uninstall"}) {
+    if (command == "uninstall") service.stop();
+    const Outcome outcome = runDomino({command, "--db", database.conninfo()});
+    EXPECT_EQ(outcome.status, 0) << command << ": " << outcome.output;
+  }
+}
+
+TEST_F(Application, ConcurrentCreationsIfNotExistsAllSucceed) {
+  sql_.execute("CREATE TABLE t (v int)");
+  // The open transaction keeps each creation from finishing before the next has begun.
+  pg::Connection open = database_.connect();
+  open.execute("BEGIN; INSERT INTO t VALUES (1)");
+  std::vector<pg::Connection> clients;
+  std::vector<std::string> requests;
+  for (int i = 0; i < 4; ++i) {
+    requests.push_back(
+        valueOf(clients.emplace_back(database_.connect()),
+                "SELECT domino.submit('CREATE STREAM IF NOT EXISTS s AS (SELECT v FROM STREAMING t)')"));
+  }
+  ASSERT_TRUE(
+      becomesTrue(sql_, "SELECT count(*) > 0 FROM pg_locks WHERE relation = 't'::regclass AND NOT granted"));
+  open.execute("COMMIT");
+  for (const std::string& id : requests) EXPECT_EQ(errorOf(sql_, "CALL domino.wait(" + id + ")"), "");
+  EXPECT_EQ(valueOf(sql_, "SELECT count(*) FROM domino.streams"), "1");
+  EXPECT_EQ(streamDifference(sql_, "s", "TABLE t"), "");
+}
+
 TEST_F(Application, InitWarnsThatTheSlotCanFillTheDisk) {
   EXPECT_THAT(runDomino({"init", "--db", database_.conninfo()}).output, HasSubstr("max_slot_wal_keep_size"));
 }
