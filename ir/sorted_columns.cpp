@@ -14,7 +14,8 @@ std::vector<ColumnId> sortedColumns(const Plan& plan) {
     if (!aggregate) continue;
     for (const ir::AggregateCall& call : aggregate->calls) {
       addKeys(call.order);
-      if ((call.name == "min" || call.name == "max") && !aggregate->insertOnly) columns.push_back(call.arguments.front());
+      if ((call.name == "min" || call.name == "max") && !aggregate->insertOnly)
+        columns.push_back(call.arguments.front());
     }
   }
   return columns;

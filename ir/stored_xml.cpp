@@ -36,14 +36,16 @@ class Search {
       const auto* call = std::get_if<Call>(&part.node);
       const bool seesText =
           call && (call->name.empty() || call->name == "anytextcat" || call->name == "textanycat");
-      return seesText && std::ranges::any_of(call->arguments, [&](const ExprPtr& one) { return isStored(*one); });
+      return seesText &&
+             std::ranges::any_of(call->arguments, [&](const ExprPtr& one) { return isStored(*one); });
     });
   }
 
   bool isStored(const Expression& expression) const {
     if (!isXml(expression.type)) return false;
     if (const auto* column = std::get_if<ColumnRef>(&expression.node)) return !computed_.contains(column->id);
-    if (const auto* subquery = std::get_if<Subquery>(&expression.node)) return !computed_.contains(subquery->value);
+    if (const auto* subquery = std::get_if<Subquery>(&expression.node))
+      return !computed_.contains(subquery->value);
     if (const auto* call = std::get_if<Call>(&expression.node); call && call->name == "xpath") return false;
     return std::ranges::any_of(children(expression), [&](const ExprPtr& child) { return isStored(*child); });
   }

@@ -14,11 +14,11 @@ using Oid = uint32_t;
 /// Built-in types have the same OID on every server.
 namespace oid {
 inline constexpr Oid Bool = 16, Bytea = 17, Char = 18, Name = 19, Int8 = 20, Int2 = 21, Int4 = 23, Text = 25,
-                     ObjectId = 26, Json = 114, Xml = 142, Float4 = 700, Float8 = 701, Unknown = 705, TextArray = 1009,
-                     Bpchar = 1042, Varchar = 1043, Date = 1082, Time = 1083, Timestamp = 1114,
-                     Timestamptz = 1184, Interval = 1186, Timetz = 1266, Numeric = 1700, Record = 2249,
-                     Any = 2276, AnyArray = 2277, AnyElement = 2283, Uuid = 2950, AnyEnum = 3500,
-                     Jsonb = 3802;
+                     ObjectId = 26, Json = 114, Xml = 142, Float4 = 700, Float8 = 701, Unknown = 705,
+                     TextArray = 1009, Bpchar = 1042, Varchar = 1043, Date = 1082, Time = 1083,
+                     Timestamp = 1114, Timestamptz = 1184, Interval = 1186, Timetz = 1266, Numeric = 1700,
+                     Record = 2249, Any = 2276, AnyArray = 2277, AnyElement = 2283, Uuid = 2950,
+                     AnyEnum = 3500, Jsonb = 3802;
 }  // namespace oid
 
 /// What `=` and `<` mean for a type.

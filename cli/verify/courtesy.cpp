@@ -7,9 +7,7 @@ namespace domino::cli {
 
 Courtesy::Courtesy(const std::string& conninfo, const std::vector<int>& backends)
     : connection_(conninfo, {.applicationName = "domino verify"}),
-      thread_([this, array = pg::arrayOf(backends)](const std::stop_token& stop) {
-        watch(stop, array);
-      }) {}
+      thread_([this, array = pg::arrayOf(backends)](const std::stop_token& stop) { watch(stop, array); }) {}
 
 void Courtesy::watch(const std::stop_token& stop, const std::string& backends) {
   try {

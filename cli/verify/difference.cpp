@@ -2,17 +2,20 @@
 
 #include <fmt/format.h>
 
+#include "runtime/postgres/live_catalog.h"
+
 namespace domino::cli {
 namespace {
 
 constexpr int64_t kFloat4 = 700;
 constexpr int64_t kFloat8 = 701;
 
-bool hasEquality(pg::Connection& connection, const std::string& column) {
+bool hasEquality(const Side& table, const std::string& column) {
+  pg::Connection& connection = table.connection;
   try {
-    connection.execute(fmt::format(
-        "SAVEPOINT probe; SELECT DISTINCT {0} FROM pg_temp.expected ORDER BY 1 LIMIT 0; RELEASE probe",
-        column));
+    connection.execute(
+        fmt::format("SAVEPOINT probe; SELECT DISTINCT (NULL::{}).{} ORDER BY 1 LIMIT 0; RELEASE probe",
+                    table.relation, column));
     return true;
   } catch (const pg::Error& error) {
     if (error.sqlState != "42883") throw;
@@ -23,7 +26,10 @@ bool hasEquality(pg::Connection& connection, const std::string& column) {
 
 /// Rows whose text is on both sides cancel. The others are paired by their keys, and in the order of their
 /// floats.
-std::string differenceSql(const Side& query, const Side& table, const pg::Result& columns) {
+std::string differenceSql(const Side& query, const Side& table, int examples) {
+  const pg::Result columns = table.connection.query(
+      "SELECT attname, atttypid FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0"
+      " AND NOT attisdropped ORDER BY attnum", {table.relation});
   const bool addsFloats = query.connection
                               .query(
                                   R"(SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.regclass::pg_catalog.oid)
@@ -44,42 +50,56 @@ std::string differenceSql(const Side& query, const Side& table, const pg::Result
           " OR max({0})::numeric - min({0})::numeric > {1} * (1e-3 + abs(max({0})::numeric)))",
           "(r)." + column, type == kFloat4 ? "1e-3" : "1e-9");
     } else {
-      keys += fmt::format(", (r).{}{}", column, hasEquality(table.connection, column) ? "" : "::text");
+      keys += fmt::format(", (r).{}{}", column, hasEquality(table, column) ? "" : "::text");
     }
   }
   return fmt::format(R"(
-    WITH lines AS (SELECT ROW(e.*)::text COLLATE "C" AS line, -1 AS side FROM pg_temp.expected e
+    WITH lines AS (SELECT line COLLATE "C", -1 AS side FROM pg_temp.expected
                    UNION ALL SELECT ROW(t.*)::text, 1 FROM {0} t),
     surplus AS (SELECT line, sum(side) AS copies FROM lines GROUP BY line HAVING sum(side) <> 0),
-    leftover AS MATERIALIZED (SELECT line, copies > 0 AS extra, line::pg_temp.expected AS r
+    leftover AS MATERIALIZED (SELECT line, copies > 0 AS extra, line::{0} AS r
                               FROM surplus, generate_series(1, abs(copies))),
     ranked AS (SELECT *, row_number() OVER (PARTITION BY extra, {1} ORDER BY {2}) AS rank FROM leftover),
     pairs AS (SELECT array_agg(CASE WHEN extra THEN '+ ' ELSE '- ' END || line) AS pair
               FROM ranked GROUP BY rank, {1} HAVING {3})
-    SELECT count(*) OVER (), line FROM pairs, unnest(pair) line ORDER BY substr(line, 3), line LIMIT greatest($1, 1))",
-                     table.relation, keys, floats, differ);
+    SELECT count(*) OVER (), line FROM pairs, unnest(pair) line ORDER BY substr(line, 3), line LIMIT {4})",
+                     table.relation, keys, floats, differ, std::max(examples, 1));
+}
+
+/// Call it last: no SQL of ours may then look up a name.
+void adoptAll(pg::Connection& connection, const kernel::Settings& settings) {
+  pg::adoptSettings(connection, settings);
+  for (const auto& [name, value] : settings.values) {
+    if (pg::isSyntaxSetting(name)) connection.query("SELECT pg_catalog.set_config($1, $2, true)", {name, value});
+  }
 }
 
 }  // namespace
 
-Difference compare(const Side& query, const Side& table, int examples) {
-  table.connection.execute(
-      fmt::format("SET LOCAL extra_float_digits = 3; CREATE TEMP TABLE expected AS TABLE {} WITH NO DATA",
-                  table.relation));
-  const pg::Result columns = table.connection.execute(
-      "SELECT attname, atttypid, bool_and(t.typsend <> 0 AND e.typsend IS DISTINCT FROM 0::regproc) OVER ()"
-      " FROM pg_attribute JOIN pg_type t ON t.oid = atttypid LEFT JOIN pg_type e ON e.oid = t.typelem"
-      " WHERE attrelid = 'pg_temp.expected'::regclass AND attnum > 0 ORDER BY attnum");
-  const std::string format = columns.boolean(0, 2) ? "binary" : "text";
-  table.connection.copyIn(
-      fmt::format("COPY pg_temp.expected FROM STDIN (FORMAT {})", format), [&](const auto& write) {
-        query.connection.copyOut(fmt::format("COPY (TABLE {}) TO STDOUT (FORMAT {})", query.relation, format),
-                                 write);
-      });
+void prepareComparison(pg::Connection& connection, const std::string& table) {
+  connection.execute(
+      "CREATE FUNCTION pg_temp.as_owner(command text) RETURNS SETOF record LANGUAGE plpgsql SECURITY DEFINER"
+      " AS 'BEGIN RETURN QUERY EXECUTE command; END'");
+  const pg::Result owner = connection.query(
+      "SELECT relowner::regrole FROM pg_class WHERE oid = $1::regclass AND pg_has_role(relowner, 'USAGE')", {table});
+  if (owner.rows() > 0) connection.execute("ALTER FUNCTION pg_temp.as_owner OWNER TO " + owner.text(0, 0));
+}
+
+Difference compare(const Side& query, const Side& table, const kernel::Settings& settings, int examples) {
+  const std::string sql = differenceSql(query, table, examples);
+  const std::string answer = fmt::format(
+      "COPY (SELECT * FROM pg_temp.as_owner({}) AS answer(line pg_catalog.text)) TO STDOUT",
+      pg::quoteLiteral(fmt::format("SELECT ROW(q.*)::pg_catalog.text FROM {} q", query.relation)));
+  table.connection.execute("CREATE TEMP TABLE expected (line text); GRANT SELECT ON pg_temp.expected TO PUBLIC");
+  adoptAll(query.connection, settings);
+  table.connection.copyIn("COPY pg_temp.expected FROM STDIN",
+                          [&](const auto& write) { query.connection.copyOut(answer, write); });
 
   Difference difference;
   difference.rows = table.connection.execute("SELECT count(*) FROM pg_temp.expected").integer(0, 0);
-  const pg::Result lines = table.connection.query(differenceSql(query, table, columns), {examples});
+  adoptAll(table.connection, settings);
+  const pg::Result lines =
+      table.connection.query("SELECT * FROM pg_temp.as_owner($1) AS found(count bigint, line pg_catalog.text)", {sql});
   if (lines.rows() > 0) difference.count = lines.integer(0, 0);
   for (int i = 0; i < std::min(lines.rows(), examples); ++i) difference.examples.push_back(lines.text(i, 1));
   return difference;

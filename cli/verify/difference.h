@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "kernel/environment.h"
 #include "runtime/postgres/connection.h"
 
 namespace domino::cli {
@@ -20,8 +21,12 @@ struct Side {
   std::string relation;        ///< As SQL.
 };
 
+/// Call it on each side before its transaction. The query, and the checks of the table's domains, then run as
+/// the table's owner, if the caller has that role's privileges.
+void prepareComparison(pg::Connection& connection, const std::string& table);
+
 /// Values that are equal by their type's `=` match. If the query adds floats, so do those that differ by no
 /// more than the order of the additions can explain.
-Difference compare(const Side& query, const Side& table, int examples);
+Difference compare(const Side& query, const Side& table, const kernel::Settings& settings, int examples);
 
 }  // namespace domino::cli

@@ -39,7 +39,8 @@ bool Token::isAny(std::initializer_list<std::string_view> spellings) const {
   return std::ranges::any_of(spellings, [&](std::string_view spelling) { return is(spelling); });
 }
 
-Scanner::Scanner(std::string_view source, size_t from, bool conforms) : source_(source), position_(from), lastEnd_(from), conforms_(conforms) {
+Scanner::Scanner(std::string_view source, size_t from, bool conforms)
+    : source_(source), position_(from), lastEnd_(from), conforms_(conforms) {
   if (startsAt(from, kByteOrderMark)) position_ += kByteOrderMark.size();
 }
 

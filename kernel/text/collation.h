@@ -21,7 +21,8 @@ class Collator {
   /// Null unless this machine is sure to order text as the server does.
   static std::unique_ptr<const Collator> open(const Collation& collation);
   /// Asks the delegate each time. If that throws, `failure` is set, and the answers mean nothing.
-  static std::unique_ptr<const Collator> delegated(const Delegate& delegate, const Collation& collation, std::exception_ptr& failure);
+  static std::unique_ptr<const Collator> delegated(const Delegate& delegate, const Collation& collation,
+                                                   std::exception_ptr& failure);
   virtual ~Collator() = default;
 
   /// Under a deterministic collation, zero only for the same bytes.
@@ -37,7 +38,8 @@ class CaseMapper {
   /// Null unless this machine is sure to change case as the server does.
   static std::unique_ptr<const CaseMapper> open(const Collation& collation);
   /// As Collator::delegated().
-  static std::unique_ptr<const CaseMapper> delegated(const Delegate& delegate, const Collation& collation, std::exception_ptr& failure);
+  static std::unique_ptr<const CaseMapper> delegated(const Delegate& delegate, const Collation& collation,
+                                                     std::exception_ptr& failure);
   virtual ~CaseMapper() = default;
 
   virtual std::string_view map(Arena& arena, std::string_view text, Case target) const = 0;
@@ -51,7 +53,8 @@ class Delegate {
   /// The version of the collation that the server has now.
   virtual std::string versionOf(const Collation& collation) const = 0;
   virtual int compare(const Collation& collation, std::string_view a, std::string_view b) const = 0;
-  virtual std::string map(const Collation& collation, std::string_view text, CaseMapper::Case target) const = 0;
+  virtual std::string map(const Collation& collation, std::string_view text,
+                          CaseMapper::Case target) const = 0;
 };
 
 }  // namespace domino::kernel::text

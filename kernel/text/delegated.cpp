@@ -30,9 +30,10 @@ class Delegated final : public Collator, public CaseMapper {
 
   std::string_view key(Arena&, std::string_view text) const override {
     if (!collation_.deterministic && !failure_) {
-      failure_ = std::make_exception_ptr(std::runtime_error(
-          "text under collation " + collation_.name +
-          " cannot be a key: this machine lacks that collation, or has another version of it than the server"));
+      failure_ =
+          std::make_exception_ptr(std::runtime_error("text under collation " + collation_.name +
+                                                     " cannot be a key: this machine lacks that collation, "
+                                                     "or has another version of it than the server"));
     }
     return text;
   }
@@ -49,11 +50,13 @@ class Delegated final : public Collator, public CaseMapper {
 
 }  // namespace
 
-std::unique_ptr<const Collator> Collator::delegated(const Delegate& delegate, const Collation& collation, std::exception_ptr& failure) {
+std::unique_ptr<const Collator> Collator::delegated(const Delegate& delegate, const Collation& collation,
+                                                    std::exception_ptr& failure) {
   return std::make_unique<Delegated>(delegate, collation, failure);
 }
 
-std::unique_ptr<const CaseMapper> CaseMapper::delegated(const Delegate& delegate, const Collation& collation, std::exception_ptr& failure) {
+std::unique_ptr<const CaseMapper> CaseMapper::delegated(const Delegate& delegate, const Collation& collation,
+                                                        std::exception_ptr& failure) {
   return std::make_unique<Delegated>(delegate, collation, failure);
 }
 

@@ -48,7 +48,8 @@ int64_t offsetIn(const Transitions& rules, int64_t time, Start startOf) {
   int64_t seconds = floorDivide(time, kSecond) + kUnixEpochSeconds;
   if (seconds > Transitions::kCycleStart)
     seconds = Transitions::kCycleStart + (seconds - Transitions::kCycleStart) % Transitions::kCycle;
-  const auto next = std::ranges::upper_bound(rules.changes.begin() + 1, rules.changes.end(), seconds, {}, startOf);
+  const auto next =
+      std::ranges::upper_bound(rules.changes.begin() + 1, rules.changes.end(), seconds, {}, startOf);
   return std::prev(next)->offset * kSecond;
 }
 
@@ -79,7 +80,8 @@ std::optional<Zone> Zone::load(std::string_view name, const Settings& settings) 
   if (!isPlaceName(name)) return std::nullopt;
   Rules rules;
   if (settings.zones) rules.ofServer = settings.zones(name);
-  if (settings.zones ? !rules.ofServer : !cctz::load_time_zone(std::string(name), &rules.zone)) return std::nullopt;
+  if (settings.zones ? !rules.ofServer : !cctz::load_time_zone(std::string(name), &rules.zone))
+    return std::nullopt;
   Zone zone;
   zone.rules_ = std::make_shared<Rules>(rules);
   return zone;
@@ -93,7 +95,8 @@ int64_t Zone::lookUpMoment(int64_t moment) const {
 
 int64_t Zone::lookUpLocal(int64_t local) const {
   if (rules_->ofServer)
-    return offsetIn(*rules_->ofServer, local, [](const auto& change) { return change.moment + change.offset; });
+    return offsetIn(*rules_->ofServer, local,
+                    [](const auto& change) { return change.moment + change.offset; });
   const CivilDate date = toCivil(floorDivide(local, kDay));
   const int64_t clock = floorModulo(local, kDay);
   const auto found = rules_->zone.lookup(cctz::civil_second(date.year, date.month, date.day, clock / kHour,

@@ -29,8 +29,10 @@ std::string routinesDigest(const pg::Connection& connection) {
 }
 
 bool isCurrent(pg::Connection& connection) {
-  return connection.query("SELECT to_jsonb(i) ->> 'routines' = $1 FROM domino_private.installation i",
-                          {routinesDigest(connection)}).boolean(0, 0);
+  return connection
+      .query("SELECT to_jsonb(i) ->> 'routines' = $1 FROM domino_private.installation i",
+             {routinesDigest(connection)})
+      .boolean(0, 0);
 }
 
 /// Runs `sql` in the open transaction, and gives false if the role may not.
@@ -120,7 +122,8 @@ std::vector<std::string> install(pg::Connection& connection, const std::string& 
   connection.execute(std::string(embedded::routinesSql));
   if (!isCurrent(connection)) {
     // After a move, every stream is planned anew, and the types in its old plan mean nothing.
-    connection.execute("UPDATE domino_private.streams SET old_sink = true WHERE NOT domino_private.has_moved()");
+    connection.execute(
+        "UPDATE domino_private.streams SET old_sink = true WHERE NOT domino_private.has_moved()");
     connection.query("UPDATE domino_private.installation SET routines = $1", {routinesDigest(connection)});
   }
   handOver(connection, serviceRole);

@@ -9,12 +9,13 @@ namespace domino::catalog {
 std::vector<Request> openRequests(pg::Connection& connection) {
   const pg::Result rows = connection.prepared(
       "SELECT id, role, statement, session, transaction, finished IS NOT NULL,"
- " settings ->> 'standard_conforming_strings' IS DISTINCT FROM 'off' FROM domino_private.requests"
+      " settings ->> 'standard_conforming_strings' IS DISTINCT FROM 'off' FROM domino_private.requests"
       " WHERE state IN ('pending', 'running') ORDER BY id LIMIT 1000");
   std::vector<Request> requests;
   for (int row = 0; row < rows.rows(); ++row) {
     requests.push_back({rows.integer(row, 0), rows.text(row, 1), rows.text(row, 2),
-                        static_cast<int>(rows.integer(row, 3)), rows.text(row, 4), rows.boolean(row, 5), rows.boolean(row, 6)});
+                        static_cast<int>(rows.integer(row, 3)), rows.text(row, 4), rows.boolean(row, 5),
+                        rows.boolean(row, 6)});
   }
   return requests;
 }
@@ -22,7 +23,8 @@ std::vector<Request> openRequests(pg::Connection& connection) {
 bool beginRequest(pg::Connection& connection, int64_t id) {
   return connection
              .prepared(
-                 "UPDATE domino_private.requests SET state = 'running' WHERE id = $1 AND state IN ('pending', "
+                 "UPDATE domino_private.requests SET state = 'running' WHERE id = $1 AND state IN "
+                 "('pending', "
                  "'running')",
                  {id})
              .affectedRows() == 1;
@@ -34,20 +36,23 @@ void markApplied(pg::Connection& connection, int64_t id) {
 
 void addNotice(pg::Connection& connection, int64_t id, const std::string& notice) {
   connection.prepared(
-      "UPDATE domino_private.requests SET notices = notices || $2::text WHERE id = $1 AND $2 <> ALL (notices)",
+      "UPDATE domino_private.requests SET notices = notices || $2::text WHERE id = $1 AND $2 <> ALL "
+      "(notices)",
       {id, notice});
 }
 
 void finishRequest(pg::Connection& connection, int64_t id, const std::optional<std::string>& output) {
   connection.prepared(
-      "UPDATE domino_private.requests SET state = 'done', finished = clock_timestamp(), output = $2 WHERE id = $1",
+      "UPDATE domino_private.requests SET state = 'done', finished = clock_timestamp(), output = $2 WHERE id "
+      "= $1",
       {id, output});
 }
 
 void failRequest(pg::Connection& connection, int64_t id, const pg::Error& error,
                  const std::optional<std::string>& faults) {
   connection.prepared(
-      "UPDATE domino_private.requests SET state = 'failed', finished = clock_timestamp(), sqlstate = $2, message = "
+      "UPDATE domino_private.requests SET state = 'failed', finished = clock_timestamp(), sqlstate = $2, "
+      "message = "
       "$3,"
       " detail = nullif($4, ''), hint = nullif($5, ''), faults = $6 WHERE id = $1",
       {id, error.sqlState, error.what(), error.detail, error.hint, faults});
@@ -55,21 +60,25 @@ void failRequest(pg::Connection& connection, int64_t id, const pg::Error& error,
 
 void forgetOldRequests(pg::Connection& connection) {
   connection.execute(
-      "DELETE FROM domino_private.requests WHERE state IN ('done', 'failed') AND finished < now() - interval '7 "
+      "DELETE FROM domino_private.requests WHERE state IN ('done', 'failed') AND finished < now() - interval "
+      "'7 "
       "days'");
 }
 
 AsCaller::AsCaller(pg::Connection& connection, const Request& request) : connection_(connection) {
   const pg::Result caller = connection.query(
-      "SELECT replace(settings ->> 'search_path', '\"$user\"', quote_ident(role)), settings ->> 'temporary_schema',"
-      " pg_has_role(role, $2), (SELECT rolsuper FROM pg_roles WHERE rolname = role) FROM domino_private.requests WHERE id = $1",
+      "SELECT replace(settings ->> 'search_path', '\"$user\"', quote_ident(role)), settings ->> "
+      "'temporary_schema',"
+      " pg_has_role(role, $2), (SELECT rolsuper FROM pg_roles WHERE rolname = role) FROM "
+      "domino_private.requests WHERE id = $1",
       {request.id, connection.serverVersion() >= 160000 ? "SET" : "MEMBER"});
   hasRole_ = caller.boolean(0, 2);
   isSuperuser_ = caller.boolean(0, 3);
 
   const pg::Result settings = connection.query(
       "SELECT key, value FROM domino_private.requests, jsonb_each_text(settings)"
-      " WHERE id = $1 AND key = ANY (domino._callers_settings())", {request.id});
+      " WHERE id = $1 AND key = ANY (domino._callers_settings())",
+      {request.id});
   const std::string set = "SELECT pg_catalog.set_config($1, $2, true)";
   // A role that bypasses row security must be told from one that does not.
   std::vector<pg::Connection::Request> changes{{set, {"row_security", "on"}}};
@@ -104,7 +113,8 @@ AsCaller::~AsCaller() {
   }
 }
 
-void executeAs(pg::Connection& connection, const std::string& role, const kernel::Settings& syntax, const std::string& sql) {
+void executeAs(pg::Connection& connection, const std::string& role, const kernel::Settings& syntax,
+               const std::string& sql) {
   // Nothing that the user's code has set, deferred or left open may outlast it.
   connection.query(
       "SELECT domino_private.execute_as(quote_ident($1)::regrole, $2, $3, $4),"
@@ -116,7 +126,8 @@ void executeAs(pg::Connection& connection, const std::string& role, const kernel
 void requireFullRead(pg::Connection& connection, const std::string& role, kernel::Oid table) {
   const pg::Result denied = connection.prepared(
       "SELECT relname, has_table_privilege(r.oid, c.oid, 'SELECT') AND relrowsecurity FROM pg_roles r,"
-      " domino_private.denied(r.oid, $2) source JOIN pg_class c ON c.oid = source WHERE rolname = $1", {role, table});
+      " domino_private.denied(r.oid, $2) source JOIN pg_class c ON c.oid = source WHERE rolname = $1",
+      {role, table});
   if (denied.rows() == 0) return;
   throw pg::Error(fmt::format("permission denied for table {}", denied.view(0, 0)), "42501",
                   denied.boolean(0, 1) ? "Row security hides some of its rows from this role." : "",

@@ -62,9 +62,10 @@ class AsCaller {
   std::string firstSchema_;
 };
 
-/// Runs a command with exactly a role's privileges, under the search_path and transform_null_equals of `syntax`.
-/// Whatever code it calls cannot leave the role.
-void executeAs(pg::Connection& connection, const std::string& role, const kernel::Settings& syntax, const std::string& sql);
+/// Runs a command with exactly a role's privileges, under the search_path and transform_null_equals of
+/// `syntax`. Whatever code it calls cannot leave the role.
+void executeAs(pg::Connection& connection, const std::string& role, const kernel::Settings& syntax,
+               const std::string& sql);
 
 /// Throws unless the role may read every row and column of the table.
 void requireFullRead(pg::Connection& connection, const std::string& role, kernel::Oid table);

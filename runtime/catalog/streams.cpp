@@ -22,12 +22,10 @@ State parseState(std::string_view name) {
   return static_cast<State>(std::find(std::begin(kStateNames), std::end(kStateNames), name) - kStateNames);
 }
 
-bool callsServer(const delta::Plan& plan) {
-  return std::ranges::any_of(plan.operators, [](const delta::Operator& op) { return std::holds_alternative<delta::ServerCall>(op.node); });
-}
-
 bool ordersText(const delta::Plan& plan) {
-  return std::ranges::any_of(delta::sortedColumns(plan), [&](ir::ColumnId column) { return !plan.columns[column].type.collation.version.empty(); });
+  return std::ranges::any_of(delta::sortedColumns(plan), [&](ir::ColumnId column) {
+    return !plan.columns[column].type.collation.version.empty();
+  });
 }
 
 std::set<Oid> userTypesOf(const delta::Plan& plan) {
@@ -68,6 +66,12 @@ std::vector<StreamId> ids(const pg::Result& rows) {
 }
 
 }  // namespace
+
+bool callsServer(const delta::Plan& plan) {
+  return std::ranges::any_of(plan.operators, [](const delta::Operator& op) {
+    return std::holds_alternative<delta::ServerCall>(op.node);
+  });
+}
 
 std::optional<StreamRecord> readStream(pg::Connection& connection, StreamId id) {
   // A statement that has waited for a lock sees the other tables as they were before.
@@ -132,11 +136,13 @@ std::vector<StreamId> readersOf(pg::Connection& connection, StreamId id) {
       {id}));
 }
 
-void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan, const Modes& modes, int revision) {
+void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan, const Modes& modes,
+               int revision) {
   connection.query(
       "UPDATE domino_private.streams SET plan = $2, has_history = $3, types = $4, planned_revision = $5,"
       " calls_server = $6, orders_text = $7, old_sink = false WHERE id = $1",
-      {id, ir::toJson(plan), plan.hasHistory, pg::arrayOf(userTypesOf(plan)), revision, callsServer(plan), ordersText(plan)});
+      {id, ir::toJson(plan), plan.hasHistory, pg::arrayOf(userTypesOf(plan)), revision, callsServer(plan),
+       ordersText(plan)});
   connection.query("SELECT domino_private.note_dependencies($1)", {id});
 
   connection.query("DELETE FROM domino_private.sources WHERE stream = $1", {id});
@@ -166,10 +172,13 @@ Modes readModes(pg::Connection& connection, StreamId id) {
 }
 
 pg::Connection::Request setState(StreamId id, State state, const std::optional<Failure>& failure) {
-  return {"UPDATE domino_private.streams SET building = false, state = CASE WHEN severed THEN 'failed' ELSE $2 END,"
-          " last_error = CASE WHEN severed THEN last_error ELSE $3 END, full_error = CASE WHEN NOT severed THEN $4 END WHERE id = $1",
-          {id, kStateNames[static_cast<size_t>(state)], failure ? std::optional(failure->summary) : std::nullopt,
-           failure ? failure->withValues : std::nullopt}};
+  return {
+      "UPDATE domino_private.streams SET building = false, state = CASE WHEN severed THEN 'failed' ELSE $2 "
+      "END,"
+      " last_error = CASE WHEN severed THEN last_error ELSE $3 END, full_error = CASE WHEN NOT severed THEN "
+      "$4 END WHERE id = $1",
+      {id, kStateNames[static_cast<size_t>(state)], failure ? std::optional(failure->summary) : std::nullopt,
+       failure ? failure->withValues : std::nullopt}};
 }
 
 void followMissed(pg::Connection& connection) {
@@ -178,11 +187,11 @@ void followMissed(pg::Connection& connection) {
 
 pg::Connection::Request advance(const StreamRecord& record, const Progress& next) {
   const Progress& last = record.progress;
-  return {
-      "SELECT domino_private.advance($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-      {record.id, last.generation, pg::formatLsn(last.lsn), next.generation, pg::formatLsn(next.lsn),
-       next.epoch, next.systemId, next.timeline,
-       next.layouts == last.layouts ? std::nullopt : std::optional(next.layouts), record.plannedRevision, kStateNames[static_cast<size_t>(record.state)]}};
+  return {"SELECT domino_private.advance($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+          {record.id, last.generation, pg::formatLsn(last.lsn), next.generation, pg::formatLsn(next.lsn),
+           next.epoch, next.systemId, next.timeline,
+           next.layouts == last.layouts ? std::nullopt : std::optional(next.layouts), record.plannedRevision,
+           kStateNames[static_cast<size_t>(record.state)]}};
 }
 
 }  // namespace domino::catalog

@@ -68,8 +68,10 @@ std::vector<StreamId> readersOf(pg::Connection& connection, StreamId id);
 
 using Modes = std::map<Oid, std::vector<ir::Mode>>;
 
+bool callsServer(const delta::Plan& plan);
 /// Stores a plan with all that follows from it: the sources, and what the stream's rows depend on.
-void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan, const Modes& modes, int revision);
+void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan, const Modes& modes,
+               int revision);
 Modes readModes(pg::Connection& connection, StreamId id);
 
 /// Why a stream has failed.
@@ -79,7 +81,8 @@ struct Failure {
 };
 
 /// It also ends a build. A severed stream stays failed.
-pg::Connection::Request setState(StreamId id, State state, const std::optional<Failure>& failure = std::nullopt);
+pg::Connection::Request setState(StreamId id, State state,
+                                 const std::optional<Failure>& failure = std::nullopt);
 /// Follows the changes of PostgreSQL's catalog that no event trigger has.
 void followMissed(pg::Connection& connection);
 /// Fails with kFenced unless the stream is as `record` has it.

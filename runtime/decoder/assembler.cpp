@@ -7,7 +7,8 @@ namespace domino::decoder {
 
 using pgoutput::ProtocolError;
 
-Assembler::Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters, bool readsText)
+Assembler::Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters,
+                     bool readsText)
     : eventsTable_(options.eventsTable),
       log_(log),
       listener_(listener),

@@ -17,7 +17,8 @@ namespace domino::decoder {
 class Assembler {
  public:
   /// It adds to `counters` as it goes. With `readsText`, the messages have their values as text.
-  Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters, bool readsText = false);
+  Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters,
+            bool readsText = false);
   Assembler(const Assembler&) = delete;
   ~Assembler();
 

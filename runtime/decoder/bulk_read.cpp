@@ -36,18 +36,19 @@ void readInBulk(Session& session, pg::Connection& connection, const std::string&
   Assembler assembler(session.options, session.log, session.listener, session.counters, session.readsText);
   bool isFirst = true;
   bool finished =
-      runStatement(session, connection, bulkReadSql(session.options, slot, until, session.readsText), [&](std::string_view row) {
-        pgoutput::Cursor cursor(row);
-        if (isFirst) {
-          isFirst = false;
-          cursor.bytes(kCopyHeaderSize);
-          onSlotFree();
-        }
-        if (cursor.int16() == kCopyTrailer) return;
-        std::string_view message = cursor.bytes(cursor.int32());
-        session.counters.bulkBytes += message.size();
-        assembler.consume(message);
-      });
+      runStatement(session, connection, bulkReadSql(session.options, slot, until, session.readsText),
+                   [&](std::string_view row) {
+                     pgoutput::Cursor cursor(row);
+                     if (isFirst) {
+                       isFirst = false;
+                       cursor.bytes(kCopyHeaderSize);
+                       onSlotFree();
+                     }
+                     if (cursor.int16() == kCopyTrailer) return;
+                     std::string_view message = cursor.bytes(cursor.int32());
+                     session.counters.bulkBytes += message.size();
+                     assembler.consume(message);
+                   });
   if (!finished) return;
   if (assembler.inTransaction()) throw pgoutput::ProtocolError("half a transaction");
   assembler.reach(until);

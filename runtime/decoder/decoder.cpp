@@ -77,7 +77,8 @@ class Attempt {
       bool isLast = *until + options_.bulkThreshold > status.walEnd;
       // The walsender must go over the same WAL before it sends anything, and can do that meanwhile: from the
       // start if we read a copy of the slot, and otherwise once the server has decoded all.
-      const std::optional<std::string> copy = isLast && !status.followsStandbys ? copySlot(bulk, options_.slot) : std::nullopt;
+      const std::optional<std::string> copy =
+          isLast && !status.followsStandbys ? copySlot(bulk, options_.slot) : std::nullopt;
       if (copy) startStream(*until);
       readInBulk(session_, bulk, copy.value_or(options_.slot), *until, [&] {
         if (isLast && !copy) startStream(*until);
@@ -87,7 +88,9 @@ class Attempt {
     }
   }
 
-  void startStream(Lsn position) { stream_.emplace(connection_, startReplicationSql(options_, position, session_.readsText)); }
+  void startStream(Lsn position) {
+    stream_.emplace(connection_, startReplicationSql(options_, position, session_.readsText));
+  }
 
   Session& session_;
   const Options& options_;

@@ -16,7 +16,8 @@ constexpr size_t kValuesAtOnce = 1000;
 /// Of these, the binary form is the text.
 bool isText(Oid type) {
   namespace oid = kernel::oid;
-  return type == oid::Text || type == oid::Varchar || type == oid::Bpchar || type == oid::Name || type == oid::Json || type == oid::Xml;
+  return type == oid::Text || type == oid::Varchar || type == oid::Bpchar || type == oid::Name ||
+         type == oid::Json || type == oid::Xml;
 }
 
 }  // namespace
@@ -31,8 +32,8 @@ bool Recoder::keep(std::string_view message) {
   return (bytes_ += message.size()) >= kMostBytes;
 }
 
-// The server reads only the values of simple types. Reading a user's composite or array could run the checks of
-// a domain in it, under our role.
+// The server reads only the values of simple types. Reading a user's composite or array could run the checks
+// of a domain in it, under our role.
 const Recoder::Type& Recoder::typeOf(Oid oid) {
   if (const auto known = types_.find(oid); known != types_.end()) return known->second;
   const pg::Result rows = connection_.prepared(R"(
@@ -44,19 +45,22 @@ const Recoder::Type& Recoder::typeOf(Oid oid) {
         UNION ALL SELECT attnum, atttypid FROM pg_attribute WHERE attrelid = typrelid AND attnum > 0 AND NOT attisdropped
         UNION ALL SELECT 0, rngsubtype FROM pg_range WHERE rngtypid = t.oid
         UNION ALL SELECT 0, rngtypid FROM pg_range WHERE rngmultitypid = t.oid
-      ) p(place, part) ON true WHERE t.oid = $1 ORDER BY place)", {oid});
+      ) p(place, part) ON true WHERE t.oid = $1 ORDER BY place)",
+                                               {oid});
   if (rows.rows() == 0) return types_[oid];
   const char letter = rows.view(0, 0).front();
   if (letter == 'd') return types_[oid] = typeOf(static_cast<Oid>(rows.integer(0, 4)));
 
   using enum Type::Kind;
-  Type type{.name = rows.text(0, 1), .delimiter = rows.view(0, 3).front(), .hasBinaryForm = rows.boolean(0, 2)};
+  Type type{
+      .name = rows.text(0, 1), .delimiter = rows.view(0, 3).front(), .hasBinaryForm = rows.boolean(0, 2)};
   type.kind = isText(oid) || letter == 'e' ? Text
-              : oid < ir::kFirstUserOid ? Simple
-              : letter == 'a' ? Array
-              : letter == 'c' ? Composite
-              : letter == 'r' ? Range
-              : letter == 'm' ? Multirange : Simple;
+              : oid < ir::kFirstUserOid    ? Simple
+              : letter == 'a'              ? Array
+              : letter == 'c'              ? Composite
+              : letter == 'r'              ? Range
+              : letter == 'm'              ? Multirange
+                                           : Simple;
   for (int row = 0; row < rows.rows() && !rows.isNull(row, 4); ++row) {
     const Type& part = typeOf(type.parts.emplace_back(static_cast<Oid>(rows.integer(row, 4))));
     type.breaksDecoding |= !part.hasBinaryForm;
@@ -87,7 +91,8 @@ Wire Recoder::recode(Oid oid, std::string_view text) {
   return std::nullopt;
 }
 
-std::span<const Value> Recoder::recode(Oid relation, std::span<const Value> row, std::vector<Value>& values, std::vector<std::string>& bytes) {
+std::span<const Value> Recoder::recode(Oid relation, std::span<const Value> row, std::vector<Value>& values,
+                                       std::vector<std::string>& bytes) {
   const auto types = relations_.find(relation);
   if (row.empty() || types == relations_.end() || types->second.size() != row.size()) return row;
   values.assign(row.begin(), row.end());
@@ -144,7 +149,8 @@ void Recoder::flush(const std::function<void(const pgoutput::Change&, size_t)>& 
     std::vector<std::pair<const std::string, Wire>*> all;
     for (auto& value : texts) all.push_back(&value);
     for (size_t first = 0; first < all.size(); first += kValuesAtOnce)
-      askServer(typeOf(type).name, std::span(all).subspan(first, std::min(kValuesAtOnce, all.size() - first)));
+      askServer(typeOf(type).name,
+                std::span(all).subspan(first, std::min(kValuesAtOnce, all.size() - first)));
   }
   recodeAll(consume);
 

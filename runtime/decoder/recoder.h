@@ -49,7 +49,8 @@ class Recoder {
   /// Nothing if the server has not read a part, which is then noted for askServer().
   Wire recode(Oid oid, std::string_view text);
   std::span<const pgoutput::Value> recode(Oid relation, std::span<const pgoutput::Value> row,
-                                          std::vector<pgoutput::Value>& values, std::vector<std::string>& bytes);
+                                          std::vector<pgoutput::Value>& values,
+                                          std::vector<std::string>& bytes);
   void askServer(const std::string& type, std::span<std::pair<const std::string, Wire>*> values);
 
   pg::Connection connection_;

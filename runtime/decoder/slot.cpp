@@ -26,9 +26,10 @@ std::string quoteOption(std::string_view text) {
 }
 
 std::string peekSql(const Options& options, const std::string& slot, Lsn until, bool asText) {
-  return fmt::format("pg_logical_slot_peek_binary_changes({}, '{}', NULL, 'proto_version', '1', 'binary', '{}',"
-                     " 'messages', 'true', 'publication_names', {})",
-                     pg::quoteLiteral(slot), pg::formatLsn(until), !asText, pg::quoteLiteral(publicationList(options)));
+  return fmt::format(
+      "pg_logical_slot_peek_binary_changes({}, '{}', NULL, 'proto_version', '1', 'binary', '{}',"
+      " 'messages', 'true', 'publication_names', {})",
+      pg::quoteLiteral(slot), pg::formatLsn(until), !asText, pg::quoteLiteral(publicationList(options)));
 }
 
 }  // namespace
@@ -58,7 +59,8 @@ SlotStatus readSlotStatus(pg::Connection& connection, const std::string& slot) {
           .restart = pg::parseLsn(result.view(0, 2)),
           .confirmed = pg::parseLsn(result.view(0, 3)),
           .isActive = result.boolean(0, 4),
-          .isSynchronousStandby = result.boolean(0, 5), .followsStandbys = result.boolean(0, 6)};
+          .isSynchronousStandby = result.boolean(0, 5),
+          .followsStandbys = result.boolean(0, 6)};
 }
 
 std::optional<std::string> copySlot(pg::Connection& connection, const std::string& slot) try {
@@ -87,12 +89,15 @@ std::optional<Lsn> planBulkRead(const Options& options, const SlotStatus& status
 
 std::string startReplicationSql(const Options& options, Lsn position, bool asText) {
   return fmt::format(
-      "START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', binary '{}', messages 'true', publication_names {})",
-      pg::quoteIdentifier(options.slot), pg::formatLsn(position), !asText, quoteOption(publicationList(options)));
+      "START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', binary '{}', messages 'true', "
+      "publication_names {})",
+      pg::quoteIdentifier(options.slot), pg::formatLsn(position), !asText,
+      quoteOption(publicationList(options)));
 }
 
 std::string bulkReadSql(const Options& options, const std::string& slot, Lsn until, bool asText) {
-  return fmt::format("COPY (SELECT data FROM {}) TO STDOUT (FORMAT binary)", peekSql(options, slot, until, asText));
+  return fmt::format("COPY (SELECT data FROM {}) TO STDOUT (FORMAT binary)",
+                     peekSql(options, slot, until, asText));
 }
 
 std::vector<pgoutput::Begin> peekTransactions(pg::Connection& connection, const Options& options, Lsn until) {

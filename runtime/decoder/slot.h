@@ -37,7 +37,8 @@ std::string startReplicationSql(const Options& options, Lsn position, bool asTex
 /// Copies out the messages of all that commits before `until`, and confirms none.
 std::string bulkReadSql(const Options& options, const std::string& slot, Lsn until, bool asText);
 
-/// The beginnings of the transactions with changes that the slot has yet to give, and that commit before `until`.
+/// The beginnings of the transactions with changes that the slot has yet to give, and that commit before
+/// `until`.
 std::vector<pgoutput::Begin> peekTransactions(pg::Connection& connection, const Options& options, Lsn until);
 
 }  // namespace domino::decoder

@@ -109,7 +109,8 @@ void Streamer::lookAtServer() try {
 
 bool Streamer::heedServer(Clock::time_point now) {
   const std::optional<Recoder>& recoder = assembler_.recoder();
-  if (recoder && now - recoder->lastNeeded() > session_.options.watchInterval && !assembler_.inTransaction()) {
+  if (recoder && now - recoder->lastNeeded() > session_.options.watchInterval &&
+      !assembler_.inTransaction()) {
     session_.readsText = false;
     return true;
   }

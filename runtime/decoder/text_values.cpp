@@ -78,7 +78,8 @@ Wire readArray(std::string_view text, Oid element, char delimiter, const PartRea
   // Bounds other than 1 come first, as in [0:1][1:2]={...}.
   std::vector<int32_t> lowerBounds;
   for (; !text.empty() && text.front() != '{'; text.remove_prefix(1)) {
-    if (text.front() == '[') std::from_chars(text.data() + 1, text.data() + text.size(), lowerBounds.emplace_back());
+    if (text.front() == '[')
+      std::from_chars(text.data() + 1, text.data() + text.size(), lowerBounds.emplace_back());
   }
   const std::string stops{delimiter, '}'};
   Parts elements(readPart);

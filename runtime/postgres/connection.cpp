@@ -183,8 +183,8 @@ struct Connection::State {
   /// Names are never used twice, so a statement that was forgotten here collides with none.
   ///
   /// A user's function that runs on this connection must not be able to PREPARE a statement of its own under
-  /// one of them. The server cuts a name from the protocol after 63 bytes, and one from SQL between characters.
-  /// So no SQL can spell a name whose 63rd byte begins a character of two.
+  /// one of them. The server cuts a name from the protocol after 63 bytes, and one from SQL between
+  /// characters. So no SQL can spell a name whose 63rd byte begins a character of two.
   std::string newStatementName() {
     ++statementsOnServer;
     std::string name = "domino_" + std::to_string(++statementsNamed);
@@ -258,7 +258,8 @@ Result Connection::executeWithin(std::chrono::milliseconds limit, const std::str
   for (;;) {
     while (PQisBusy(handle())) {
       pollfd input{PQsocket(handle()), POLLIN, 0};
-      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+      const auto left =
+          std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
       if (poll(&input, 1, static_cast<int>(std::max<int64_t>(left.count(), 0))) == 0) {
         state_->close();
         throw Error("the server does not answer", kConnectionFailure);

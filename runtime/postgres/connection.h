@@ -82,10 +82,11 @@ struct ConnectOptions {
   std::string applicationName = "domino";  ///< Unless the connection string has one.
   bool replication = false;
   std::chrono::seconds timeout{10};  ///< For each host, unless the connection string has one.
-  Sockets* sockets = nullptr;  ///< Gets the connection's socket.
+  Sockets* sockets = nullptr;        ///< Gets the connection's socket.
 };
 
-/// Always speaks UTF-8. Every call throws Error. One thread uses it at a time, except for cancel() and socket().
+/// Always speaks UTF-8. Every call throws Error. One thread uses it at a time, except for cancel() and
+/// socket().
 class Connection {
  public:
   /// `conninfo` follows libpq's conventions; if it is empty, the environment applies.

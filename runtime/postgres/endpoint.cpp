@@ -35,7 +35,8 @@ void useOwnSettings(Connection& connection) {
 std::string conninfoOfHost(const Connection& connection) {
   PGconn* handle = connection.handle();
   std::map<std::string, std::string> values;
-  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfo(handle), PQconninfoFree);
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfo(handle),
+                                                                             PQconninfoFree);
   for (const PQconninfoOption* option = options.get(); option->keyword; ++option) {
     if (option->val) values[option->keyword] = option->val;
   }

@@ -199,7 +199,8 @@ kernel::Settings readSettings(Connection& connection) {
 }
 
 bool isSyntaxSetting(std::string_view name) {
-  return name == "search_path" || name == "standard_conforming_strings" || name == "quote_all_identifiers" || name == "transform_null_equals";
+  return name == "search_path" || name == "standard_conforming_strings" || name == "quote_all_identifiers" ||
+         name == "transform_null_equals";
 }
 
 void adoptSettings(Connection& connection, const kernel::Settings& settings) {

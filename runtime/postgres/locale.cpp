@@ -39,9 +39,11 @@ std::string collate(const kernel::Collation& collation) {
 
 std::shared_ptr<const Transitions> readZone(Connection& connection, std::string_view name) try {
   const pg::Result rows = connection.query(
-      kTransitionsSql, {name, Transitions::kFirst, Transitions::kCycleStart + Transitions::kCycle + (1 << 20)});
+      kTransitionsSql,
+      {name, Transitions::kFirst, Transitions::kCycleStart + Transitions::kCycle + (1 << 20)});
   auto rules = std::make_shared<Transitions>();
-  for (int row = 0; row < rows.rows(); ++row) rules->changes.push_back({rows.integer(row, 0), rows.integer(row, 1)});
+  for (int row = 0; row < rows.rows(); ++row)
+    rules->changes.push_back({rows.integer(row, 0), rows.integer(row, 1)});
   return rules;
 } catch (const Error& error) {
   if (error.sqlState != "22023") throw;
@@ -50,20 +52,25 @@ std::shared_ptr<const Transitions> readZone(Connection& connection, std::string_
 
 std::string collationVersion(Connection& connection, const kernel::Collation& collation) {
   return connection
-      .prepared("SELECT CASE $1::oid WHEN 100 THEN pg_database_collation_actual_version(d.oid)"
-                " ELSE (SELECT pg_collation_actual_version(oid) FROM pg_collation WHERE oid = $1) END"
-                " FROM pg_database d WHERE datname = current_database()", {oidOf(collation)})
+      .prepared(
+          "SELECT CASE $1::oid WHEN 100 THEN pg_database_collation_actual_version(d.oid)"
+          " ELSE (SELECT pg_collation_actual_version(oid) FROM pg_collation WHERE oid = $1) END"
+          " FROM pg_database d WHERE datname = current_database()",
+          {oidOf(collation)})
       .text(0, 0);
 }
 
-int compareTexts(Connection& connection, const kernel::Collation& collation, std::string_view a, std::string_view b) {
+int compareTexts(Connection& connection, const kernel::Collation& collation, std::string_view a,
+                 std::string_view b) {
   const std::string sql = fmt::format("SELECT sign(bttextcmp($1::text{}, $2))", collate(collation));
   return static_cast<int>(connection.prepared(sql, {a, b}).integer(0, 0));
 }
 
-std::string mapCase(Connection& connection, const kernel::Collation& collation, std::string_view text, kernel::text::CaseMapper::Case target) {
+std::string mapCase(Connection& connection, const kernel::Collation& collation, std::string_view text,
+                    kernel::text::CaseMapper::Case target) {
   constexpr std::string_view kFunctions[] = {"lower", "upper", "initcap"};
-  const std::string sql = fmt::format("SELECT {}($1::text{})", kFunctions[static_cast<size_t>(target)], collate(collation));
+  const std::string sql =
+      fmt::format("SELECT {}($1::text{})", kFunctions[static_cast<size_t>(target)], collate(collation));
   return connection.prepared(sql, {text}).text(0, 0);
 }
 

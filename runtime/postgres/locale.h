@@ -15,7 +15,9 @@ namespace domino::pg {
 std::shared_ptr<const kernel::time::Transitions> readZone(Connection& connection, std::string_view name);
 
 std::string collationVersion(Connection& connection, const kernel::Collation& collation);
-int compareTexts(Connection& connection, const kernel::Collation& collation, std::string_view a, std::string_view b);
-std::string mapCase(Connection& connection, const kernel::Collation& collation, std::string_view text, kernel::text::CaseMapper::Case target);
+int compareTexts(Connection& connection, const kernel::Collation& collation, std::string_view a,
+                 std::string_view b);
+std::string mapCase(Connection& connection, const kernel::Collation& collation, std::string_view text,
+                    kernel::text::CaseMapper::Case target);
 
 }  // namespace domino::pg

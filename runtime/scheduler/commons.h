@@ -19,7 +19,8 @@ struct Commons {
   codegen::Compiler& compiler;
   std::counting_semaphore<>& repairs;
   std::function<void(const state::Corruption&)> onCorruption;
-  /// Says what keeps a database from being served, that waiting will not mend; or, with nothing, that it is fit.
+  /// Says what keeps a database from being served, that waiting will not mend; or, with nothing, that it is
+  /// fit.
   std::function<void(const std::string& conninfo, const std::optional<std::string>& fault)> noteFitness;
 };
 

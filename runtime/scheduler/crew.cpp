@@ -63,7 +63,8 @@ void Crew::stopAtPresent(pg::Connection& connection) {
 bool Crew::isRead(kernel::Oid table) const {
   const std::lock_guard lock(mutex_);
   return (sharedFeed_ && sharedFeed_->hasReaders(table)) ||
-         std::ranges::any_of(loners_, [&](const auto& loner) { return loner.second->feed->hasReaders(table); });
+         std::ranges::any_of(loners_,
+                             [&](const auto& loner) { return loner.second->feed->hasReaders(table); });
 }
 
 void Crew::sweep(pg::Connection& connection, const std::vector<catalog::StreamListing>& listings) {

@@ -56,13 +56,17 @@ bool Dispatcher::dispatch(pg::Connection& connection) {
   std::erase_if(executions_, [](const auto& entry) { return entry.second.ended.load(); });
   const std::vector<catalog::Request> open = catalog::openRequests(connection);
   const std::set<int64_t> stalled = facilities_.slowQueries.stalledRequests();
-  const auto atWork = [&]() -> size_t { return std::ranges::count_if(executions_, [&](const auto& entry) { return !stalled.contains(entry.first); }); };
+  const auto atWork = [&]() -> size_t {
+    return std::ranges::count_if(executions_,
+                                 [&](const auto& entry) { return !stalled.contains(entry.first); });
+  };
   bool someWait = false;
   for (auto request = open.begin(); request != open.end(); ++request) {
     if (executions_.contains(request->id)) continue;
     if (std::any_of(open.begin(), request,
                     [&](const auto& earlier) { return mustFollow(*request, earlier); }) ||
-        (atWork() >= kMostAtOnce && (atWork() >= 2 * kMostAtOnce || !statements::interrupts(request->statement)))) {
+        (atWork() >= kMostAtOnce &&
+         (atWork() >= 2 * kMostAtOnce || !statements::interrupts(request->statement)))) {
       someWait = true;
       continue;
     }
@@ -92,7 +96,8 @@ void Dispatcher::execute(const catalog::Request& request) {
     statements::execute(facilities_, roster_, request);
   } catch (const std::exception& error) {
     if (facilities_.stopping.stop_requested()) return;
-    logging::warning(fmt::format("request {} will be tried again: {}", request.id, stream::asFailure(error).summary));
+    logging::warning(
+        fmt::format("request {} will be tried again: {}", request.id, stream::asFailure(error).summary));
     Alarm().wait(facilities_.stopping, kRetryDelay);
   }
 }

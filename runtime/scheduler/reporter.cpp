@@ -63,7 +63,8 @@ Reporter::Reporter(Commons& commons, stream::Facilities& facilities, Crew& crew,
       facilities_(facilities),
       crew_(crew),
       barriers_(barriers),
-      watchdog_(watchdog), servicePid_(watchdog.servicePid()),
+      watchdog_(watchdog),
+      servicePid_(watchdog.servicePid()),
       connected_(secondsSince1970()),
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
@@ -113,7 +114,8 @@ std::string Reporter::describe(int64_t id, stream::Feed& feed) {
                {"keep_size", commons_.options.tlogKeepSize},
                {"directory", crew_.logDirectory(id).string()}});
   const pg::Lsn decoded = feed.end();
-  if (const auto since = watchdog_.passedSince(decoded)) report.update({{"behind_at", pg::formatLsn(decoded)}, {"behind_since", *since}});
+  if (const auto since = watchdog_.passedSince(decoded))
+    report.update({{"behind_at", pg::formatLsn(decoded)}, {"behind_since", *since}});
   return text(report);
 }
 

@@ -14,7 +14,8 @@ namespace domino::scheduler {
 /// Works on a thread of its own. It writes only what has changed, so an idle service writes no WAL.
 class Reporter {
  public:
-  Reporter(Commons& commons, stream::Facilities& facilities, Crew& crew, Barriers& barriers, Watchdog& watchdog);
+  Reporter(Commons& commons, stream::Facilities& facilities, Crew& crew, Barriers& barriers,
+           Watchdog& watchdog);
 
  private:
   /// As JSON, but for a stream's: those are many, and mostly unchanged.

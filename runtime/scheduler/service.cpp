@@ -63,7 +63,8 @@ struct Service::State {
     const std::lock_guard lock(unfitMutex);
     if (!fault) return static_cast<void>(unfit.erase(conninfo));
     unfit.insert(conninfo);
-    if (std::ranges::all_of(options.databases, [&](const std::string& one) { return unfit.contains(one); })) giveUp(*fault);
+    if (std::ranges::all_of(options.databases, [&](const std::string& one) { return unfit.contains(one); }))
+      giveUp(*fault);
   }
 
   void supervise(const std::stop_token& stop) {
@@ -92,7 +93,12 @@ struct Service::State {
 
   /// Returns at a stop, or when the state turns out to be damaged or stuck.
   void runSessions(state::Database& state, const std::stop_token& stop) {
-    Commons commons{options, workers, state, compiler, repairs, std::bind_front(&State::onCorruption, this),
+    Commons commons{options,
+                    workers,
+                    state,
+                    compiler,
+                    repairs,
+                    std::bind_front(&State::onCorruption, this),
                     std::bind_front(&State::noteFitness, this)};
     std::list<Session> sessions;
     for (const std::string& conninfo : options.databases) sessions.emplace_back(commons, conninfo);

@@ -13,7 +13,8 @@ class Service {
  public:
   /// Starts to serve, on threads of its own; it waits for a database that is out of reach. Throws
   /// std::runtime_error if the data directory cannot be used. `giveUp` is called, on any thread, with what
-  /// only an administrator can mend, if that keeps every database from being served: the caller should then destroy the service, and exit with that message.
+  /// only an administrator can mend, if that keeps every database from being served: the caller should then
+  /// destroy the service, and exit with that message.
   Service(ServiceOptions options, std::function<void(const std::string& reason)> giveUp);
   /// Stops cleanly, within seconds.
   ~Service();

@@ -93,7 +93,8 @@ pg::Endpoint Session::locate(const std::shared_ptr<pg::Sockets>& sockets) {
   // The later connections do not wait for a host that is down again, and all reach one server.
   pg::Endpoint endpoint{pg::conninfoOfHost(first), sockets};
   if (pg::isPooled(endpoint, first))
-    throw Hopeless(fmt::format("the connection to {} goes through a pooler; give domino serve a direct one", name_));
+    throw Hopeless(
+        fmt::format("the connection to {} goes through a pooler; give domino serve a direct one", name_));
   return endpoint;
 }
 
@@ -116,7 +117,8 @@ void Session::connect(const std::stop_token& stop) {
 
 /// Gives a name for the installation that no copy of the database shares.
 std::string Session::admit(pg::Connection& control) {
-  const pg::Result server = control.execute("SELECT pg_is_in_recovery(), oid FROM pg_database WHERE datname = current_database()");
+  const pg::Result server =
+      control.execute("SELECT pg_is_in_recovery(), oid FROM pg_database WHERE datname = current_database()");
   if (server.boolean(0, 0)) throw stream::TryAgain("the server is a standby");
   try {
     catalog::checkServer(control);
@@ -131,18 +133,22 @@ std::string Session::admit(pg::Connection& control) {
   }
 }
 
-void Session::serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg::Connection& control, const std::string& installation, const std::stop_token& stop) {
+void Session::serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg::Connection& control,
+                    const std::string& installation, const std::stop_token& stop) {
   stream::ConnectionPool connections(endpoint, watchdog.servicePid());
   Ending ending(connections);
   const std::stop_callback onStop(stop,
                                   [&] { ending.begin(std::make_exception_ptr(stream::Interrupted())); });
   stream::OpenSnapshots snapshots;
-  stream::SlowQueries slowQueries(connections, std::bind_front(&WorkerPool::noteHeldSteps, &commons_.workers));
+  stream::SlowQueries slowQueries(connections,
+                                  std::bind_front(&WorkerPool::noteHeldSteps, &commons_.workers));
   stream::Committer committer(connections, (commons_.workers.size() + 1) / 2,
                               std::bind_front(&WorkerPool::standAside, &commons_.workers));
   stream::Facilities facilities{connections,
                                 committer,
-                                snapshots, slowQueries, std::make_shared<stream::ServerLocale>(connections),
+                                snapshots,
+                                slowQueries,
+                                std::make_shared<stream::ServerLocale>(connections),
                                 commons_.state,
                                 commons_.compiler,
                                 commons_.repairs,

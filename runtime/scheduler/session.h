@@ -24,7 +24,8 @@ class Session {
   pg::Endpoint locate(const std::shared_ptr<pg::Sockets>& sockets);
   void connect(const std::stop_token& stop);
   std::string admit(pg::Connection& control);
-  void serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg::Connection& control, const std::string& installation, const std::stop_token& stop);
+  void serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg::Connection& control,
+             const std::string& installation, const std::stop_token& stop);
   void complain(const std::string& reason);
 
   Commons& commons_;

@@ -67,8 +67,10 @@ void Upkeep::keepCatalog(const std::stop_token& stop) {
   uint64_t round = 0;
   do {
     const auto began = std::chrono::steady_clock::now();
-    attempt(complaints, "follow changes to tables", [&] { catalog::followMissed(*facilities_.connections.acquire()); });
-    rest = std::clamp<decltype(rest)>(kRestPerLook * (std::chrono::steady_clock::now() - began), std::chrono::seconds(1), kLongestRest);
+    attempt(complaints, "follow changes to tables",
+            [&] { catalog::followMissed(*facilities_.connections.acquire()); });
+    rest = std::clamp<decltype(rest)>(kRestPerLook * (std::chrono::steady_clock::now() - began),
+                                      std::chrono::seconds(1), kLongestRest);
     attempt(complaints, "drop streams whose tables are gone",
             [&] { statements::dropOrphans(facilities_, crew_); });
     crew_.finishRemovals();

@@ -52,13 +52,17 @@ void Watchdog::probe() {
 
 void Watchdog::sampleWal() {
   if (!beats_) return static_cast<void>(connection_.executeWithin(pg::kLongestSilence, "SELECT"));
-  const pg::Result now = connection_.executeWithin(pg::kLongestSilence,
-      "SELECT pg_current_wal_flush_lsn(), setval('domino_private.heartbeat', (extract(epoch FROM now()) * 1e6)::bigint)");
+  const pg::Result now =
+      connection_.executeWithin(pg::kLongestSilence,
+                                "SELECT pg_current_wal_flush_lsn(), setval('domino_private.heartbeat', "
+                                "(extract(epoch FROM now()) * 1e6)::bigint)");
   const pg::Lsn end = pg::parseLsn(now.view(0, 0));
   const std::lock_guard lock(samplesMutex_);
-  // The WAL writer flushes whole pages, and so may stop in the middle of a record, which no one can decode yet.
+  // The WAL writer flushes whole pages, and so may stop in the middle of a record, which no one can decode
+  // yet.
   if (end % kWalPageSize == 0 || (!samples_.empty() && samples_.back().end >= end)) return;
-  if (samples_.size() == kMostSamples) std::erase_if(samples_, [place = 0](const Sample&) mutable { return place++ % 2 != 0; });
+  if (samples_.size() == kMostSamples)
+    std::erase_if(samples_, [place = 0](const Sample&) mutable { return place++ % 2 != 0; });
   samples_.push_back({end, static_cast<double>(now.integer(0, 1)) / 1e6, Clock::now()});
 }
 
@@ -69,8 +73,8 @@ std::optional<double> Watchdog::passedSince(pg::Lsn position) {
   return first->serverTime;
 }
 
-// A query may rightly take any time. But if we wait for a backend that is gone, or that waits for us, then what
-// lies between has lost the connection.
+// A query may rightly take any time. But if we wait for a backend that is gone, or that waits for us, then
+// what lies between has lost the connection.
 void Watchdog::cutSilentConnections() {
   const Clock::time_point now = Clock::now();
   std::map<int, Wait> waits;
@@ -80,14 +84,17 @@ void Watchdog::cutSilentConnections() {
     const int backend = socket->backend;
     if (turn % 2 == 0 || socket->hasMovedWithin(1s)) continue;
     const auto known = waits_.find(backend);
-    const Wait& wait = waits[backend] = known != waits_.end() && known->second.turn == turn ? known->second : Wait{turn, now};
+    const Wait& wait = waits[backend] =
+        known != waits_.end() && known->second.turn == turn ? known->second : Wait{turn, now};
     if (now - wait.since > kLongWait) suspects[backend] = socket;
   }
   waits_ = std::move(waits);
   if (suspects.empty()) return;
 
-  const pg::Result atWork = connection_.executeWithin(pg::kLongestSilence,
-      "SELECT pid FROM pg_stat_activity WHERE usename = session_user AND lower(coalesce(wait_event, '')) NOT IN"
+  const pg::Result atWork = connection_.executeWithin(
+      pg::kLongestSilence,
+      "SELECT pid FROM pg_stat_activity WHERE usename = session_user AND lower(coalesce(wait_event, '')) NOT "
+      "IN"
       " ('clientread', 'clientwrite', 'walsenderwaitforwal', 'walsenderwritedata')");
   for (int row = 0; row < atWork.rows(); ++row) waits_.erase(static_cast<int>(atWork.integer(row, 0)));
   for (const auto& [backend, socket] : suspects) {

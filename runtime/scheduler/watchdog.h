@@ -1,4 +1,5 @@
-// Notices when the server, or one connection to it, has gone silent, and lets the server notice when the service has.
+// Notices when the server, or one connection to it, has gone silent, and lets the server notice when the
+// service has.
 #pragma once
 
 #include <chrono>
@@ -13,9 +14,9 @@
 
 namespace domino::scheduler {
 
-/// It asks the server a question four times a second, on the connection that holds the service's lock. With no
-/// answer, it cuts all of the endpoint's connections. With no question, the server ends that session and so frees
-/// the lock. Any thread may use it.
+/// It asks the server a question four times a second, on the connection that holds the service's lock. With
+/// no answer, it cuts all of the endpoint's connections. With no question, the server ends that session and
+/// so frees the lock. Any thread may use it.
 class Watchdog {
  public:
   explicit Watchdog(const pg::Endpoint& endpoint);
@@ -26,8 +27,8 @@ class Watchdog {
   /// From now on it shows in the catalog that the service is alive.
   void beginHeartbeat() { beats_ = true; }
 
-  /// When the server's WAL was first seen to go past a position, in seconds since 1970; nothing unless that is
-  /// more than a second ago.
+  /// When the server's WAL was first seen to go past a position, in seconds since 1970; nothing unless that
+  /// is more than a second ago.
   std::optional<double> passedSince(pg::Lsn position);
 
  private:

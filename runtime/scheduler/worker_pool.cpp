@@ -128,7 +128,8 @@ void WorkerPool::enqueueWhenRested(Task& task) {
 void WorkerPool::summon() {
   if (threads_.size() > running_.size()) {
     wanted_.notify_one();
-  } else if (!stopping_ && threads_.size() < size_ + kMostSpareThreads + heldSteps_ * std::min(size_, kMostThreadsOfStep)) {
+  } else if (!stopping_ &&
+             threads_.size() < size_ + kMostSpareThreads + heldSteps_ * std::min(size_, kMostThreadsOfStep)) {
     threads_.emplace_back([this] { work(); });
   }
 }

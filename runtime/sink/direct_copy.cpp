@@ -28,7 +28,9 @@ std::optional<std::string> trustedName(pg::Connection& connection, const Layout&
 bool copyDirectly(pg::Connection& connection, const Layout& layout,
                   const std::function<void(const RowWriter&)>& produce) {
   // COPY would check a padded NULL against its domain.
-  if (std::ranges::any_of(layout.types, [](const kernel::Type& type) { return type.textual || type.oid != type.base; })) return false;
+  if (std::ranges::any_of(layout.types,
+                          [](const kernel::Type& type) { return type.textual || type.oid != type.base; }))
+    return false;
   const auto name = trustedName(connection, layout);
   if (!name) return false;
   // COPY cannot go through the view, but a lock does, and then keeps the table's name and owner as they are.

@@ -30,21 +30,24 @@ std::vector<kernel::Type> withPresentNames(pg::Connection& connection, std::vect
   return types;
 }
 
-Inbound::Inbound(pg::Connection& connection, StreamId stream, std::string prefix, std::string plain, Types types)
+Inbound::Inbound(pg::Connection& connection, StreamId stream, std::string prefix, std::string plain,
+                 Types types)
     : connection_(connection), stream_(stream), prefix_(std::move(prefix)), type_(std::move(plain)) {
   std::vector<std::string> fields;
   for (size_t i = 0; i < types.size(); ++i) {
     const std::string own = fieldType(types[i]);
     std::string sent = own;
     if (types[i].base >= ir::kFirstUserOid) {
-      const auto type = static_cast<kernel::Oid>(connection.prepared("SELECT $1::regtype::oid", {own}).integer(0, 0));
+      const auto type =
+          static_cast<kernel::Oid>(connection.prepared("SELECT $1::regtype::oid", {own}).integer(0, 0));
       if (twinOf(type) != nameOf(connection, type)) sent = twinOf(type);
     }
     fields.push_back(fieldName(i) + " " + sent);
     if (sent == own) continue;
-    connection.execute(fmt::format("CREATE FUNCTION {0}({1}) RETURNS {2} STABLE {3} RETURN $1::text::{2};"
-                                   "GRANT EXECUTE ON FUNCTION {0} TO PUBLIC",
-                                   converters_[i] = newName(), sent, own, kLossless));
+    connection.execute(
+        fmt::format("CREATE FUNCTION {0}({1}) RETURNS {2} STABLE {3} RETURN $1::text::{2};"
+                    "GRANT EXECUTE ON FUNCTION {0} TO PUBLIC",
+                    converters_[i] = newName(), sent, own, kLossless));
   }
   if (converters_.empty()) return;
   type_ = newName();
@@ -75,7 +78,8 @@ std::string Inbound::twinOf(kernel::Oid type) {
         UNION ALL SELECT 0, rngsubtype, ', collation = ' || nullif(rngcollation, 0)::regcollation, rngmultitypid
           FROM pg_range WHERE rngtypid = t.oid
         UNION ALL SELECT 0, rngtypid, NULL, NULL FROM pg_range WHERE rngmultitypid = t.oid
-      ) p(place, part, collated, multirange) ON true WHERE t.oid = $1 ORDER BY place)", {type});
+      ) p(place, part, collated, multirange) ON true WHERE t.oid = $1 ORDER BY place)",
+                                                {type});
   const auto part = [&](int row) { return static_cast<kernel::Oid>(parts.integer(row, 1)); };
   const char kind = parts.view(0, 0).front();
   if (kind == 'a') {
@@ -85,7 +89,8 @@ std::string Inbound::twinOf(kernel::Oid type) {
     connection_.execute(fmt::format("CREATE DOMAIN {} AS {}", name = newName(), base));
   } else if (kind == 'c') {
     std::vector<std::string> fields;
-    for (int row = 0; row < parts.rows() && part(row) != 0; ++row) fields.push_back(fieldName(row) + " " + twinOf(part(row)));
+    for (int row = 0; row < parts.rows() && part(row) != 0; ++row)
+      fields.push_back(fieldName(row) + " " + twinOf(part(row)));
     connection_.execute(fmt::format("CREATE TYPE {} AS ({})", name = newName(), join(fields)));
   } else if (kind == 'r' && twinOf(part(0)) != nameOf(connection_, part(0))) {
     const std::string& multirange = twins_[static_cast<kernel::Oid>(parts.integer(0, 3))] = newName();

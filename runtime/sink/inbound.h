@@ -1,8 +1,8 @@
 // The type of the parameters in which rows reach a function of a stream's owner.
 //
-// The server decodes a parameter under our role, before it enters the function, and decoding a domain runs its
-// checks, which could do anything. A user's composite type may gain such a field at any time. So a composite
-// travels as a twin that we own and that checks nothing, and the function converts it.
+// The server decodes a parameter under our role, before it enters the function, and decoding a domain runs
+// its checks, which could do anything. A user's composite type may gain such a field at any time. So a
+// composite travels as a twin that we own and that checks nothing, and the function converts it.
 #pragma once
 
 #include <map>
@@ -16,8 +16,8 @@ namespace domino::sink {
 
 class Inbound {
  public:
-  /// `plain` is the composite that createCompositeSql() made of the types. If that will not do, it makes objects
-  /// whose objectName() begins with `prefix`.
+  /// `plain` is the composite that createCompositeSql() made of the types. If that will not do, it makes
+  /// objects whose objectName() begins with `prefix`.
   Inbound(pg::Connection& connection, StreamId stream, std::string prefix, std::string plain, Types types);
 
   const std::string& type() const { return type_; }

@@ -21,8 +21,8 @@ inline constexpr int kObjectsVersion = 2;
 /// key if one is declared. Call it again in the transaction that moves the stream to a new plan or owner.
 void installSink(pg::Connection& connection, StreamId stream, kernel::Oid table, const delta::Plan& plan);
 
-/// Makes what the plan's ServerFunctions need, to run as the table's owner. An expression that is there already
-/// stays, for what it calls may have been renamed since the plan was made.
+/// Makes what the plan's ServerFunctions need, to run as the table's owner. An expression that is there
+/// already stays, for what it calls may have been renamed since the plan was made.
 void installServerFunctions(pg::Connection& connection, StreamId stream, kernel::Oid table,
                             const delta::Plan& plan);
 /// Must precede those of a new plan.

@@ -147,9 +147,12 @@ class Installer {
   void createCasts() {
     for (const size_t i : all_) {
       const kernel::Type& type = layout_.types[i];
-      const auto create = [&](const std::string& name, const std::string& from, const std::string& to, const std::string& body) {
-        connection_.execute(fmt::format("CREATE FUNCTION {0}({1}) RETURNS {2} STABLE RETURN {3};"
-                                        "GRANT EXECUTE ON FUNCTION {0} TO PUBLIC", name, from, to, body));
+      const auto create = [&](const std::string& name, const std::string& from, const std::string& to,
+                              const std::string& body) {
+        connection_.execute(
+            fmt::format("CREATE FUNCTION {0}({1}) RETURNS {2} STABLE RETURN {3};"
+                        "GRANT EXECUTE ON FUNCTION {0} TO PUBLIC",
+                        name, from, to, body));
       };
       if (needsCast(type)) create(castFunction(i), fieldType(type), type.baseName, "$1::" + type.baseName);
       if (type.oid == type.base) continue;
@@ -209,7 +212,8 @@ BEGIN
   END IF;
   {}
 END)",
-                       deleteSql(match), kDrifted, updateSql(match), kMissingRow, insertSql(), kFinishWork, kRestorePath);
+                       deleteSql(match), kDrifted, updateSql(match), kMissingRow, insertSql(), kFinishWork,
+                       kRestorePath);
   }
 
   std::string insertSql() const {
@@ -220,7 +224,8 @@ END)",
 
   std::string deleteSql(const std::string& match) const {
     if (layout_.access == Layout::Access::PrimaryKey) {
-      return fmt::format("DELETE FROM {} t USING pg_catalog.unnest($1) r WHERE {}", layout_.tableView(), match);
+      return fmt::format("DELETE FROM {} t USING pg_catalog.unnest($1) r WHERE {}", layout_.tableView(),
+                         match);
     }
     return fmt::format(
         R"(DELETE FROM {0} t USING {3} r,
@@ -228,7 +233,9 @@ END)",
                WHERE p.digest = {1} AND {2} LIMIT r.unnest) copies
       WHERE t.place = copies.place AND t.part = copies.part)",
         layout_.placesView(), digest_.sql(by(&Installer::sentBase)),
-        identical(all_, [](size_t i) { return "(p.image)." + fieldName(i); }, by(&Installer::sentImage)), kFirstTwo);
+        identical(
+            all_, [](size_t i) { return "(p.image)." + fieldName(i); }, by(&Installer::sentImage)),
+        kFirstTwo);
   }
 
   std::string updateSql(const std::string& match) const {
@@ -236,7 +243,8 @@ END)",
     for (const size_t position : layout_.locator) std::erase(changing, position);
     if (changing.empty()) return "NULL";
     return fmt::format("UPDATE {} t SET {} FROM pg_catalog.unnest($3) r WHERE {}", layout_.tableView(),
-                       listOf(changing, [&](size_t i) { return fieldName(i) + " = " + sentColumn(i); }), match);
+                       listOf(changing, [&](size_t i) { return fieldName(i) + " = " + sentColumn(i); }),
+                       match);
   }
 
   // With a plain `=`, the planner could read a table that it takes to be tiny in full, in the index's order.
@@ -250,7 +258,9 @@ END)",
   std::string keyMatch() const {
     const auto equals = [&](size_t i) {
       const kernel::Type& type = layout_.types[i];
-      if (type.element) return fmt::format("{0} OPERATOR(pg_catalog.>=) {1} AND {0} OPERATOR(pg_catalog.<=) {1}", storedBase(i), sentBase(i));
+      if (type.element)
+        return fmt::format("{0} OPERATOR(pg_catalog.>=) {1} AND {0} OPERATOR(pg_catalog.<=) {1}",
+                           storedBase(i), sentBase(i));
       return fmt::format("{} {} ANY (ARRAY[{}])", storedBase(i), keyOperator(i), sentBase(i));
     };
     return listOf(layout_.locator, equals, " AND ");

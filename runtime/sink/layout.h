@@ -26,7 +26,8 @@ struct Layout {
     for (const ir::ColumnId column : plan.sink.columns) types.push_back(plan.columns[column].type);
     const std::string path(plan.settings.valueOr("search_path", ""));
     triggerSettings = {{"search_path", "pg_catalog, " + (path.empty() ? "" : path + ", ") + "pg_temp"},
-                       {"standard_conforming_strings", std::string(plan.settings.valueOr("standard_conforming_strings", "on"))}};
+                       {"standard_conforming_strings",
+                        std::string(plan.settings.valueOr("standard_conforming_strings", "on"))}};
   }
 
   /// The composite type in which rows travel.

@@ -47,14 +47,16 @@ void giveToOwner(pg::Connection& connection, kernel::Oid table, const std::vecto
 Settings applySettings(pg::Connection& connection, const Settings& settings) {
   std::vector<pg::Connection::Request> requests;
   for (const auto& [name, value] : settings)
-    requests.push_back({"SELECT pg_catalog.current_setting($1), pg_catalog.set_config($1, $2, true)", {name, value}});
+    requests.push_back(
+        {"SELECT pg_catalog.current_setting($1), pg_catalog.set_config($1, $2, true)", {name, value}});
   const std::vector<pg::Result> results = connection.pipeline(requests);
   Settings previous;
   for (size_t i = 0; const auto& [name, value] : settings) previous[name] = results[i++].text(0, 0);
   return previous;
 }
 
-void fixSettings(pg::Connection& connection, const std::vector<std::string>& functions, const Settings& settings) {
+void fixSettings(pg::Connection& connection, const std::vector<std::string>& functions,
+                 const Settings& settings) {
   std::string clauses;
   for (const auto& [name, value] : settings) clauses += " SET " + pg::quoteIdentifier(name) + " FROM CURRENT";
   const Settings ours = applySettings(connection, settings);
@@ -78,7 +80,8 @@ void dropObjects(pg::Connection& connection, StreamId stream, const std::vector<
       WHERE name >= $1::name AND name < $2::name AND name ~ $3
         AND schema IN (to_regnamespace('domino_queries'), to_regnamespace('domino_private'))
       GROUP BY turn, kind ORDER BY turn)",
-      {objectName(stream, ""), objectName(stream, "~"), fmt::format("^{}[$]({})", stream, join(prefixes, "|"))});
+                                               {objectName(stream, ""), objectName(stream, "~"),
+                                                fmt::format("^{}[$]({})", stream, join(prefixes, "|"))});
   for (int i = 0; i < commands.rows(); ++i) connection.execute(commands.text(i, 0));
 }
 

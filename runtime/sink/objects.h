@@ -28,12 +28,14 @@ using Settings = std::map<std::string, std::string>;
 /// Sets them for the transaction, and gives what they were.
 Settings applySettings(pg::Connection& connection, const Settings& settings);
 /// Has the functions run under these settings.
-void fixSettings(pg::Connection& connection, const std::vector<std::string>& functions, const Settings& settings);
+void fixSettings(pg::Connection& connection, const std::vector<std::string>& functions,
+                 const Settings& settings);
 
-/// PL/pgSQL that ends a function in which a user's code has run, and undoes what would outlast it: a plain SET,
-/// and a deferred trigger or a held cursor, either of which would run at the commit, under our role.
+/// PL/pgSQL that ends a function in which a user's code has run, and undoes what would outlast it: a plain
+/// SET, and a deferred trigger or a held cursor, either of which would run at the commit, under our role.
 inline constexpr std::string_view kFinishWork = "SET CONSTRAINTS ALL IMMEDIATE; EXECUTE 'CLOSE ALL';";
-inline constexpr std::string_view kRestorePath = "PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', false);";
+inline constexpr std::string_view kRestorePath =
+    "PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', false);";
 
 /// Drops the functions, views and types whose objectName() has one of the prefixes.
 void dropObjects(pg::Connection& connection, StreamId stream, const std::vector<std::string>& prefixes);

@@ -129,8 +129,9 @@ BEGIN
   {finish}
   {restore}
 END)",
-      fmt::arg("type", inbound.type()), fmt::arg("callEach", call("r")), fmt::arg("callOne", call("one")),
-      fmt::arg("notTheRows", kNotTheRows), fmt::arg("finish", kFinishWork), fmt::arg("restore", kRestorePath));
+                     fmt::arg("type", inbound.type()), fmt::arg("callEach", call("r")),
+                     fmt::arg("callOne", call("one")), fmt::arg("notTheRows", kNotTheRows),
+                     fmt::arg("finish", kFinishWork), fmt::arg("restore", kRestorePath));
 }
 
 void createInner(pg::Connection& connection, const std::string& inner, const Definition& definition) {

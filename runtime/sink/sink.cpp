@@ -112,7 +112,8 @@ Sink::Sink(pg::Connection& connection, StreamId stream, const delta::Plan& plan)
   auto layout = std::make_unique<Layout>(stream, plan);
   // A prepared statement keeps the OIDs of its parameters' types, so a new function needs a new text.
   const pg::Result function = connection.prepared("SELECT $1::regproc::oid", {layout->writeFunction()});
-  layout->writeSql = fmt::format("SELECT {}($1, $2, $3, $4, $5, $6) -- {}", layout->writeFunction(), function.view(0, 0));
+  layout->writeSql =
+      fmt::format("SELECT {}($1, $2, $3, $4, $5, $6) -- {}", layout->writeFunction(), function.view(0, 0));
   layout_ = std::move(layout);
 }
 

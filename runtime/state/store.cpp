@@ -115,7 +115,8 @@ void Store::checkpoint(std::string_view metadata) {
 
 bool Store::hasNegativeRows() const {
   return std::ranges::any_of(lanes_, [](const Store* lane) {
-    return std::ranges::any_of(lane->multisets_, [](const auto& entry) { return entry.second.negativeRows() > 0; });
+    return std::ranges::any_of(lane->multisets_,
+                               [](const auto& entry) { return entry.second.negativeRows() > 0; });
   });
 }
 

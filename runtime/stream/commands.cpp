@@ -158,7 +158,8 @@ void Stream::resume(int64_t request) {
       if (isTransient(error) || (dynamic_cast<const Drift*>(&error) && !job_.plan->hasHistory)) throw;
       // A paused stream goes on as far as it would have come without the pause.
       const bool goesOn = before.state == State::Paused && run_;
-      setState(goesOn ? State::Running : State::Failed, goesOn ? std::nullopt : std::optional(asFailure(error)));
+      setState(goesOn ? State::Running : State::Failed,
+               goesOn ? std::nullopt : std::optional(asFailure(error)));
       if (!goesOn) throw;
       load();
     }

@@ -37,7 +37,8 @@ int probationFor(int64_t microseconds) {
 
 }  // namespace
 
-void Committer::commit(Standing& standing, kernel::Oid table, const sink::Requests& requests, bool durable, std::atomic<int>& backend) {
+void Committer::commit(Standing& standing, kernel::Oid table, const sink::Requests& requests, bool durable,
+                       std::atomic<int>& backend) {
   Entry entry{standing, table, requests, durable, backend};
   if (standing.alone_ > 0) {
     --standing.alone_;

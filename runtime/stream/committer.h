@@ -39,7 +39,8 @@ class Committer {
   /// As sink::commitRequests(), for requests that write `table`. They must fail if they are run again after a
   /// commit. If it is not known whether they took effect, it throws, and never as for a lock wait.
   /// While they run alone, `backend` is their process.
-  void commit(Standing& standing, kernel::Oid table, const sink::Requests& requests, bool durable, std::atomic<int>& backend);
+  void commit(Standing& standing, kernel::Oid table, const sink::Requests& requests, bool durable,
+              std::atomic<int>& backend);
 
  private:
   enum class Fate { Waiting, Taken, Committed, Alone, Failed };

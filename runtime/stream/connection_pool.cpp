@@ -14,7 +14,8 @@ constexpr ptrdiff_t kMostIdle = 8;
 
 pg::Connection connectAsService(const pg::Endpoint& endpoint) {
   pg::Connection connection = endpoint.connect();
-  connection.executeWithin(pg::kLongestSilence,
+  connection.executeWithin(
+      pg::kLongestSilence,
       "SET domino.internal_modify = on; SET domino.following = on; SET lock_timeout = '100ms';"
       "SET synchronous_commit = local; SET row_security = off;"
       // Autovacuum gives way only to one who has waited this long.
@@ -55,12 +56,18 @@ void ConnectionPool::release(Entries::iterator entry) {
     // What ended one connection has probably ended the idle ones too.
     idle_.clear();
   }
-  if (connection.isOpen() && !connection.inTransaction() &&
+  if (connection.isOpen() && !connection.inTransaction() && !entry->isStale &&
       std::ranges::count(idle_, entry->use, &Entry::use) < kMostIdle) {
     idle_.splice(idle_.begin(), leased_, entry);
   } else {
     leased_.erase(entry);
   }
+}
+
+void ConnectionPool::renew() {
+  std::lock_guard lock(mutex_);
+  idle_.clear();
+  for (Entry& entry : leased_) entry.isStale = true;
 }
 
 void ConnectionPool::close() {

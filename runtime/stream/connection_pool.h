@@ -26,6 +26,7 @@ class ConnectionPool {
     pg::Connection connection;
     Use use;
     int backendPid;
+    bool isStale = false;
   };
   using Entries = std::list<Entry>;
 
@@ -52,6 +53,9 @@ class ConnectionPool {
   /// What was sent on a connection that has been lost cannot begin to take effect after this.
   Lease acquire(Use use = kAnyUse);
   const pg::Endpoint& endpoint() const { return endpoint_; }
+  /// Later leases get new backends. An old one may keep what a function meant: inlined in a domain's constraint,
+  /// or as the overload that PL/pgSQL chose.
+  void renew();
   /// Cuts the connections that are in use, and leases no more.
   void close();
 

@@ -18,7 +18,8 @@ decoder::Options completed(pg::Connection& connection, const FeedOptions& feed) 
   decoder::Options options = feed.decoder;
   options.slot = catalog::slotName(connection, feed.id);
   options.publications = {"domino_changes", "domino_inserts"};
-  options.eventsTable = static_cast<Oid>(connection.execute("SELECT 'domino_private.events'::regclass::oid").integer(0, 0));
+  options.eventsTable =
+      static_cast<Oid>(connection.execute("SELECT 'domino_private.events'::regclass::oid").integer(0, 0));
   return options;
 }
 
@@ -31,8 +32,8 @@ Lsn emitMarker(pg::Connection& connection) {
 Feed::Feed(pg::Connection& connection, FeedOptions options)
     : options_(std::move(options)),
       log_(options_.directory, options_.log),
-      check_(std::make_unique<LineageCheck>(connection, options_.decoder = completed(connection, options_), options_.id,
-                                            options_.directory, log_)),
+      check_(std::make_unique<LineageCheck>(connection, options_.decoder = completed(connection, options_),
+                                            options_.id, options_.directory, log_)),
       lineage_(check_->known().value_or(Lineage{})),
       end_(log_.end()) {
   followsStandbys_ =

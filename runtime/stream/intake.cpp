@@ -27,7 +27,12 @@ auto firstRunFrom(const tlog::Rows& rows, Lsn from) {
 
 Intake::Intake(const delta::Plan& plan, kernel::Oid view, driver::Dataflow& dataflow, const tlog::Log& log,
                Layouts layouts)
-    : plan_(plan), view_(view), dataflow_(dataflow), log_(log), takesRows_(!ir::readsStoredXml(plan)), layouts_(std::move(layouts)) {
+    : plan_(plan),
+      view_(view),
+      dataflow_(dataflow),
+      log_(log),
+      takesRows_(!ir::readsStoredXml(plan)),
+      layouts_(std::move(layouts)) {
   for (const auto& [source, layout] : layouts_) {
     (node(source).mode == ir::Mode::Dimension ? dimensions_ : streamed_).push_back(source);
   }

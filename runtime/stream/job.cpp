@@ -19,7 +19,8 @@ namespace {
 void renewSink(pg::Connection& connection, const catalog::StreamRecord& record, const delta::Plan& plan) {
   pg::Transaction transaction(connection);
   connection.query(
-      "UPDATE domino_private.streams SET owner = relowner, old_sink = false FROM pg_class c WHERE c.oid = relation AND id = $1",
+      "UPDATE domino_private.streams SET owner = relowner, old_sink = false FROM pg_class c WHERE c.oid = "
+      "relation AND id = $1",
       {record.id});
   sink::installSink(connection, record.id, record.table, plan);
   sink::installServerFunctions(connection, record.id, record.table, plan);
@@ -37,12 +38,13 @@ Job::Job(Facilities& shared, Feed& source, catalog::StreamId stream, std::functi
       subscription(source, std::move(wake)),
       slotHold(stream, shared.connections, source, subscription),
       gauges(shared.activity),
-      account_(shared.slowQueries,
-               [this](const std::string& what) {
-                 gauges.update([&](Figures& figures) { figures.waitingFor = what; });
-                 returnRepairPermit();
-               },
-               [this, isWanted = std::move(isWanted)] { return isImpatient || isWanted(); }) {}
+      account_(
+          shared.slowQueries,
+          [this](const std::string& what) {
+            gauges.update([&](Figures& figures) { figures.waitingFor = what; });
+            returnRepairPermit();
+          },
+          [this, isWanted = std::move(isWanted)] { return isImpatient || isWanted(); }) {}
 
 bool Job::load() {
   const auto connection = facilities.connections.acquire();
@@ -124,11 +126,15 @@ void Job::ask(const std::string& what, const std::function<void(pg::Connection&)
 
 void Job::checkZones() {
   // What the server computes, it computes in the stream's zone.
-  if (std::ranges::any_of(plan->operators, [](const delta::Operator& op) { return std::holds_alternative<delta::ServerCall>(op.node); }))
+  if (std::ranges::any_of(plan->operators, [](const delta::Operator& op) {
+        return std::holds_alternative<delta::ServerCall>(op.node);
+      }))
     kernel::time::Zone::ofSession(plan->settings);
   bool isRevised = false;
   for (const auto& [name, digest] : std::exchange(zones_, {})) {
-    isRevised |= facilities.connections.acquire()->prepared("SELECT domino_private.note_zone($1, $2, $3)", {id, name, digest}).boolean(0, 0);
+    isRevised |= facilities.connections.acquire()
+                     ->prepared("SELECT domino_private.note_zone($1, $2, $3)", {id, name, digest})
+                     .boolean(0, 0);
   }
   if (isRevised) throw TryAgain("a new plan, for the server has new rules for a time zone");
 }

@@ -29,8 +29,8 @@ struct Job {
   /// Drops the state of every generation that was opened, but this one. They must be closed.
   void dropStoresBut(int64_t generation);
 
-  /// Runs a query that may call users' code, and that can be ended if it hangs. `run` sets the query's backend.
-  /// Throws Overdue if it must wait its turn or was ended.
+  /// Runs a query that may call users' code, and that can be ended if it hangs. `run` sets the query's
+  /// backend. Throws Overdue if it must wait its turn or was ended.
   void watch(const std::string& what, bool mayYield, const std::function<void(SlowQueries::Query&)>& run);
   /// As watch(), for a query with no effect, which it repeats rather than lose the work before it.
   void ask(const std::string& what, const std::function<void(pg::Connection&)>& run);

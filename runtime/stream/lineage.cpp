@@ -59,7 +59,8 @@ LineageCheck::LineageCheck(pg::Connection& connection, const decoder::Options& d
   if (known_ && !moved_) {
     const std::optional<pg::Lsn> sharedUpTo =
         local->timeline == present_.timeline ? serverEnd : forkPoint(local->timeline);
-    forked_ = !sharedUpTo || log.end() > *sharedUpTo || (local->timeline == present_.timeline && !slotRepeatsLog(decoder));
+    forked_ = !sharedUpTo || log.end() > *sharedUpTo ||
+              (local->timeline == present_.timeline && !slotRepeatsLog(decoder));
   }
 
   if (moved_) {
@@ -87,15 +88,19 @@ std::optional<pg::Lsn> LineageCheck::forkPoint(int timeline) {
   return std::nullopt;
 }
 
-// A server that was put back to a copy of its files keeps its identity, its timeline and an older state of the
-// slot. The slot then gives other transactions than the log ends with, or further ones before the log's end.
+// A server that was put back to a copy of its files keeps its identity, its timeline and an older state of
+// the slot. The slot then gives other transactions than the log ends with, or further ones before the log's
+// end.
 bool LineageCheck::slotRepeatsLog(const decoder::Options& decoder) try {
   if (!confirmed_ || *confirmed_ >= log_.end()) return true;
   std::vector<tlog::Commit> logged = log_.recentCommits();
   pg::Lsn from = std::max(*confirmed_, log_.begin());
   std::shared_ptr<const tlog::Tick> last;
   if (!logged.empty() && logged.back().lsn >= from) last = tlog::Log::Reader(log_, logged.back().lsn).next();
-  if (last) from = std::ranges::min(last->frames, {}, [](const tlog::Frame& frame) { return frame.first.lsn; }).first.lsn;
+  if (last)
+    from = std::ranges::min(last->frames, {}, [](const tlog::Frame& frame) {
+             return frame.first.lsn;
+           }).first.lsn;
   if (from < *confirmed_) {
     from = *confirmed_;
     last = nullptr;
@@ -105,8 +110,10 @@ bool LineageCheck::slotRepeatsLog(const decoder::Options& decoder) try {
   std::erase_if(given, [&](const decoder::pgoutput::Begin& begin) { return begin.commit.lsn < from; });
   std::erase_if(logged, [&](const tlog::Commit& commit) { return commit.lsn < from; });
   // The same statements may well write the same positions again, but not at the same time.
-  return std::ranges::equal(given, logged, [](const auto& begin, const auto& commit) {
-           return begin.commit.lsn == commit.lsn && begin.commit.xid == commit.xid; }) &&
+  return std::ranges::equal(given, logged,
+                            [](const auto& begin, const auto& commit) {
+                              return begin.commit.lsn == commit.lsn && begin.commit.xid == commit.xid;
+                            }) &&
          (!last || given.front().commitTime + decoder::pgoutput::kEpochMicros == last->firstCommitTime);
 } catch (const tlog::Gap&) {
   return false;

@@ -62,10 +62,11 @@ std::vector<driver::ServerAnswer> Outbox::callServer(delta::OperatorId call,
       functions_.try_emplace(call, job_.id, *job_.plan, call).first->second;
   std::vector<driver::ServerAnswer> answers;
   answers.reserve(arguments.size());
-  job_.ask("the server to compute " + std::get<delta::ServerCall>(job_.plan->operators[call].node).sql, [&](pg::Connection& connection) {
-    for (sink::Answer& answer : function.call(connection, arguments))
-      answers.push_back({std::move(answer.value), std::move(answer.error)});
-  });
+  job_.ask("the server to compute " + std::get<delta::ServerCall>(job_.plan->operators[call].node).sql,
+           [&](pg::Connection& connection) {
+             for (sink::Answer& answer : function.call(connection, arguments))
+               answers.push_back({std::move(answer.value), std::move(answer.error)});
+           });
   return answers;
 }
 
@@ -145,7 +146,8 @@ std::optional<sink::Written> Outbox::write(sink::Requests requests, bool forced,
   if (!forced && requests.size() == given) return std::nullopt;
   job_.watch(kWriting, /*mayYield=*/true, [&](SlowQueries::Query& query) {
     if (!forced && job_.record.version != 1 && written->total() <= kMostSharedRows)
-      return job_.facilities.committer.commit(job_.standing, job_.record.table, requests, durable, query.backend);
+      return job_.facilities.committer.commit(job_.standing, job_.record.table, requests, durable,
+                                              query.backend);
     const auto connection = job_.facilities.connections.acquire();
     query.backend = connection->backendPid();
     sink::commitRequests(*connection, std::move(requests), durable);
@@ -163,7 +165,8 @@ sink::Written Outbox::writeLarge(const sink::Requests& requests, sink::Mode mode
   return written;
 }
 
-sink::Written Outbox::writeLarge(pg::Connection& connection, const sink::Requests& requests, sink::Mode mode) {
+sink::Written Outbox::writeLarge(pg::Connection& connection, const sink::Requests& requests,
+                                 sink::Mode mode) {
   pg::Transaction transaction(connection);
   connection.pipeline(requests);
   drainNotes([&](const pg::Connection::Request& request) { catalog::run(connection, request); });
@@ -183,7 +186,8 @@ sink::Written Outbox::writeLarge(pg::Connection& connection, const sink::Request
 bool Outbox::wasPurged() {
   const auto connection = job_.facilities.connections.acquire();
   catalog::followMissed(*connection);
-  return connection->query("SELECT FROM domino_private.streams WHERE id = $1 AND purged", {job_.id}).rows() > 0;
+  return connection->query("SELECT FROM domino_private.streams WHERE id = $1 AND purged", {job_.id}).rows() >
+         0;
 }
 
 bool Outbox::commit(const sink::Requests& requests, bool forced, bool durable) {

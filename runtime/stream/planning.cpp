@@ -37,15 +37,17 @@ Planned planView(pg::Connection& connection, const Job& job) {
 
   // The server has printed what `= NULL` came to.
   auto nullEquals = settings.values.extract("transform_null_equals");
-  Planned planned = planQuery(connection, *job.facilities.locale, statement,
-                              {frontend::Dialect::Extended, settings, catalog::readModes(connection, job.id)});
+  Planned planned =
+      planQuery(connection, *job.facilities.locale, statement,
+                {frontend::Dialect::Extended, settings, catalog::readModes(connection, job.id)});
   planned.plan.settings.values.insert(std::move(nullEquals));
   return planned;
 }
 
 }  // namespace
 
-Planned planQuery(pg::Connection& connection, ServerLocale& locale, const frontend::CreateStream& statement, frontend::BindOptions options) {
+Planned planQuery(pg::Connection& connection, ServerLocale& locale, const frontend::CreateStream& statement,
+                  frontend::BindOptions options) {
   options.settings.zones = [&locale](std::string_view name) { return locale.zone(name); };
   const auto bind = [&](bool xmlIsText) {
     pg::LiveCatalog catalog(connection, xmlIsText);
@@ -58,14 +60,18 @@ Planned planQuery(pg::Connection& connection, ServerLocale& locale, const fronte
   if (ir::readsStoredXml(plan)) {
     const std::string cause = "the WAL lacks the declarations of xml values, which their text has";
     const std::string wayOut = "store the documents as text, and cast that to xml where it is needed";
-    if (plan.hasHistory) throw ir::Unsupported("a stream with history cannot use the text of an xml column: " + cause, wayOut);
-    bound.notices.push_back(fmt::format("{}, so the stream is computed anew at each change; {}", cause, wayOut));
+    if (plan.hasHistory)
+      throw ir::Unsupported("a stream with history cannot use the text of an xml column: " + cause, wayOut);
+    bound.notices.push_back(
+        fmt::format("{}, so the stream is computed anew at each change; {}", cause, wayOut));
   }
   for (const ir::ColumnId id : delta::sortedColumns(plan)) {
     if (kernel::hasOrder(plan.columns[id].type)) continue;
-    bound.notices.push_back(fmt::format(
-        "the service's machine lacks the server's version of the collation of \"{}\", so the server compares each"
-        " pair of values, which is slow; COLLATE \"C\" avoids that", plan.columns[id].name));
+    bound.notices.push_back(
+        fmt::format("the service's machine lacks the server's version of the collation of \"{}\", so the "
+                    "server compares each"
+                    " pair of values, which is slow; COLLATE \"C\" avoids that",
+                    plan.columns[id].name));
   }
   return {std::move(bound), std::move(plan)};
 }
@@ -114,8 +120,10 @@ void publishSources(Job& job) {
   for (const auto& [table, modes] : catalog::readModes(*connection, job.id)) {
     for (int attempt = 0;; ++attempt) {
       try {
-        const pg::Result notices = connection->prepared("SELECT domino_private.publish($1::oid, $2)", {table, job.request});
-        for (int row = 0; row < notices.rows() && job.request == 0; ++row) logging::info(notices.view(row, 0));
+        const pg::Result notices =
+            connection->prepared("SELECT domino_private.publish($1::oid, $2)", {table, job.request});
+        for (int row = 0; row < notices.rows() && job.request == 0; ++row)
+          logging::info(notices.view(row, 0));
         connection->prepared("SELECT domino_private.follow_table($1::oid, false)", {table});
         break;
       } catch (const pg::Error& error) {
@@ -130,9 +138,13 @@ void publishSources(Job& job) {
 }
 
 void checkSources(Job& job) {
-  const pg::Result checks = job.facilities.connections.acquire()->pipeline(
-      {{"SELECT domino_private.require_rights($1)", {job.id}},
-       {"SELECT pg_get_userbyid(owner), domino_private.generation_checks(id) FROM domino_private.streams WHERE id = $1", {job.id}}}).back();
+  const pg::Result checks =
+      job.facilities.connections.acquire()
+          ->pipeline({{"SELECT domino_private.require_rights($1)", {job.id}},
+                      {"SELECT pg_get_userbyid(owner), domino_private.generation_checks(id) FROM "
+                       "domino_private.streams WHERE id = $1",
+                       {job.id}}})
+          .back();
   for (int row = 0; row < checks.rows(); ++row) {
     job.ask("the server to check the stored values of a generated column", [&](pg::Connection& connection) {
       catalog::executeAs(connection, checks.text(row, 0), job.plan->settings, checks.text(row, 1));

@@ -119,7 +119,8 @@ void followSnapshot(Job& job, Run& run, const Start& start) {
 
 void commitAs(Job& job, Run& run, State state, sink::Requests requests = {},
               const std::optional<std::string>& error = std::nullopt) {
-  requests.push_back(catalog::setState(job.id, state, error ? std::optional(catalog::Failure{*error}) : std::nullopt));
+  requests.push_back(
+      catalog::setState(job.id, state, error ? std::optional(catalog::Failure{*error}) : std::nullopt));
   for (int attempt = 0; !run.commit(requests); ++attempt) job.backOff(attempt);
   job.record.state = state;
   job.record.building = false;
@@ -154,6 +155,7 @@ bool missedChanges(Job& job) {
 }  // namespace
 
 std::unique_ptr<Run> recompute(Job& job, bool withData, State after) {
+  if (catalog::callsServer(*job.plan)) job.facilities.connections.renew();
   auto run = std::make_unique<Run>(job, uniqueNumber());
   run->dataflow().seed();
   Progress progress(job.gauges);

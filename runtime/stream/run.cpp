@@ -92,15 +92,21 @@ void Run::watchForStrays() {
   });
   if (!hasPartitions) return;
   ConnectionPool& connections = job_.facilities.connections;
-  const bool hasTriggers = connections.acquire()->prepared("SELECT domino_private.has_event_triggers()").boolean(0, 0);
+  const bool hasTriggers =
+      connections.acquire()->prepared("SELECT domino_private.has_event_triggers()").boolean(0, 0);
   strays_ = hasTriggers ? Feed::Subscription::kUnreadTable : Feed::Subscription::kAnyTable;
   intake_->watchForStrays([this, &connections, hasTriggers](Oid root, Oid table) {
     // Without event triggers, one that is gone without having been known may have been anyone's.
-    return !isReplaying() && connections.acquire()->prepared(
-        "SELECT CASE WHEN EXISTS (SELECT FROM pg_class WHERE oid = $2::oid) THEN"
-        "  $1::oid IN (SELECT domino_private.lineage_of(ARRAY[$2::oid])) AND NOT ($3 AND EXISTS ("
-        "    SELECT FROM domino_private.leaves WHERE relation = $1::oid AND leaf = $2::oid AND NOT late))"
-        " ELSE NOT $3 END", {root, table, hasTriggers}).boolean(0, 0);
+    return !isReplaying() &&
+           connections.acquire()
+               ->prepared(
+                   "SELECT CASE WHEN EXISTS (SELECT FROM pg_class WHERE oid = $2::oid) THEN"
+                   "  $1::oid IN (SELECT domino_private.lineage_of(ARRAY[$2::oid])) AND NOT ($3 AND EXISTS ("
+                   "    SELECT FROM domino_private.leaves WHERE relation = $1::oid AND leaf = $2::oid AND "
+                   "NOT late))"
+                   " ELSE NOT $3 END",
+                   {root, table, hasTriggers})
+               .boolean(0, 0);
   });
 }
 
@@ -122,9 +128,9 @@ void Run::flush() {
   flushDataflow();
   if (!intake_ || pending().withLatePartition.empty() || job_.acceptsLatePartitions) return;
   throw pg::Error(fmt::format("{}: a partition of {} had rows before it was noticed", kLatePartition,
-                             pending().withLatePartition),
-                 "55000", "",
-                 "ALTER STREAM ... RESUME takes its rows as they were then. Event triggers prevent this.");
+                              pending().withLatePartition),
+                  "55000", "",
+                  "ALTER STREAM ... RESUME takes its rows as they were then. Event triggers prevent this.");
 }
 
 void Run::flushDataflow() {

@@ -22,7 +22,9 @@ bool ServerLocale::isOutOfDate() {
   if (zones.empty()) return false;
   // A backend keeps the rules that it has once loaded.
   pg::Connection fresh = connections_.endpoint().connect();
-  return std::ranges::any_of(zones, [&](const auto& zone) { return digestOf(pg::readZone(fresh, zone.first)) != digestOf(zone.second); });
+  return std::ranges::any_of(zones, [&](const auto& zone) {
+    return digestOf(pg::readZone(fresh, zone.first)) != digestOf(zone.second);
+  });
 }
 
 std::string ServerLocale::digestOf(const Rules& rules) {
@@ -39,7 +41,8 @@ int ServerLocale::compare(const kernel::Collation& collation, std::string_view a
   return pg::compareTexts(*connections_.acquire(), collation, a, b);
 }
 
-std::string ServerLocale::map(const kernel::Collation& collation, std::string_view text, kernel::text::CaseMapper::Case target) const {
+std::string ServerLocale::map(const kernel::Collation& collation, std::string_view text,
+                              kernel::text::CaseMapper::Case target) const {
   return pg::mapCase(*connections_.acquire(), collation, text, target);
 }
 

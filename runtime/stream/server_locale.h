@@ -25,7 +25,8 @@ class ServerLocale : public kernel::text::Delegate {
 
   std::string versionOf(const kernel::Collation& collation) const override;
   int compare(const kernel::Collation& collation, std::string_view a, std::string_view b) const override;
-  std::string map(const kernel::Collation& collation, std::string_view text, kernel::text::CaseMapper::Case target) const override;
+  std::string map(const kernel::Collation& collation, std::string_view text,
+                  kernel::text::CaseMapper::Case target) const override;
 
  private:
   ConnectionPool& connections_;

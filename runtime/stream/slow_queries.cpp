@@ -76,7 +76,8 @@ void SlowQueries::markSlow(Query& query) {
 }
 
 size_t SlowQueries::slowCount() const {
-  return std::ranges::count_if(running_, [](const Query* query) { return query->isSlow_ && query->mayYield_ && !query->wasEnded_; });
+  return std::ranges::count_if(
+      running_, [](const Query* query) { return query->isSlow_ && query->mayYield_ && !query->wasEnded_; });
 }
 
 void SlowQueries::review() {
@@ -85,13 +86,15 @@ void SlowQueries::review() {
   for (Query* query : running_) {
     if (!query->isSlow_ && now - query->began_ > kSlow) markSlow(*query);
   }
-  const bool someoneWaits = std::ranges::any_of(overdue_, [&](const Account* account) { return now - account->askedAt_ < kAskingInterval; });
+  const bool someoneWaits = std::ranges::any_of(
+      overdue_, [&](const Account* account) { return now - account->askedAt_ < kAskingInterval; });
   size_t wanted = slowCount() + someoneWaits;
   std::vector<int> backends;
   for (Query* query : running_) {
     if (!query->isSlow_ || query->backend == 0) continue;
     Account& account = query->account_;
-    const bool yields = wanted > kMostAtOnce && query->mayYield_ && !query->wasEnded_ && now - query->began_ > account.allowance_;
+    const bool yields = wanted > kMostAtOnce && query->mayYield_ && !query->wasEnded_ &&
+                        now - query->began_ > account.allowance_;
     if (!yields && !account.mustEnd_()) continue;
     query->wasEnded_ = true;
     backends.push_back(query->backend);

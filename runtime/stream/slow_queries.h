@@ -29,8 +29,10 @@ class SlowQueries {
   /// What is remembered of one stream.
   class Account {
    public:
-    /// `onSlow` is told what a slow query is for. `mustEnd` tells whether the stream is wanted for something else.
-    Account(SlowQueries& all, std::function<void(const std::string& what)> onSlow, std::function<bool()> mustEnd)
+    /// `onSlow` is told what a slow query is for. `mustEnd` tells whether the stream is wanted for something
+    /// else.
+    Account(SlowQueries& all, std::function<void(const std::string& what)> onSlow,
+            std::function<bool()> mustEnd)
         : all_(all), onSlow_(std::move(onSlow)), mustEnd_(std::move(mustEnd)) {}
     Account(const Account&) = delete;
     ~Account();

@@ -22,7 +22,8 @@ std::string lockStatement(pg::Connection& connection, const delta::Plan& plan) {
   }
   return connection
       .query(
-          "SELECT coalesce('LOCK TABLE ' || string_agg(t::regclass::text, ', ') || ' IN ACCESS SHARE MODE', '')"
+          "SELECT coalesce('LOCK TABLE ' || string_agg(t::regclass::text, ', ') || ' IN ACCESS SHARE MODE', "
+          "'')"
           " FROM unnest($1::oid[]) t",
           {pg::arrayOf(tables)})
       .text(0, 0);
@@ -135,7 +136,9 @@ void Snapshot::read(delta::OperatorId source,
     const std::string name = pg::quoteIdentifier(found->name);
     // Unlike a cast, which a user may define, concat runs only the type's output function.
     const bool isXml = type.base == kernel::oid::Xml;
-    names.push_back(!type.textual ? name : isXml ? name + "::text" : fmt::format("CASE num_nulls({0}) WHEN 0 THEN concat({0}) END", name));
+    names.push_back(!type.textual ? name
+                    : isXml       ? name + "::text"
+                                  : fmt::format("CASE num_nulls({0}) WHEN 0 THEN concat({0}) END", name));
     needsQuery |= type.textual;
   }
   for (kernel::Oid leaf : layout.leaves) {
@@ -143,12 +146,16 @@ void Snapshot::read(delta::OperatorId source,
     RowGatherer rows(reps, [&](const kernel::Batch& batch) { consume(leaf, batch); });
     try {
       if (!needsQuery && !names.empty()) {
-        copy(fmt::format("COPY {} ({}) TO STDOUT (FORMAT binary)", table.name, fmt::join(names, ", ")), selected, rows);
+        copy(fmt::format("COPY {} ({}) TO STDOUT (FORMAT binary)", table.name, fmt::join(names, ", ")),
+             selected, rows);
         continue;
       }
-      // The planner evaluates the constant parts of the table's index expressions, which are its owner's code.
+      // The planner evaluates the constant parts of the table's index expressions, which are its owner's
+      // code.
       if (!table.owner.empty()) connection_.execute("SET LOCAL ROLE " + table.owner);
-      copy(fmt::format("COPY (SELECT {} FROM ONLY {}) TO STDOUT (FORMAT binary)", fmt::join(names, ", "), table.name), selected, rows);
+      copy(fmt::format("COPY (SELECT {} FROM ONLY {}) TO STDOUT (FORMAT binary)", fmt::join(names, ", "),
+                       table.name),
+           selected, rows);
       connection_.execute("SET LOCAL ROLE NONE");
     } catch (const pg::Error&) {
       if (entry_->mustEnd) throw TryAgain(kGaveWay);

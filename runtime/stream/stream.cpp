@@ -27,7 +27,9 @@ Stream::Clock::time_point nextCheckpoint(catalog::StreamId id) {
 Stream::Stream(Facilities& facilities, Feed& feed, catalog::StreamId id,
                const std::function<void(bool isUrgent)>& wake)
     : wake_(std::bind_front(wake, true)),
-      job_(facilities, feed, id, std::bind_front(wake, false), [this] { poll(); }, [this] { return interruptions_ > 0; }) {}
+      job_(
+          facilities, feed, id, std::bind_front(wake, false), [this] { poll(); },
+          [this] { return interruptions_ > 0; }) {}
 
 void Stream::poll() const {
   if (interruptions_ > 0 || job_.facilities.stopping.stop_requested()) throw Interrupted();
@@ -110,7 +112,8 @@ void Stream::checkpointIfIntact() {
     run_->apply(std::min(job_.record.progress.lsn, job_.feed.end()));
     checkpoint();
   } catch (const std::exception& error) {
-    logging::debug(fmt::format("stream {} keeps its older checkpoint: {}", job_.record.name, asFailure(error).summary));
+    logging::debug(
+        fmt::format("stream {} keeps its older checkpoint: {}", job_.record.name, asFailure(error).summary));
     run_.reset();
   }
 }
@@ -142,7 +145,8 @@ Stream::Next Stream::work() {
   if (job_.record.request != 0 && job_.record.building && job_.record.progress.generation == 0) return {};
   if (job_.record.state == State::Running && !run_) open();
   if (job_.record.building) {
-    job_.facilities.connections.acquire()->query("UPDATE domino_private.streams SET building = false WHERE id = $1", {job_.id});
+    job_.facilities.connections.acquire()->query(
+        "UPDATE domino_private.streams SET building = false WHERE id = $1", {job_.id});
     job_.record.building = false;
   }
   if (job_.record.state != State::Running) {
@@ -193,7 +197,8 @@ void Stream::narrowDown(const std::exception& error, const Intake::Tally& failed
   }
 }
 
-/// Whether DDL has outdated the plan since it was loaded, which may be all that is wrong. If not, a drift counts.
+/// Whether DDL has outdated the plan since it was loaded, which may be all that is wrong. If not, a drift
+/// counts.
 bool Stream::isExplained(const std::optional<std::string>& drift) {
   const auto connection = job_.facilities.connections.acquire();
   catalog::followMissed(*connection);
@@ -208,9 +213,11 @@ bool Stream::isExplained(const std::optional<std::string>& drift) {
 }
 
 void Stream::fail() {
-  catalog::run(*job_.facilities.connections.acquire(), catalog::setState(job_.id, State::Failed, verdict_->failure));
+  catalog::run(*job_.facilities.connections.acquire(),
+               catalog::setState(job_.id, State::Failed, verdict_->failure));
   logging::error(fmt::format("stream {} failed: {}", job_.record.name, verdict_->failure.summary));
   verdict_.reset();
+  job_.facilities.connections.renew();
   try {
     if (!load()) return;
     checkpointIfIntact();

@@ -59,7 +59,8 @@ std::vector<std::string_view> RowLayout::split(std::string_view row) const {
 }
 
 RowOrder::RowOrder(const delta::Plan& plan, std::span<const ir::SortKey> keys,
-                   kernel::Environment& environment) : environment_(environment) {
+                   kernel::Environment& environment)
+    : environment_(environment) {
   for (const ir::SortKey& key : keys) {
     const ir::Type& type = plan.columns[key.column].type;
     keys_.push_back({type.rep(), key.descending, key.nullsFirst, kernel::Comparer(environment, type)});

@@ -28,8 +28,8 @@ struct Workspace {
   const delta::Plan& plan = *program.plan;
   LinkTable links{program, environment};
   ErrorReporter errors{plan, host};
-  kernel::Context context;  ///< Nothing in its arena outlives the giving of a row.
-  uint64_t reliefs = 0;     ///< A Cell* is valid for as long as this stays the same.
+  kernel::Context context;     ///< Nothing in its arena outlives the giving of a row.
+  uint64_t reliefs = 0;        ///< A Cell* is valid for as long as this stays the same.
   int64_t negativeGroups = 0;  ///< Those that have lost more rows than they had.
 };
 

@@ -15,9 +15,9 @@ void alterTable(const Context& context, pg::Connection& connection, const Target
   if (!record) throw pg::Error("the stream was dropped", "42P01");
   std::string role = context.request.role;
   if (!catalog::AsCaller(connection, context.request).hasRole())
-    role = connection.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {record->table}).text(0, 0);
-  catalog::executeAs(connection, role, {},
-                     fmt::format("ALTER TABLE {} {}", record->name, action));
+    role = connection.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {record->table})
+               .text(0, 0);
+  catalog::executeAs(connection, role, {}, fmt::format("ALTER TABLE {} {}", record->name, action));
 }
 
 void rename(const Context& context, const frontend::AlterStream& statement) {

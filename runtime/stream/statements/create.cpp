@@ -60,8 +60,11 @@ class Creation {
   bool plan() {
     const catalog::AsCaller caller(connection_, context_.request);
     if (!caller.hasRole() && !caller.isSuperuser()) {
-      throw pg::Error(fmt::format("the service's role is no member of role {}, which would own the stream", context_.request.role), "42501", "",
-                      fmt::format("Run GRANT {} TO the service's role.", pg::quoteIdentifier(context_.request.role)));
+      throw pg::Error(
+          fmt::format("the service's role is no member of role {}, which would own the stream",
+                      context_.request.role),
+          "42501", "",
+          fmt::format("Run GRANT {} TO the service's role.", pg::quoteIdentifier(context_.request.role)));
     }
     if (caller.hasRole()) owner_ = context_.request.role;
     const std::string schema = statement_.name.schema.empty() ? caller.firstSchema() : statement_.name.schema;
@@ -69,7 +72,8 @@ class Creation {
     if (schema.starts_with("pg_temp")) throw pg::Error("a stream cannot be temporary", "0A000");
     name_ = quote({schema, statement_.name.name});
     // Of two statements for one name, the second must see the first one's table.
-    connection_.query("SELECT pg_catalog.pg_advisory_xact_lock(1685024107, pg_catalog.hashtext($1))", {name_});
+    connection_.query("SELECT pg_catalog.pg_advisory_xact_lock(1685024107, pg_catalog.hashtext($1))",
+                      {name_});
     if (relationNamed() != 0) {
       if (statement_.ifNotExists) return false;
       throw pg::Error(fmt::format("relation \"{}\" already exists", statement_.name.name), "42P07");
@@ -79,8 +83,9 @@ class Creation {
     const bool extended = chooseSetting(connection_, "domino.dialect", "standard", "extended") == "extended";
     kernel::Settings settings = pg::readSettings(connection_);
     settings.values.insert(caller.syntax().begin(), caller.syntax().end());
-    stream::Planned planned = stream::planQuery(connection_, *context_.facilities.locale, statement_,
-        {extended ? frontend::Dialect::Extended : frontend::Dialect::Standard, settings});
+    stream::Planned planned =
+        stream::planQuery(connection_, *context_.facilities.locale, statement_,
+                          {extended ? frontend::Dialect::Extended : frontend::Dialect::Standard, settings});
     bound_ = std::move(planned.bound);
     plan_ = std::move(planned.plan);
     return true;
@@ -89,7 +94,9 @@ class Creation {
   /// A service that is no superuser cannot act as one, nor write a table that one owns.
   void chooseOwner() {
     if (!owner_.empty()) return;
-    owner_ = connection_.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {firstSource()}).text(0, 0);
+    owner_ =
+        connection_.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {firstSource()})
+            .text(0, 0);
     bound_.notices.push_back(fmt::format("the stream belongs to role {}, as its source does", owner_));
   }
 
@@ -128,9 +135,7 @@ class Creation {
     }
   }
 
-  void asCaller(const std::string& sql) {
-    catalog::executeAs(connection_, owner_, plan_.settings, sql);
-  }
+  void asCaller(const std::string& sql) { catalog::executeAs(connection_, owner_, plan_.settings, sql); }
 
   /// The caller makes it under the stream's own name, where it has the right to.
   void createView() {
@@ -184,7 +189,8 @@ class Creation {
     table_ = relationNamed();
     // A paused stream leaves time to make its table on the subscriber.
     if (!options_.paused.value_or(false))
-      connection_.query("SELECT domino_private.refuse_if_published($1::oid, 'the stream''s table')", {table_});
+      connection_.query("SELECT domino_private.refuse_if_published($1::oid, 'the stream''s table')",
+                        {table_});
     if (rowSecurity_) connection_.execute(fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY", name_));
   }
 
@@ -194,7 +200,8 @@ class Creation {
         "INSERT INTO domino_private.streams (id, relation, shape, owner, query, definition, dialect, "
         "version, on_error,"
         "  plan, has_history, aggregates, types, state, building, request)"
-        " SELECT $1, oid, domino_private.shape_of(oid), relowner, $3::oid, $4, $5, $6, $7, '', false, $8, '{}',"
+        " SELECT $1, oid, domino_private.shape_of(oid), relowner, $3::oid, $4, $5, $6, $7, '', false, $8, "
+        "'{}',"
         "  $9::text, $9::text = 'running', $10 FROM pg_class WHERE oid = $2",
         {id_, table_, view_, context_.request.statement,
          bound_.dialect == frontend::Dialect::Extended ? "extended" : "standard", version_,

@@ -111,7 +111,8 @@ bool isCreate(const std::string& statement) {
 
 bool interrupts(const std::string& statement) {
   const auto alter = parseAs<frontend::AlterStream>(statement);
-  return alter ? alter->action == frontend::AlterStream::Action::Pause : parseAs<frontend::DropStream>(statement).has_value();
+  return alter ? alter->action == frontend::AlterStream::Action::Pause
+               : parseAs<frontend::DropStream>(statement).has_value();
 }
 
 }  // namespace domino::statements
