@@ -26,19 +26,41 @@ void checkFormat(Disk& disk, const std::string& directory) {
   }
   Disk::Batch batch;
   batch.put(kFormatKey, std::string(1, kFormatVersion));
-  disk.write(batch);
+  disk.write(batch, Room::Claim::Release);
   disk.sync();
+}
+
+std::string makeDirectory(const std::string& path) {
+  std::error_code error;
+  std::filesystem::create_directories(path, error);
+  if (error) throwIoError("create " + path, error.value());
+  return path;
 }
 
 }  // namespace
 
+void throwIoError(const std::string& action, int error) {
+  const std::string message = "cannot " + action + ": " + std::generic_category().message(error);
+  if (error == ENOSPC || error == EDQUOT || error == EFBIG) throw NoRoom(message);
+  throw IoError(message);
+}
+
 Database::Database(const std::string& directory, size_t memoryBudget)
-    : memory_(memoryBudget / 2), spillDirectory_(directory + "/spill") {
-  std::error_code error;
-  std::filesystem::create_directories(spillDirectory_, error);
-  if (error) throw IoError("cannot create " + spillDirectory_ + ": " + error.message());
-  disk_ = std::make_unique<Disk>(diskDirectory(directory), memoryBudget * 2 / 5);
+    : memory_(std::make_shared<MemoryBudget>(memoryBudget / 2)),
+      spillDirectory_(makeDirectory(directory + "/spill")),
+      disk_(std::make_shared<Disk>(diskDirectory(directory), memoryBudget * 2 / 5)),
+      footprint_(disk_->room()) {
   checkFormat(*disk_, directory);
+}
+
+Database::Database(const Database* whole)
+    : memory_(whole->memory_),
+      spillDirectory_(whole->spillDirectory_),
+      disk_(whole->disk_),
+      footprint_(disk_->room()) {}
+
+Database Database::account() {
+  return Database(this);
 }
 
 Database::~Database() = default;
@@ -55,6 +77,10 @@ std::vector<std::string> Database::stores() {
 
 void Database::drop(std::string_view id) {
   KeySpace::drop(*disk_, id);
+}
+
+uint64_t Database::freeBytes() const {
+  return disk_->room().space().free;
 }
 
 void Database::sync() {

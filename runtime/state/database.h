@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/state/memory.h"
+#include "runtime/state/room.h"
 
 namespace domino::state {
 
@@ -26,6 +27,14 @@ struct NoRoom : IoError {
   using IoError::IoError;
 };
 
+/// Throws IoError or NoRoom, as the errno says.
+[[noreturn]] void throwIoError(const std::string& action, int error);
+
+/// There is no room because of what the caller itself has made of little input. Trying again will not help.
+struct Runaway : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
 class Disk;
 
 /// Any thread may use it. It must outlive its Stores and NetBuffers.
@@ -33,7 +42,11 @@ class Database {
  public:
   /// Creates the directory if it is missing. Throws std::runtime_error if a newer version wrote it.
   Database(const std::string& directory, size_t memoryBudget);
+  Database(const Database&) = delete;
   ~Database();
+
+  /// The same database, with a footprint of its own: for one Store, and the NetBuffers that work with it.
+  Database account();
 
   /// Removes all state from the directory of a database that is not open.
   static void destroy(const std::string& directory);
@@ -45,15 +58,22 @@ class Database {
   /// Makes all checkpoints so far survive a crash of the machine, with one fsync.
   void sync();
 
+  /// Of its file system.
+  uint64_t freeBytes() const;
+
   /// What RocksDB leaves of the budget, for caches and buffers.
-  MemoryBudget& memory() { return memory_; }
+  MemoryBudget& memory() { return *memory_; }
   const std::string& spillDirectory() const { return spillDirectory_; }
   Disk& disk() { return *disk_; }
+  Footprint& footprint() { return footprint_; }
 
  private:
-  MemoryBudget memory_;
+  explicit Database(const Database* whole);
+
+  std::shared_ptr<MemoryBudget> memory_;
   std::string spillDirectory_;
-  std::unique_ptr<Disk> disk_;
+  std::shared_ptr<Disk> disk_;
+  Footprint footprint_;
 };
 
 }  // namespace domino::state

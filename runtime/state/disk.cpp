@@ -8,10 +8,12 @@
 #include <rocksdb/table.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <climits>
 #include <system_error>
+#include <thread>
 
 #include "runtime/state/database.h"
+#include "runtime/state/guarded_files.h"
 
 namespace domino::state {
 namespace {
@@ -20,10 +22,14 @@ constexpr size_t kMegabyte = 1 << 20;
 constexpr int kWriteBuffers = 3;
 /// From this many sorted runs on, some are merged. A read may ask the filter of each.
 constexpr int kRuns = 10;
+/// With this many, writes wait for the merge.
+constexpr int kMostRuns = 30;
+/// For a file's last block, and a record of the files.
+constexpr uint64_t kSlackBytes = 64 << 10;
 /// The blocks of this many keys are pinned at once.
 constexpr size_t kKeysPerRead = 64;
 
-void check(const rocksdb::Status& status) {
+void throwIfFailed(const rocksdb::Status& status) {
   if (status.ok()) return;
   if (status.IsCorruption()) throw Corruption("the stored state is damaged: " + status.ToString());
   const std::string message = "cannot access the stored state: " + status.ToString();
@@ -34,7 +40,7 @@ void check(const rocksdb::Status& status) {
   throw IoError(message);
 }
 
-/// RocksDB's own log aborts the process when it is written after a failed write. Errors reach us as statuses.
+/// Errors reach us as statuses.
 struct NoLog : rocksdb::Logger {
   using Logger::Logv;
   void Logv(const char*, va_list) override {}
@@ -76,6 +82,9 @@ rocksdb::Options databaseOptions(size_t memory) {
   // often than merging each flush into a level would.
   options.compaction_style = rocksdb::kCompactionStyleUniversal;
   options.level0_file_num_compaction_trigger = kRuns;
+  // RocksDB would hold writes up for ever if a merge had no room. Disk::awaitMerges() does that job.
+  options.level0_slowdown_writes_trigger = options.level0_stop_writes_trigger = INT_MAX / 2;
+  options.soft_pending_compaction_bytes_limit = options.hard_pending_compaction_bytes_limit = 0;
   options.target_file_size_base = std::max(options.write_buffer_size, 16 * kMegabyte);
   const auto supported = rocksdb::GetSupportedCompressions();
   if (std::count(supported.begin(), supported.end(), rocksdb::kLZ4Compression) > 0) {
@@ -100,30 +109,37 @@ Disk::Batch::Batch() : batch_(std::make_unique<rocksdb::WriteBatch>()) {}
 Disk::Batch::~Batch() = default;
 
 void Disk::Batch::put(std::string_view key, std::string_view value) {
-  check(batch_->Put(key, value));
+  throwIfFailed(batch_->Put(key, value));
 }
 
 void Disk::Batch::erase(std::string_view key) {
-  check(batch_->Delete(key));
+  throwIfFailed(batch_->Delete(key));
 }
 
 void Disk::Batch::erasePrefix(std::string_view prefix) {
-  check(batch_->DeleteRange(prefix, pastPrefix(prefix)));
+  throwIfFailed(batch_->DeleteRange(prefix, pastPrefix(prefix)));
 }
 
 size_t Disk::Batch::bytes() const {
   return batch_->GetDataSize();
 }
 
-Disk::Disk(const std::string& directory, size_t memory) {
+Disk::Disk(const std::string& directory, size_t memory)
+    : room_(directory),
+      files_(std::make_shared<GuardedFiles>(room_)),
+      env_(rocksdb::NewCompositeEnv(files_)) {
+  room_.require(kSlackBytes, Room::Claim::Release);
+  rocksdb::Options options = databaseOptions(memory);
+  options.env = env_.get();
+  options.listeners = {files_->listener()};
   rocksdb::DB* db = nullptr;
-  const rocksdb::Status status = rocksdb::DB::Open(databaseOptions(memory), directory, &db);
+  const rocksdb::Status status = rocksdb::DB::Open(options, directory, &db);
+  db_.reset(db);
   // Files that are missing, or left over without the file that names them, are damage too.
   if (status.IsPathNotFound() || status.IsNotFound() || status.IsInvalidArgument()) {
     check(rocksdb::Status::Corruption(status.ToString()));
   }
   check(status);
-  db_.reset(db);
 }
 
 Disk::~Disk() {
@@ -131,20 +147,50 @@ Disk::~Disk() {
   db_->DisableManualCompaction();
 }
 
-void Disk::checkWrite(const rocksdb::Status& status) {
-  // After a failed write RocksDB refuses all others until it is told to try again.
-  if (status.IsIOError() && db_->Resume().severity() > rocksdb::Status::kHardError) isStuck_ = true;
-  check(status);
+bool Disk::isStuck() const {
+  return files_->isFrozen();
 }
 
-void Disk::write(Batch& batch) {
+void Disk::check(const rocksdb::Status& status) const {
+  // What RocksDB says of frozen files means nothing, be it success or damage.
+  if (isStuck()) throwIfFailed(files_->failure());
+  throwIfFailed(status);
+}
+
+void Disk::requireRoom(uint64_t bytes, Room::Claim claim) {
+  uint64_t unflushed = 0;
+  if (claim != Room::Claim::Release)
+    db_->GetIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &unflushed);
+  try {
+    room_.require(bytes + unflushed + kSlackBytes, claim);
+  } catch (const NoRoom&) {
+    mergeIfWorthIt();
+    throw;
+  }
+}
+
+void Disk::awaitMerges() const {
+  const auto isBehind = [&] {
+    std::string runs;
+    uint64_t merges = 0;
+    return db_->GetProperty(rocksdb::DB::Properties::kNumFilesAtLevelPrefix + "0", &runs) &&
+           std::stoi(runs) >= kMostRuns &&
+           db_->GetIntProperty(rocksdb::DB::Properties::kNumRunningCompactions, &merges) && merges > 0;
+  };
+  while (isBehind() && !isStuck() && !files_->areMergesHeld())
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+}
+
+void Disk::write(Batch& batch, Room::Claim claim) {
   if (batch.batch_->Count() == 0) return;
-  checkWrite(db_->Write({}, batch.batch_.get()));
+  awaitMerges();
+  requireRoom(batch.bytes(), claim);
+  check(db_->Write({}, batch.batch_.get()));
   batch.batch_->Clear();
 }
 
 void Disk::sync() {
-  checkWrite(db_->SyncWAL());
+  check(db_->SyncWAL());
 }
 
 void Disk::discard(std::string_view prefix) {
@@ -152,10 +198,17 @@ void Disk::discard(std::string_view prefix) {
   const uint64_t bytes = approximateBytes(prefix);
   Batch batch;
   batch.erasePrefix(prefix);
-  write(batch);
+  write(batch, Room::Claim::Release);
+  {
+    const std::lock_guard lock(mergeMutex_);
+    discardedBytes_ += bytes;
+  }
+  if (bytes > kMegabyte) files_->releaseMerges();
+  mergeIfWorthIt();
+}
 
+void Disk::mergeIfWorthIt() {
   const std::lock_guard lock(mergeMutex_);
-  discardedBytes_ += bytes;
   if (isMerging_ || !isWorthMerging()) return;
   merging_ = std::async(std::launch::async, [this] { merge(); });
   isMerging_ = true;
@@ -163,13 +216,13 @@ void Disk::discard(std::string_view prefix) {
 
 bool Disk::isWorthMerging() const {
   uint64_t fileBytes = 0;
-  if (discardedBytes_ <= 16 * kMegabyte ||
+  const Room::Space space = room_.space();
+  if (discardedBytes_ <= std::min<uint64_t>(16 * kMegabyte, space.reserve()) || files_->areMergesHeld() ||
       !db_->GetIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &fileBytes)) {
     return false;
   }
-  std::error_code error;
-  const uint64_t room = std::filesystem::space(db_->GetName(), error).available;
-  return discardedBytes_ > fileBytes / 4 && !error && room + discardedBytes_ > fileBytes;
+  return discardedBytes_ > fileBytes / 4 &&
+         space.fits(fileBytes - std::min(fileBytes, discardedBytes_), Room::Claim::Upkeep);
 }
 
 void Disk::merge() {

@@ -1,7 +1,6 @@
 // Ordered keys and values on disk. This is all that the rest of the program sees of RocksDB.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <future>
@@ -12,13 +11,18 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/state/room.h"
+
 namespace rocksdb {
 class DB;
+class Env;
 class Status;
 class WriteBatch;
 }  // namespace rocksdb
 
 namespace domino::state {
+
+class GuardedFiles;
 
 /// A crash loses only the latest writes, and none before the last sync(). Calls throw Corruption or IoError.
 class Disk {
@@ -42,8 +46,12 @@ class Disk {
   Disk(const std::string& directory, size_t memory);
   ~Disk();
 
+  const Room& room() const { return room_; }
+  /// Throws NoRoom unless so many bytes fit, beside those that are yet to be flushed.
+  void requireRoom(uint64_t bytes, Room::Claim claim);
+
   /// Leaves the batch empty.
-  void write(Batch& batch);
+  void write(Batch& batch, Room::Claim claim = Room::Claim::Growth);
   void sync();
   /// Erases all keys with the prefix. Their space comes back in the background, once such keys make up a
   /// quarter of the files and the disk has room for a copy of the rest; else as new writes are merged.
@@ -60,16 +68,20 @@ class Disk {
   uint64_t approximateBytes(std::string_view prefix);
 
   /// A write has failed, and none will succeed until the disk is opened again.
-  bool isStuck() const { return isStuck_; }
+  bool isStuck() const;
 
  private:
-  void checkWrite(const rocksdb::Status& status);
+  void check(const rocksdb::Status& status) const;
+  void awaitMerges() const;
+  void mergeIfWorthIt();
   bool isWorthMerging() const;
   /// Rewrites all files without the discarded keys.
   void merge();
 
+  const Room room_;
+  const std::shared_ptr<GuardedFiles> files_;
+  const std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> db_;
-  std::atomic<bool> isStuck_ = false;
 
   std::mutex mergeMutex_;
   uint64_t discardedBytes_ = 0;

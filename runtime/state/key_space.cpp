@@ -59,19 +59,34 @@ bool listUnder(Disk& disk, const std::string& area, std::string_view prefix, std
 
 }  // namespace
 
-KeySpace::KeySpace(Disk& disk, std::string_view id) : disk_(disk), prefix_(storePrefix(id)) {
-  const auto checkpoint = disk_.get(prefixOf(Area::Checkpoint));
-  if (!checkpoint) {
-    disk_.discard(prefix_);
-    return;
-  }
-  if (checkpoint->empty()) throw Corruption("the stored state is damaged: a checkpoint is empty");
-  metadata_ = checkpoint->substr(1);
-  if (checkpoint->front() != 0) {
-    adoptPending();
+KeySpace::KeySpace(Disk& disk, std::string_view id, Footprint* footprint)
+    : disk_(disk), footprint_(footprint), prefix_(storePrefix(id)) {
+  if (const auto checkpoint = disk_.get(prefixOf(Area::Checkpoint))) {
+    if (checkpoint->empty()) throw Corruption("the stored state is damaged: a checkpoint is empty");
+    metadata_ = checkpoint->substr(1);
+    checkpoint->front() != 0 ? adoptPending() : disk_.discard(prefixOf(Area::Pending));
   } else {
-    disk_.discard(prefixOf(Area::Pending));
+    disk_.discard(prefix_);
   }
+  restartFootprint();
+}
+
+void KeySpace::restartFootprint() {
+  if (!footprint_) return;
+  footprint_->restart([&disk = disk_, prefix = prefixOf(metadata_ ? Area::Pending : Area::Main)] {
+    return disk.approximateBytes(prefix);
+  });
+}
+
+void KeySpace::write(Disk::Batch& batch, Room::Claim claim) {
+  const size_t bytes = batch.bytes();
+  try {
+    disk_.write(batch, claim);
+  } catch (const NoRoom&) {
+    if (footprint_) footprint_->checkRunaway();
+    throw;
+  }
+  if (footprint_) footprint_->addState(bytes);
 }
 
 std::vector<std::string> KeySpace::list(Disk& disk) {
@@ -168,12 +183,12 @@ void KeySpace::adoptPending() {
     } else {
       batch.put(target, value);
     }
-    if (batch.bytes() > kBatchBytes) disk_.write(batch);
+    if (batch.bytes() > kBatchBytes) disk_.write(batch, Room::Claim::Upkeep);
     return true;
   });
   batch.erasePrefix(pending);
   putCheckpoint(batch, /*adopting=*/false);
-  disk_.write(batch);
+  disk_.write(batch, Room::Claim::Upkeep);
   pendingTables_.clear();
 }
 
@@ -201,14 +216,15 @@ void Writer::put(const Cell& cell) {
 }
 
 void Writer::flush() {
-  space_.disk_.write(batch_);
+  space_.write(batch_, Room::Claim::Growth);
 }
 
 void Writer::checkpoint(std::string_view metadata) {
   space_.metadata_ = metadata;
   space_.putCheckpoint(batch_, /*adopting=*/space_.hasPending());
-  flush();
+  space_.write(batch_, Room::Claim::Upkeep);
   if (space_.hasPending()) space_.adoptPending();
+  space_.restartFootprint();
 }
 
 }  // namespace domino::state

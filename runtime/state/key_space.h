@@ -24,8 +24,8 @@ namespace domino::state {
 
 class KeySpace {
  public:
-  /// Brings the keys to the last checkpoint.
-  KeySpace(Disk& disk, std::string_view id);
+  /// Brings the keys to the last checkpoint. What is written from then on counts towards the footprint.
+  KeySpace(Disk& disk, std::string_view id, Footprint* footprint = nullptr);
 
   static std::vector<std::string> list(Disk& disk);
   static void drop(Disk& disk, std::string_view id);
@@ -54,9 +54,12 @@ class KeySpace {
   std::string prefixOf(Area area, TableId table) const;
   void putCheckpoint(Disk::Batch& batch, bool adopting) const;
   void adoptPending();
+  void write(Disk::Batch& batch, Room::Claim claim);
+  void restartFootprint();
   bool isPending(TableId table);
 
   Disk& disk_;
+  Footprint* footprint_;
   std::string prefix_;
   std::optional<std::string> metadata_;
   std::mutex pendingMutex_;  ///< Lanes read and write their own tables at the same time.

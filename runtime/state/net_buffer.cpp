@@ -232,7 +232,7 @@ class NetBuffer::Contents {
   }
 
   void spill() {
-    if (!file_) file_ = std::make_unique<SpillFile>(database_.spillDirectory());
+    if (!file_) file_ = std::make_unique<SpillFile>(database_);
     if (nets_) {
       netEntries(appendTo(*file_));
     } else {
@@ -248,7 +248,7 @@ class NetBuffer::Contents {
   void reduceRuns() {
     const size_t fanIn = std::max<size_t>(2, kMergeBytes / std::max(SpillFile::kBufferBytes, largestRecord_));
     while (runs_.size() > fanIn) {
-      auto merged = std::make_unique<SpillFile>(database_.spillDirectory());
+      auto merged = std::make_unique<SpillFile>(database_);
       std::vector<SpillFile::Run> runs;
       for (size_t first = 0; first < runs_.size(); first += fanIn) {
         merge(*file_, std::span(runs_).subspan(first, std::min(fanIn, runs_.size() - first)),

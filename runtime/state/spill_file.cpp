@@ -7,9 +7,8 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
-#include <system_error>
 
-#include "runtime/state/database.h"
+#include "runtime/state/disk.h"
 
 namespace domino::state {
 namespace {
@@ -20,32 +19,30 @@ struct Header {
   uint32_t rowSize;
 };
 
-[[noreturn]] void fail(const std::string& action, int error) {
-  throw IoError("cannot " + action + ": " + std::generic_category().message(error));
-}
-
 /// Repeats pread or pwrite until all is done.
 template <typename Transfer>
 void transferAll(Transfer transfer, int descriptor, char* data, size_t size, uint64_t offset) {
   for (size_t done = 0; done < size;) {
     const ssize_t count = transfer(descriptor, data + done, size - done, static_cast<off_t>(offset + done));
     if (count < 0 && errno == EINTR) continue;
-    if (count <= 0) fail("use a temporary file", count == 0 ? EIO : errno);
+    if (count <= 0) throwIoError("use a temporary file", count == 0 ? EIO : errno);
     done += count;
   }
 }
 
 }  // namespace
 
-SpillFile::SpillFile(const std::string& directory) {
+SpillFile::SpillFile(Database& database) : database_(database) {
+  const std::string& directory = database.spillDirectory();
   std::string path = directory + "/XXXXXX";
   descriptor_ = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor_ < 0) fail("create a file in " + directory, errno);
+  if (descriptor_ < 0) throwIoError("create a file in " + directory, errno);
   unlink(path.c_str());
 }
 
 SpillFile::~SpillFile() {
   close(descriptor_);
+  database_.footprint().removeSpill(run_.end);
 }
 
 void SpillFile::append(const kernel::Record& record) {
@@ -57,7 +54,14 @@ void SpillFile::append(const kernel::Record& record) {
 }
 
 void SpillFile::flush() {
-  transferAll(pwrite, descriptor_, buffer_.data(), buffer_.size(), run_.end);
+  try {
+    database_.disk().requireRoom(buffer_.size(), Room::Claim::Growth);
+    transferAll(pwrite, descriptor_, buffer_.data(), buffer_.size(), run_.end);
+  } catch (const NoRoom&) {
+    database_.footprint().checkRunaway();
+    throw;
+  }
+  database_.footprint().addSpill(buffer_.size());
   run_.end += buffer_.size();
   buffer_.clear();
 }
@@ -85,7 +89,7 @@ const char* SpillFile::Reader::take(size_t size) {
     taken_ = 0;
     const size_t held = buffer_.size();
     const size_t count = std::min<uint64_t>(std::max(size, kBufferBytes) - held, unread_.end - unread_.begin);
-    if (held + count < size) fail("use a temporary file", EIO);
+    if (held + count < size) throwIoError("use a temporary file", EIO);
     buffer_.resize(held + count);
     transferAll(pread, descriptor_, buffer_.data() + held, count, unread_.begin);
     unread_.begin += count;

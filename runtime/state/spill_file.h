@@ -6,10 +6,11 @@
 #include <string_view>
 
 #include "kernel/row.h"
+#include "runtime/state/database.h"
 
 namespace domino::state {
 
-/// Calls throw IoError.
+/// Calls throw IoError or Runaway.
 class SpillFile {
  public:
   /// Records that were appended one after another.
@@ -18,7 +19,7 @@ class SpillFile {
     uint64_t end;
   };
 
-  explicit SpillFile(const std::string& directory);
+  explicit SpillFile(Database& database);
   SpillFile(const SpillFile&) = delete;
   ~SpillFile();
 
@@ -48,6 +49,7 @@ class SpillFile {
  private:
   void flush();
 
+  Database& database_;
   int descriptor_;
   Run run_{};
   std::string buffer_;

@@ -1,4 +1,5 @@
-// The files under the state: those of other layouts open, and the space of discarded keys comes back.
+// The files under the state: those of other layouts open, failed writes do no harm, and the space of
+// discarded keys comes back.
 #include "runtime/state/disk.h"
 
 #include <fmt/format.h>
@@ -10,6 +11,8 @@
 #include <map>
 #include <random>
 
+#include "runtime/state/database.h"
+#include "tests/support/full_disk.h"
 #include "tests/support/temporary_folder.h"
 #include "tests/support/wait.h"
 
@@ -91,6 +94,43 @@ TEST_F(DiskTest, OpensFilesInLevelsAndGoesOn) {
     change([&](const auto& key, const auto& value) { batch.put(key, value), disk.write(batch); },
            [&](const auto& key) { batch.erase(key), disk.write(batch); });
   }
+}
+
+TEST_F(DiskTest, AFailedLogIsLikeACrash) {
+  const std::string value = noise(10'000);
+  int synced = 0;
+  {
+    Disk disk(directory_, 4 * kMegabyte);
+    const testing::FullDisk full(100'000);
+    const auto put = [&] {
+      Disk::Batch batch;
+      batch.put(fmt::format("k{}", synced), value);
+      disk.write(batch);
+      disk.sync();
+    };
+    EXPECT_THROW(for (; synced < 100; ++synced) put(), NoRoom);
+    EXPECT_TRUE(disk.isStuck());
+    EXPECT_THROW(disk.sync(), NoRoom);
+    EXPECT_THROW(put(), NoRoom);
+  }
+  ASSERT_GT(synced, 0);
+  Disk disk(directory_, 4 * kMegabyte);
+  for (int i = 0; i < synced; ++i) EXPECT_EQ(disk.get(fmt::format("k{}", i)), value);
+  EXPECT_FALSE(disk.get(fmt::format("k{}", synced)));
+}
+
+TEST_F(DiskTest, WritesGoOnWhileMergesFail) {
+  Disk disk(directory_, 4 * kMegabyte);
+  {
+    // The log and a flush fit, but no merge does.
+    const testing::FullDisk full(2 * kMegabyte);
+    fill(disk, "a", 50);
+    EXPECT_FALSE(disk.isStuck());
+  }
+  fill(disk, "b", 1);
+  disk.discard("a");
+  EXPECT_TRUE(testing::waitUntil([&] { return tableBytes() < 8 * kMegabyte; })) << tableBytes();
+  EXPECT_TRUE(disk.hasPrefix("b"));
 }
 
 class DiscardTest : public DiskTest, public ::testing::WithParamInterface<size_t> {};
