@@ -23,7 +23,7 @@ void returnFreedMemory(size_t freedBytes) {
 
 Store::Store(Database& database, std::string_view id)
     : database_(database),
-      space_(std::make_shared<KeySpace>(database.disk(), id)),
+      space_(std::make_shared<KeySpace>(database.disk(), id, &database.footprint())),
       reservation_(database.memory()) {}
 
 Store::Store(Store& whole, uint32_t lane)

@@ -34,7 +34,7 @@ ErrorText splitError(std::string_view row) {
 
 }  // namespace
 
-Outbox::Outbox(Job& job) : job_(job), open_(job.facilities.state), sealed_(job.facilities.state) {}
+Outbox::Outbox(Job& job, state::Database& state) : job_(job), open_(state), sealed_(state) {}
 
 void Outbox::output(std::span<const Record> records) {
   if (!silent_) open_.rows.add(records);
@@ -95,13 +95,13 @@ void Outbox::subtractTable(pg::Connection& connection) {
 }
 
 void Outbox::seal() {
-  sealed_ = std::exchange(open_, Parcel(job_.facilities.state));
+  sealed_ = std::exchange(open_, Parcel(sealed_.rows.database()));
 }
 
 void Outbox::unseal() {
   for (const auto buffer : {&Parcel::rows, &Parcel::errors, &Parcel::groups})
     (open_.*buffer).drain([&](std::span<const Record> records) { (sealed_.*buffer).add(records); });
-  open_ = std::exchange(sealed_, Parcel(job_.facilities.state));
+  open_ = std::exchange(sealed_, Parcel(sealed_.rows.database()));
 }
 
 void Outbox::drainNotes(const std::function<void(pg::Connection::Request)>& send) {
@@ -205,7 +205,7 @@ bool Outbox::commit(const sink::Requests& requests, bool forced, bool durable) {
     }
   }
   subtractsTable_ = false;
-  sealed_ = Parcel(job_.facilities.state);
+  sealed_ = Parcel(sealed_.rows.database());
   if (!written) return false;
   job_.gauges.update([&](Figures& all) { all.rowsOut += written->total(); });
   return true;

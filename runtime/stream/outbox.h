@@ -12,7 +12,7 @@ namespace domino::stream {
 
 class Outbox : public driver::Host {
  public:
-  explicit Outbox(Job& job);
+  Outbox(Job& job, state::Database& state);
 
   /// While it is silent, it drops what it is given: the table has that already.
   void silence(bool silent) { silent_ = silent; }

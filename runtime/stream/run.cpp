@@ -32,10 +32,11 @@ std::set<Oid> followedTables(const Job& job, const Intake& intake) {
 Run::Run(Job& job, int64_t generation)
     : job_(job),
       generation_(generation),
-      store_(job.facilities.state, job.storeId(*job.generations.insert(generation).first)),
+      account_(job.facilities.state.account()),
+      store_(account_, job.storeId(*job.generations.insert(generation).first)),
       stored_(parseCheckpoint(store_.metadata())),
       lanes_(stored_ && stored_->planDigest == job.planDigest ? stored_->lanes : lanesOfNewState(job)),
-      outbox_(job),
+      outbox_(job, account_),
       dataflow_(job.program(), store_, outbox_, {lanes_, job.facilities.share}) {
   readEnumLabels();
   job.checkZones();

@@ -57,6 +57,7 @@ class Run {
 
   Job& job_;
   const int64_t generation_;
+  state::Database account_;
   state::Store store_;
   const std::optional<Checkpoint> stored_;
   const uint32_t lanes_;

@@ -163,6 +163,10 @@ bool Stream::tend() {
   if (parked_) return mayStall;
   const bool needsCheckpoint = dirty_ || job_.feed.couldTrimPast(checkpointed_);
   if (needsCheckpoint && Clock::now() > checkpointDue_.load()) shouldCheckpoint_ = true;
+  // Only checkpoints let the TLog shrink, and they need room.
+  if (job_.feed.couldTrimPast(checkpointed_) &&
+      job_.feed.log().size() > job_.facilities.state.freeBytes() / 4)
+    shouldCheckpoint_ = true;
   if (holdsCache_ && job_.facilities.state.memory().isTight()) shouldRelease_ = true;
   if (shouldCheckpoint_ || shouldRelease_) wake_();
   return mayStall || needsCheckpoint;
@@ -189,7 +193,8 @@ bool Stream::absorb(const std::exception& error) {
 
 /// Halves the step that failed, until only the transaction at fault is left out.
 void Stream::narrowDown(const std::exception& error, const Intake::Tally& failed) {
-  if (failed.firstCommit < failed.lastCommit) {
+  // Each attempt of a runaway would fill the disk again.
+  if (failed.firstCommit < failed.lastCommit && !dynamic_cast<const state::Runaway*>(&error)) {
     search_ = {failed.firstCommit + (failed.lastCommit - failed.firstCommit) / 2 + 1, failed.lastCommit + 1};
   } else {
     search_.reset();

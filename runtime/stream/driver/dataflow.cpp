@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/stream/driver/input_bytes.h"
 #include "runtime/stream/driver/lanes.h"
 
 namespace domino::driver {
@@ -28,11 +29,13 @@ bool Dataflow::missedEnumLabel() const {
 
 void Dataflow::push(OperatorId source, kernel::Oid partition, const kernel::Batch& batch, uint32_t begin,
                     uint32_t end, bool present) {
+  store_.database().footprint().addInput(inputBytes(plan_, source, batch, begin, end));
   lanes_->push(source, partition, {batch, begin, end}, present, nullptr, 0);
 }
 
 void Dataflow::lend(OperatorId source, kernel::Oid partition, const kernel::Batch& batch, uint32_t begin,
                     uint32_t end, std::shared_ptr<const void> owner, size_t bytes) {
+  store_.database().footprint().addInput(inputBytes(plan_, source, batch, begin, end));
   lanes_->push(source, partition, {batch, begin, end}, /*present=*/false, std::move(owner), bytes);
 }
 
@@ -64,6 +67,7 @@ void Dataflow::forgetColumn(OperatorId source, size_t position) {
 
 void Dataflow::reconcile(OperatorId source, kernel::Oid partition, const kernel::Batch& batch,
                          uint64_t round) {
+  store_.database().footprint().addInput(inputBytes(plan_, source, batch, 0, batch.rows));
   lanes_->first().push(source, partition, {batch, 0, batch.rows}, /*present=*/true, round);
 }
 
