@@ -20,6 +20,15 @@ std::string collate(const std::string& sql, const Type& type, const Collation& c
   return "(" + sql + " COLLATE " + (collation.name.empty() ? "pg_catalog.\"default\"" : collation.name) + ")";
 }
 
+/// An outer join pads a column with NULL whatever its domain forbids. An element of a NULL array is not
+/// checked.
+std::string asDomain(const std::string& sql, const Expression& value) {
+  const std::string cast = "(" + sql + "::" + value.type.name + ")";
+  if (!std::holds_alternative<ColumnRef>(value.node)) return cast;
+  return "(CASE WHEN " + sql + " IS NOT DISTINCT FROM NULL THEN (NULL::" + value.type.name + "[])[1] ELSE " +
+         cast + " END)";
+}
+
 class Writer {
  public:
   explicit Writer(const std::function<std::string(ColumnId)>& column) : column_(column) {}
@@ -46,12 +55,12 @@ class Writer {
     for (size_t i = 0; i < call.arguments.size(); ++i) {
       const Type& type = call.arguments[i]->type;
       std::string argument = enclosed(call.arguments[i]);
-      // A cast to a domain checks its constraints, which a padded NULL can fail: make none that is not
-      // needed.
+      // A cast to a domain checks its constraints again: make none that is not needed.
       const bool takesBase =
           i < call.signature.size() ? call.signature[i] == type.base : call.name != "array";
       if (type.oid != type.base)
-        argument = "(" + argument + "::" + (takesBase ? type.baseName : type.name) + ")";
+        argument =
+            takesBase ? "(" + argument + "::" + type.baseName + ")" : asDomain(argument, *call.arguments[i]);
       sql += collate(argument, type, call.collation) + call.sql[i + 1];
     }
     return sql;

@@ -29,7 +29,8 @@ bool hasEquality(const Side& table, const std::string& column) {
 std::string differenceSql(const Side& query, const Side& table, int examples) {
   const pg::Result columns = table.connection.query(
       "SELECT attname, atttypid FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0"
-      " AND NOT attisdropped ORDER BY attnum", {table.relation});
+      " AND NOT attisdropped ORDER BY attnum",
+      {table.relation});
   const bool addsFloats = query.connection
                               .query(
                                   R"(SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.regclass::pg_catalog.oid)
@@ -70,7 +71,8 @@ std::string differenceSql(const Side& query, const Side& table, int examples) {
 void adoptAll(pg::Connection& connection, const kernel::Settings& settings) {
   pg::adoptSettings(connection, settings);
   for (const auto& [name, value] : settings.values) {
-    if (pg::isSyntaxSetting(name)) connection.query("SELECT pg_catalog.set_config($1, $2, true)", {name, value});
+    if (pg::isSyntaxSetting(name))
+      connection.query("SELECT pg_catalog.set_config($1, $2, true)", {name, value});
   }
 }
 
@@ -81,7 +83,8 @@ void prepareComparison(pg::Connection& connection, const std::string& table) {
       "CREATE FUNCTION pg_temp.as_owner(command text) RETURNS SETOF record LANGUAGE plpgsql SECURITY DEFINER"
       " AS 'BEGIN RETURN QUERY EXECUTE command; END'");
   const pg::Result owner = connection.query(
-      "SELECT relowner::regrole FROM pg_class WHERE oid = $1::regclass AND pg_has_role(relowner, 'USAGE')", {table});
+      "SELECT relowner::regrole FROM pg_class WHERE oid = $1::regclass AND pg_has_role(relowner, 'USAGE')",
+      {table});
   if (owner.rows() > 0) connection.execute("ALTER FUNCTION pg_temp.as_owner OWNER TO " + owner.text(0, 0));
 }
 
@@ -90,7 +93,8 @@ Difference compare(const Side& query, const Side& table, const kernel::Settings&
   const std::string answer = fmt::format(
       "COPY (SELECT * FROM pg_temp.as_owner({}) AS answer(line pg_catalog.text)) TO STDOUT",
       pg::quoteLiteral(fmt::format("SELECT ROW(q.*)::pg_catalog.text FROM {} q", query.relation)));
-  table.connection.execute("CREATE TEMP TABLE expected (line text); GRANT SELECT ON pg_temp.expected TO PUBLIC");
+  table.connection.execute(
+      "CREATE TEMP TABLE expected (line text); GRANT SELECT ON pg_temp.expected TO PUBLIC");
   adoptAll(query.connection, settings);
   table.connection.copyIn("COPY pg_temp.expected FROM STDIN",
                           [&](const auto& write) { query.connection.copyOut(answer, write); });
@@ -98,8 +102,8 @@ Difference compare(const Side& query, const Side& table, const kernel::Settings&
   Difference difference;
   difference.rows = table.connection.execute("SELECT count(*) FROM pg_temp.expected").integer(0, 0);
   adoptAll(table.connection, settings);
-  const pg::Result lines =
-      table.connection.query("SELECT * FROM pg_temp.as_owner($1) AS found(count bigint, line pg_catalog.text)", {sql});
+  const pg::Result lines = table.connection.query(
+      "SELECT * FROM pg_temp.as_owner($1) AS found(count bigint, line pg_catalog.text)", {sql});
   if (lines.rows() > 0) difference.count = lines.integer(0, 0);
   for (int i = 0; i < std::min(lines.rows(), examples); ++i) difference.examples.push_back(lines.text(i, 1));
   return difference;

@@ -36,6 +36,8 @@ std::optional<ir::Constant> readHere(Context& context, const std::string& text, 
   }
   // Labels inside an array need checking too.
   if (type.element && type.element->family == kernel::Family::Enum) return std::nullopt;
+  if (type.element && context.environment.settings().valueOr("array_nulls", "on") != "on")
+    return std::nullopt;
   const std::optional<std::string> wire = kernel::parseLiteral(type, text);
   return wire ? std::optional(ir::Constant{wire, text}) : std::nullopt;
 }

@@ -62,6 +62,17 @@ void handOver(pg::Connection& connection, const std::string& serviceRole) {
   connection.query("SELECT domino_private.hand_over($1)", {owner});
 }
 
+void installRoutines(pg::Connection& connection, std::string_view tablesSql) {
+  connection.execute(std::string(tablesSql));
+  connection.execute(std::string(embedded::routinesSql));
+  if (!isCurrent(connection)) {
+    // After a move, every stream is planned anew, and the types in its old plan mean nothing.
+    connection.execute(
+        "UPDATE domino_private.streams SET old_sink = true WHERE NOT domino_private.has_moved()");
+    connection.query("UPDATE domino_private.installation SET routines = $1", {routinesDigest(connection)});
+  }
+}
+
 }  // namespace
 
 bool isInstalled(pg::Connection& connection) {
@@ -99,7 +110,13 @@ std::string installationId(pg::Connection& connection) {
 }
 
 void upgradeIfOlder(pg::Connection& connection) {
-  if (!isCurrent(connection)) install(connection);
+  if (isCurrent(connection)) return;
+  pg::Transaction transaction(connection);
+  connection.execute(std::string(embedded::preludeSql));
+  installRoutines(connection, embedded::migrationsSql);
+  handOver(connection, {});
+  executeIfAllowed(connection, embedded::eventTriggersSql);
+  transaction.commit();
 }
 
 std::vector<std::string> install(pg::Connection& connection, const std::string& serviceRole) {
@@ -118,14 +135,7 @@ std::vector<std::string> install(pg::Connection& connection, const std::string& 
             fmt::format("Run GRANT CREATE ON DATABASE {} TO the role.",
                         pg::quoteIdentifier(connection.database())));
   }
-  connection.execute(std::string(upgrade ? embedded::migrationsSql : embedded::tablesSql));
-  connection.execute(std::string(embedded::routinesSql));
-  if (!isCurrent(connection)) {
-    // After a move, every stream is planned anew, and the types in its old plan mean nothing.
-    connection.execute(
-        "UPDATE domino_private.streams SET old_sink = true WHERE NOT domino_private.has_moved()");
-    connection.query("UPDATE domino_private.installation SET routines = $1", {routinesDigest(connection)});
-  }
+  installRoutines(connection, upgrade ? embedded::migrationsSql : embedded::tablesSql);
   handOver(connection, serviceRole);
   executeIfAllowed(connection, embedded::eventTriggersSql);
   transaction.commit();

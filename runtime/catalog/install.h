@@ -13,7 +13,7 @@ namespace domino::catalog {
 /// that role becomes the catalog's owner; otherwise it keeps the one that it has.
 std::vector<std::string> install(pg::Connection& connection, const std::string& serviceRole = {});
 
-/// For the service, which needs the very tables and routines of its own release.
+/// For the service and for uninstalling, which need the very tables and routines of its own release.
 void upgradeIfOlder(pg::Connection& connection);
 
 /// Any role may ask.

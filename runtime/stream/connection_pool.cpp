@@ -24,15 +24,22 @@ pg::Connection connectAsService(const pg::Endpoint& endpoint) {
   return connection;
 }
 
-ConnectionPool::Lease ConnectionPool::acquire(Use use) {
+ConnectionPool::Lease ConnectionPool::acquire(Use use, const Settings* settings) {
+  const auto lease = [&] {
+    if (settings && !leased_.front().settings) leased_.front().settings = *settings;
+    return Lease(*this, leased_.begin());
+  };
+  const auto fits = [&](const Entry& entry) {
+    return entry.use == use && (!settings || !entry.settings || *entry.settings == *settings);
+  };
   std::set<int> lost;
   {
     std::lock_guard lock(mutex_);
     if (isClosed_) throw Interrupted();
     lost = lost_;
-    if (const auto found = std::ranges::find(idle_, use, &Entry::use); found != idle_.end() && lost.empty()) {
+    if (const auto found = std::ranges::find_if(idle_, fits); found != idle_.end() && lost.empty()) {
       leased_.splice(leased_.begin(), idle_, found);
-      return {*this, leased_.begin()};
+      return lease();
     }
   }
   pg::Connection connection = connectAsService(endpoint_);
@@ -45,7 +52,7 @@ ConnectionPool::Lease ConnectionPool::acquire(Use use) {
   if (isClosed_) throw Interrupted();
   for (const int ended : lost) lost_.erase(ended);
   leased_.push_front({std::move(connection), use, pid});
-  return {*this, leased_.begin()};
+  return lease();
 }
 
 void ConnectionPool::release(Entries::iterator entry) {
@@ -56,12 +63,12 @@ void ConnectionPool::release(Entries::iterator entry) {
     // What ended one connection has probably ended the idle ones too.
     idle_.clear();
   }
-  if (connection.isOpen() && !connection.inTransaction() && !entry->isStale &&
-      std::ranges::count(idle_, entry->use, &Entry::use) < kMostIdle) {
-    idle_.splice(idle_.begin(), leased_, entry);
-  } else {
-    leased_.erase(entry);
-  }
+  if (!connection.isOpen() || connection.inTransaction() || entry->isStale)
+    return static_cast<void>(leased_.erase(entry));
+  idle_.splice(idle_.begin(), leased_, entry);
+  idle_.remove_if([use = entry->use, kept = 0](const Entry& one) mutable {
+    return one.use == use && ++kept > kMostIdle;
+  });
 }
 
 void ConnectionPool::renew() {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
@@ -20,6 +21,7 @@ class ConnectionPool {
   /// Any other number has a connection kept for it alone.
   using Use = size_t;
   static constexpr Use kAnyUse = 0;
+  using Settings = std::map<std::string, std::string>;
 
  private:
   struct Entry {
@@ -27,6 +29,8 @@ class ConnectionPool {
     Use use;
     int backendPid;
     bool isStale = false;
+    /// Those under which it has run users' functions, if it has.
+    std::optional<Settings> settings;
   };
   using Entries = std::list<Entry>;
 
@@ -51,15 +55,18 @@ class ConnectionPool {
   };
 
   /// What was sent on a connection that has been lost cannot begin to take effect after this.
-  Lease acquire(Use use = kAnyUse);
+  Lease acquire(Use use = kAnyUse) { return acquire(use, nullptr); }
+  /// For users' functions. PL/pgSQL reads a body once in each backend, under the settings of the first call.
+  Lease acquire(const Settings& settings) { return acquire(kAnyUse, &settings); }
   const pg::Endpoint& endpoint() const { return endpoint_; }
-  /// Later leases get new backends. An old one may keep what a function meant: inlined in a domain's constraint,
-  /// or as the overload that PL/pgSQL chose.
+  /// Later leases get new backends. An old one may keep what a function meant: inlined in a domain's
+  /// constraint, or as the overload that PL/pgSQL chose.
   void renew();
   /// Cuts the connections that are in use, and leases no more.
   void close();
 
  private:
+  Lease acquire(Use use, const Settings* settings);
   void release(Entries::iterator entry);
 
   const pg::Endpoint endpoint_;

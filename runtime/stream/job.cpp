@@ -111,7 +111,7 @@ void Job::ask(const std::string& what, const std::function<void(pg::Connection&)
   for (;;) {
     try {
       return watch(what, true, [&](SlowQueries::Query& query) {
-        const auto connection = facilities.connections.acquire();
+        const auto connection = facilities.connections.acquire(plan->settings.values);
         query.backend = connection->backendPid();
         run(*connection);
       });

@@ -281,7 +281,7 @@ TEST(Decoder, AdvancesTheSlotOverOtherTablesAndDatabases) {
 
 TEST(Decoder, WritesNothingWhileIdle) {
   Rig rig(kTables);
-  rig.options.conninfo += " options=-cwal_sender_timeout=200";
+  rig.options.endpoint.conninfo += " options=-cwal_sender_timeout=200";
   rig.start();
   auto state = [&] {
     return std::pair(rig.ask("SELECT pg_current_wal_insert_lsn()"),

@@ -12,11 +12,14 @@ CREATE OR REPLACE FUNCTION domino_private.note_reached(
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
   settings jsonb := stream.plan::jsonb #> '{settings, values}';
+  -- A cast to a domain without constraints needs no server, until it gets one.
+  checks_domains boolean := stream.calls_server
+    OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = stream.query AND strpos(ev_action::text, '{COERCETODOMAIN ') > 0);
   trees text;
   bodies text;
 BEGIN
   SELECT array_agg(class), array_agg(id) INTO classes, ids
-  FROM domino_private.reached_from(classes, ids, settings ->> 'search_path', stream.calls_server);
+  FROM domino_private.reached_from(classes, ids, settings ->> 'search_path', checks_domains);
 
   -- A text search can take its configuration from a setting or a column, or one that is built in, of which
   -- pg_depend says nothing.
@@ -52,7 +55,7 @@ BEGIN
     UNION SELECT 'labels', oid, '' FROM types WHERE typtype = 'e'
     UNION SELECT 'fields', typrelid, '' FROM types WHERE typtype = 'c'
     UNION SELECT 'field names', typrelid, '' FROM types WHERE typtype = 'c' AND stream.calls_server
-    UNION SELECT 'constraints', oid, '' FROM types WHERE typtype = 'd' AND stream.calls_server
+    UNION SELECT 'constraints', oid, '' FROM types WHERE typtype = 'd' AND checks_domains
     -- The conversions to JSON look for a cast.
     UNION SELECT 'casts', oid, '' FROM types WHERE stream.calls_server AND (bodies <> '' OR trees ~ 'type (114|3802) '))
   SELECT stream.id, kind, object, name, member, digest, is_stored FROM subjects, LATERAL (

@@ -86,6 +86,7 @@ Removal uninstall(pg::Connection& connection, std::chrono::microseconds timeout,
   while (catalog::isInstalled(connection)) {
     catalog::installationId(connection);
     try {
+      catalog::upgradeIfOlder(connection);
       removal = {removeCatalog(connection), true};
     } catch (const pg::Error& error) {
       if (!stream::isLockWait(error) || Clock::now() > deadline) throw;
