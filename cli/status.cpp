@@ -5,12 +5,14 @@
 #include "cli/overview.h"
 #include "cli/signals.h"
 #include "cli/table.h"
+#include "runtime/postgres/endpoint.h"
 
 namespace domino::cli {
 
 int status(const StatusOptions& options) {
   const pg::ConnectOptions ours{.applicationName = "domino status"};
   pg::Connection connection(options.db, ours);
+  pg::preferBuiltIns(connection);
   const auto describe = [&] {
     return options.json ? describeAsJson(connection) + "\n" : describeStreams(connection);
   };
@@ -24,7 +26,10 @@ int status(const StatusOptions& options) {
   const Signals signals;
   do {
     try {
-      if (!connection.isOpen()) connection = pg::Connection(options.db, ours);
+      if (!connection.isOpen()) {
+        connection = pg::Connection(options.db, ours);
+        pg::preferBuiltIns(connection);
+      }
       output((redraws ? kClearScreen : "") + describe() + (redraws || options.json ? "" : "\n"));
     } catch (const pg::Error& error) {
       if (!error.isTransient()) throw;

@@ -125,6 +125,7 @@ bool report(const VerifyOptions& options, const Candidate& stream) {
 
 int verify(const VerifyOptions& options) {
   pg::Connection connection(options.db, {.applicationName = "domino verify"});
+  pg::preferBuiltIns(connection);
   catalog::requireInstalled(connection);
   const std::vector<Candidate> candidates = listCandidates(connection, options.stream);
   if (candidates.empty()) output("There are no streams.\n");

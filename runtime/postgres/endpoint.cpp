@@ -32,6 +32,13 @@ void useOwnSettings(Connection& connection) {
   connection.backendPid();
 }
 
+void preferBuiltIns(Connection& connection) {
+  connection.execute(
+      "SELECT pg_catalog.set_config('search_path',"
+      " pg_catalog.concat('pg_catalog, ', pg_catalog.current_setting('search_path')), false)"
+      " WHERE pg_catalog.textne(pg_catalog.current_setting('search_path'), '')");
+}
+
 std::string conninfoOfHost(const Connection& connection) {
   PGconn* handle = connection.handle();
   std::map<std::string, std::string> values;

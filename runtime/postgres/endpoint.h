@@ -23,6 +23,9 @@ struct Endpoint {
 
 /// Looks up no name outside pg_catalog, reads and prints values in one way, and has no time limits.
 void useOwnSettings(Connection& connection);
+/// For a command that shows names as its user would write them: the search_path stays, but hides nothing
+/// built in.
+void preferBuiltIns(Connection& connection);
 
 /// The connection's string, narrowed to the host that it has reached. It may hold a password.
 std::string conninfoOfHost(const Connection& connection);

@@ -180,6 +180,7 @@ class Installer {
         fmt::arg("removeBody", pg::quoteLiteral(remove)),
         fmt::arg("readBody", pg::quoteLiteral("SELECT part, place, image FROM " + layout_.placesView()))));
     fixSettings(connection_, {layout_.writeFunction(), layout_.removeFunction()}, layout_.triggerSettings);
+    takeBackDefaultPrivileges(connection_, layout_.stream);
     giveToOwner(connection_, table_,
                 {layout_.writeFunction(), layout_.removeFunction(), layout_.readFunction()});
   }

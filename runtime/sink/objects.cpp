@@ -22,6 +22,21 @@ std::string fingerprint(std::string_view definition) {
   return fmt::format("{:016x}", fnv1a);
 }
 
+void takeBackDefaultPrivileges(pg::Connection& connection, StreamId stream) {
+  const pg::Result commands = connection.query(R"(
+      WITH objects(name, acl, owner, unwanted) AS (
+        SELECT 'TABLE ' || oid::regclass, relacl, relowner, 'TRUNCATE REFERENCES TRIGGER MAINTAIN' FROM pg_class
+        WHERE relname >= $1::name AND relname < $2::name AND relnamespace = to_regnamespace('domino_queries')
+        UNION ALL
+        SELECT 'FUNCTION ' || oid::regprocedure, coalesce(proacl, acldefault('f', proowner)), proowner, 'EXECUTE' FROM pg_proc
+        WHERE proname >= $1::name AND proname < $2::name AND pronamespace = to_regnamespace('domino_private'))
+      SELECT string_agg(format('REVOKE %s ON %s FROM %s CASCADE', privilege_type, name,
+                               CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END), ';')
+      FROM objects, aclexplode(acl) WHERE grantee <> owner AND strpos(unwanted, privilege_type) > 0)",
+                                               {objectName(stream, ""), objectName(stream, "~")});
+  if (!commands.isNull(0, 0)) connection.execute(commands.text(0, 0));
+}
+
 void giveToOwner(pg::Connection& connection, kernel::Oid table, const std::vector<std::string>& functions) {
   const pg::Result owner = connection.query(
       "SELECT relowner::regrole, has_schema_privilege(relowner, 'domino_private', 'CREATE')"
@@ -30,8 +45,7 @@ void giveToOwner(pg::Connection& connection, kernel::Oid table, const std::vecto
   const std::string role = owner.text(0, 0);
   std::string sql;
   for (const std::string& function : functions) {
-    sql += fmt::format("REVOKE ALL ON FUNCTION {0} FROM PUBLIC; ALTER FUNCTION {0} OWNER TO {1};", function,
-                       role);
+    sql += fmt::format("ALTER FUNCTION {0} OWNER TO {1};", function, role);
   }
   if (!owner.boolean(0, 1)) {
     // Only a superuser can give a function to a role that could not have created it. Concurrent grants on one

@@ -22,6 +22,8 @@ std::string fingerprint(std::string_view definition);
 
 /// Makes functions of the private schema run as the table's owner, and callable by no one else but us.
 void giveToOwner(pg::Connection& connection, kernel::Oid table, const std::vector<std::string>& functions);
+/// Leaves no one else the right to call the stream's private functions, or to put a trigger on its views.
+void takeBackDefaultPrivileges(pg::Connection& connection, StreamId stream);
 
 using Settings = std::map<std::string, std::string>;
 

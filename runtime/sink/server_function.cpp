@@ -188,6 +188,7 @@ void installServerFunctions(pg::Connection& connection, StreamId stream, kernel:
   }
   applySettings(connection, ours);
   fixSettings(connection, functions, settings);
+  takeBackDefaultPrivileges(connection, stream);
   giveToOwner(connection, table, functions);
 }
 

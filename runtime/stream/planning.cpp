@@ -117,6 +117,7 @@ void replanWhileParked(Job& job) {
 
 void publishSources(Job& job) {
   const auto connection = job.facilities.connections.acquire();
+  bool hasWaited = false;
   for (const auto& [table, modes] : catalog::readModes(*connection, job.id)) {
     for (int attempt = 0;; ++attempt) {
       try {
@@ -130,11 +131,12 @@ void publishSources(Job& job) {
         if (!isLockWait(error)) throw;
         job.waitFor(fmt::format("a moment in which no transaction uses {}",
                                 connection->query("SELECT $1::oid::regclass", {table}).view(0, 0)));
+        hasWaited = true;
         job.backOff(attempt);
       }
     }
   }
-  job.waitFor("");
+  if (hasWaited) job.waitFor("");
 }
 
 void checkSources(Job& job) {

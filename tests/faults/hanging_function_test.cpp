@@ -114,7 +114,8 @@ TEST_F(HangingFunction, ManyHoldUpNoOtherStreamStatementOrRebuild) {
           submit(i < kStepping + kRefreshing ? "REFRESH STREAM " + nameOf(i) : prepare(nameOf(i))));
     }
   }
-  ASSERT_TRUE(callsBecome(kAll));
+  ASSERT_TRUE(becomesTrue(
+      sql_, fmt::format("SELECT count(*) = {} FROM domino.streams WHERE waiting_for ~ 'stuck'", kAll)));
 
   executeStream(sql_, "CREATE STREAM newcomer AS (SELECT quick(v) FROM STREAMING t)");
   for (const std::string& change :

@@ -118,10 +118,15 @@ TEST_F(OtherServer, ColdCopyIsPutBackAndWritesPastTheOldPosition) {
     shop_.order(700);
   } while (valueOf(shop_.sql, "SELECT pg_current_wal_lsn() > '" + end + "'") != "t");
   service_.start();
-  shop_.expectGap("taken");
-  ASSERT_FALSE(HasFailure());
-  EXPECT_EQ(valueOf(shop_.sql, "SELECT sum(orders) FROM taken"), "100");
-  shop_.expectRuleForGaps(true);
+  EXPECT_TRUE(waitUntil([&] { return service_.log().find("there is a gap") != std::string::npos; }));
+  // The copy's slot has all that the copy's tables lack, so an insert-only stream has missed nothing.
+  for (const char* stream : {"totals", "taken"}) EXPECT_EQ(shop_.difference(stream), "") << stream;
+  for (const std::string stream : {"late", "named"}) {
+    shop_.expectGap(stream);
+    executeStream(shop_.sql, "REFRESH STREAM " + stream + " DISCARD HISTORY");
+  }
+  shop_.order();
+  shop_.expectExact();
 }
 
 TEST_F(OtherServer, DumpAndRestore) {

@@ -1,2 +1,2 @@
-domino_test(liveness domino_test_support)
+domino_test(liveness domino_test_support PkgConfig::PQ)
 add_dependencies(liveness_test domino)

@@ -1,5 +1,7 @@
 // The service, its connections or its server stop answering, and nothing is closed.
 
+#include <libpq-fe.h>
+
 #include "tests/faults/shop.h"
 #include "tests/support/relay.h"
 
@@ -208,7 +210,7 @@ TEST(Liveness, ProxyThatChangesPidsIsNoPooler) {
   Relay relay(database.cluster().socketDirectory());
   relay.disguisePids();
   pg::Connection proxied(relay.conninfo(database.name()));
-  ASSERT_NE(valueOf(proxied, "SELECT pg_backend_pid()"), std::to_string(proxied.backendPid()));
+  ASSERT_NE(valueOf(proxied, "SELECT pg_backend_pid()"), std::to_string(PQbackendPID(proxied.handle())));
 
   Service service(relay.conninfo(database.name()));
   ASSERT_TRUE(waitUntil(

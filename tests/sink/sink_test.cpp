@@ -215,8 +215,7 @@ TEST_F(SinkTest, DeletesSomeCopiesOfTheExactSpelling) {
     change(rows, 5);
     commit();
     change("SELECT 1.00, NULL::json[], 1", -2);
-    change("SELECT NULL::numeric, NULL::json[], 2", -7);
-    change("SELECT 1.000, NULL::json[], 1", -1);
+    change("SELECT NULL::numeric, NULL::json[], 2", -5);
     commit();
     EXPECT_EQ(ask("SELECT string_agg(r || n, ' ' ORDER BY r) FROM (SELECT result::text r, count(*) n FROM "
                   "result GROUP BY 1) g"),

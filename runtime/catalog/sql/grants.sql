@@ -10,8 +10,8 @@ BEGIN
       SELECT format('SCHEMA %I', nspname), nspacl, nspowner, false FROM pg_namespace WHERE oid = ANY (ours)
       UNION ALL SELECT format('%s %s', CASE relkind WHEN 'S' THEN 'SEQUENCE' ELSE 'TABLE' END, oid::regclass),
         relacl, relowner, relnamespace = ours[1] FROM pg_class WHERE relnamespace = ANY (ours[1:2])
-      UNION ALL SELECT format('ROUTINE %s', oid::regprocedure), proacl, proowner, false FROM pg_proc
-      WHERE pronamespace = ANY (ours[1:2]) AND strpos(proname, '$') = 0)
+      UNION ALL SELECT format('ROUTINE %s', oid::regprocedure), coalesce(proacl, acldefault('f', proowner)), proowner, false
+      FROM pg_proc WHERE pronamespace = ANY (ours[1:2]) AND strpos(proname, '$') = 0)
     SELECT DISTINCT format('REVOKE %s ON %s FROM %s CASCADE', privilege_type, name,
                            CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END)
     FROM objects, aclexplode(acl) given
