@@ -70,7 +70,7 @@ Stream::Next Stream::advance() {
   if (defers) return {true, isBehind ? 0ms : Pace::kLongestRest};
   if (isAhead_) {
     uncommittedSince_ = Clock::now();
-    job_.waitFor("");
+    if (job_.commands == 0) job_.waitFor("");
     return {true};
   }
 
@@ -82,7 +82,7 @@ Stream::Next Stream::advance() {
     shouldCheckpoint_ = true;
   }
   if (shouldCheckpoint_) checkpoint();
-  job_.waitFor("");
+  if (job_.commands == 0) job_.waitFor("");
   if (shouldRelease_.exchange(false) && !tookRows) run_->store().release();
   holdsCache_ = run_->store().cachedBytes() > kSmallCache;
   return {!job_.subscription.isCaughtUp(), isBehind || !tookRows ? 0ms : pace_.restAfter(took)};

@@ -64,6 +64,8 @@ void Stream::Turn::dropState() {
 
 template <typename Work>
 void Stream::command(int64_t request, bool interrupts, Work work) {
+  ++job_.commands;
+  const absl::Cleanup done = [this] { --job_.commands; };
   for (int attempt = 0;; ++attempt) {
     {
       const Turn turn(*this, interrupts);

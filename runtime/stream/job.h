@@ -65,6 +65,8 @@ struct Job {
   int64_t request = 0;
   /// Set during the RESUME of a stream that has failed over one.
   bool acceptsLatePartitions = false;
+  /// The statements that are at work on it, or wait to try again. What they wait for stays on show.
+  std::atomic<int> commands = 0;
   /// Set while a slow query is not worth waiting for.
   std::atomic<bool> isImpatient = false;
 

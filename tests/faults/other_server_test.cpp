@@ -110,6 +110,11 @@ TEST_F(OtherServer, ColdCopyIsPutBackAndWritesPastTheOldPosition) {
   shop_.sql = first_.connect();
   shop_.order(3000);
   shop_.expectExact();
+  // That makes checkpoints which hold what is about to be undone.
+  for (const std::string stream : {"totals", "taken", "late", "named"}) {
+    for (const char* action : {" PAUSE", " RESUME"})
+      executeStream(shop_.sql, "ALTER STREAM " + stream + action);
+  }
   service_.stop();
   const std::string end = valueOf(shop_.sql, "SELECT pg_current_wal_lsn()");
   copy.putBack();
