@@ -1,5 +1,15 @@
 -- The beginning and the end of a stream's objects.
 
+-- Anyone may read a stream's view, for it checks its reader's privileges. What default privileges gave goes.
+CREATE OR REPLACE FUNCTION domino_private.grant_query(view regclass) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM domino_private.run(ARRAY(
+    SELECT DISTINCT format('REVOKE ALL ON %s FROM %s CASCADE', view, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
+    FROM pg_class, aclexplode(relacl) WHERE oid = view AND grantee <> relowner));
+  EXECUTE format('GRANT SELECT ON %s TO PUBLIC', view);
+END $$;
+
 -- Moves a stream's view to our schema, names it after the stream, and takes it from its creator.
 CREATE OR REPLACE FUNCTION domino_private.adopt_query(view regclass, stream_name name, stream bigint) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -11,8 +21,7 @@ BEGIN
   END IF;
   EXECUTE format('ALTER VIEW %s SET SCHEMA domino_queries', view);
   EXECUTE format('ALTER VIEW %s OWNER TO CURRENT_USER', view);
-  -- It checks its reader's privileges, so this gives no one anything.
-  EXECUTE format('GRANT SELECT ON %s TO domino_admin', view);
+  PERFORM domino_private.grant_query(view);
   -- Names like "1$row" are the sink's.
   IF stream_name !~ '^[0-9]+[$]' THEN
     BEGIN
