@@ -8,8 +8,9 @@ include(cmake/targets.cmake)
 # In include order: a folder may use only those before it.
 foreach(folder
     kernel ir grammar frontend codegen
-    runtime/postgres runtime/tlog runtime/state runtime/decoder runtime/sink runtime/catalog
-    runtime/stream/driver runtime/stream runtime/scheduler runtime/monitor cli packaging)
+    runtime/system runtime/postgres runtime/tlog runtime/state runtime/decoder runtime/catalog runtime/sink
+    runtime/dataflow runtime/scheduler runtime/server runtime/feed runtime/step runtime/stream runtime/statements
+    runtime/service runtime/monitor cli packaging)
   add_subdirectory(${folder})
 endforeach()
 

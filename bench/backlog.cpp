@@ -22,8 +22,8 @@ constexpr const char* kSchema = R"(
   ALTER TABLE products ADD PRIMARY KEY (id);)";
 
 constexpr const char* kRollup =
-    "SELECT shop, count(*) AS sales, sum(amount) AS total, max(quantity) AS most FROM STREAMING sales GROUP "
-    "BY shop";
+    "SELECT shop, count(*) AS sales, sum(amount) AS total, max(quantity) AS most"
+    " FROM STREAMING sales GROUP BY shop";
 constexpr const char* kWidened =
     "SELECT s.id, s.amount, s.sold, city, kind FROM STREAMING sales s"
     " JOIN shops ON shops.id = shop JOIN products ON products.id = product";
@@ -35,8 +35,8 @@ std::vector<std::string> differentRollups(int count) {
   queries.reserve(count);
   for (int i = 0; i < count; ++i) {
     queries.push_back(
-        fmt::format("SELECT {} AS key, count(*) AS sales, sum({}) AS total FROM STREAMING sales WHERE "
-                    "quantity > {} GROUP BY 1",
+        fmt::format("SELECT {} AS key, count(*) AS sales, sum({}) AS total"
+                    " FROM STREAMING sales WHERE quantity > {} GROUP BY 1",
                     keys[i % 5], sums[i / 5 % 4], i / 20));
   }
   return queries;
@@ -48,9 +48,8 @@ struct Source {
   void write(int rows) {
     for (int first = 1; first <= rows; first += kRowsInATransaction) {
       connection.prepared(
-          "INSERT INTO sales SELECT n, (hashint4(n) & 1048575) % 1000, (hashint4(-n) & 1048575) % 10000, 1 + "
-          "n % 97,"
-          " n % 99991 * 0.01, now() FROM generate_series($1::int, $2::int) n",
+          "INSERT INTO sales SELECT n, (hashint4(n) & 1048575) % 1000, (hashint4(-n) & 1048575) % 10000, "
+          "1 + n % 97, n % 99991 * 0.01, now() FROM generate_series($1::int, $2::int) n",
           {first, first + kRowsInATransaction - 1});
     }
   }

@@ -30,9 +30,9 @@ double timeCompilation(const std::string& statement, const std::string& schema) 
 
 void compilation(Bench& bench) {
   const std::string statement =
-      "CREATE STREAM s AS (SELECT n_name, o_orderdate, count(*), sum(o_totalprice) FROM STREAMING orders"
-      " JOIN customer ON c_custkey = o_custkey JOIN nation ON n_nationkey = c_nationkey WHERE o_orderstatus "
-      "<> 'P' GROUP BY 1, 2)";
+      "CREATE STREAM s AS (SELECT n_name, o_orderdate, count(*), sum(o_totalprice)"
+      " FROM STREAMING orders JOIN customer ON c_custkey = o_custkey"
+      " JOIN nation ON n_nationkey = c_nationkey WHERE o_orderstatus <> 'P' GROUP BY 1, 2)";
   Series times;
   for (int run = 0; run < bench.runs; ++run)
     times.push_back(timeCompilation(statement, testing::readFile("bench/tpch/schema.sql")));

@@ -9,9 +9,9 @@
 #include "bench/loops.h"
 #include "bench/offline.h"
 #include "codegen/program.h"
+#include "runtime/dataflow/dataflow.h"
 #include "runtime/scheduler/worker_pool.h"
 #include "runtime/state/store.h"
-#include "runtime/stream/driver/dataflow.h"
 
 namespace domino::bench {
 namespace {
@@ -52,7 +52,7 @@ class Table {
 };
 
 /// Each column is an integer, or a numeric that is one.
-class DigestingHost : public driver::Host {
+class DigestingHost : public dataflow::Host {
  public:
   DigestingHost(std::span<const Rep> columns, Digest& digest) : columns_(columns), digest_(digest) {}
 
@@ -65,8 +65,8 @@ class DigestingHost : public driver::Host {
     for (const kernel::Record& record : records) rows += record.weight;
     digest_.rows += rows;
   }
-  void error(const driver::RowError& error) override { throw std::runtime_error(error.row); }
-  std::vector<driver::ServerAnswer> callServer(delta::OperatorId, std::span<const kernel::Bytes>) override {
+  void error(const dataflow::RowError& error) override { throw std::runtime_error(error.row); }
+  std::vector<dataflow::ServerAnswer> callServer(delta::OperatorId, std::span<const kernel::Bytes>) override {
     throw std::logic_error("there is no server");
   }
   void groupChanged(delta::OperatorId, std::string_view, std::string_view) override {}
@@ -144,8 +144,8 @@ class Sides {
     const delta::Plan& plan = *program_->plan;
     state::Store store(state_, "bench");
     DigestingHost host(workload_.columns, digest);
-    driver::Dataflow dataflow(*program_, store, host,
-                              {workers.size(), std::bind_front(&scheduler::WorkerPool::share, &workers)});
+    dataflow::Dataflow dataflow(*program_, delta::initialStateIds(plan), store, host,
+                                {workers.size(), std::bind_front(&scheduler::WorkerPool::share, &workers)});
     const auto owner = std::make_shared<int>();
     dataflow.seed();
     for (const auto& [name, table] : {std::pair{"b", &b_}, {"a", &a}}) {

@@ -72,8 +72,8 @@ class Load {
 /// Ten for each tenant, so that a transaction changes at most ten.
 std::string tenantQuery(int number) {
   return fmt::format(
-      "SELECT kind, count(*) AS events, sum(amount + {}) AS total, max(id) AS last FROM STREAMING events "
-      "WHERE tenant = {} GROUP BY kind",
+      "SELECT kind, count(*) AS events, sum(amount + {}) AS total, max(id) AS last"
+      " FROM STREAMING events WHERE tenant = {} GROUP BY kind",
       number / kTenants, number % kTenants);
 }
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/scheduler/options.h"
+#include "runtime/service/options.h"
 
 namespace domino::cli {
 
@@ -27,7 +27,7 @@ int init(const std::string& db, const std::string& serviceRole);
 int uninstall(const std::string& db, std::chrono::microseconds timeout);
 
 struct ServeOptions {
-  scheduler::ServiceOptions service;
+  service::ServiceOptions service;
   std::string logLevel = "info";
   std::string http;  ///< Empty for none.
 };

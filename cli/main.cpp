@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "cli/compile.h"
 #include "cli/config.h"
-#include "cli/units.h"
 #include "runtime/postgres/connection.h"
+#include "runtime/system/units.h"
 
 namespace domino::cli {
 namespace {
@@ -105,7 +105,7 @@ Command declareUninstall(CLI::App& command) {
 
 Command declareServe(CLI::App& command) {
   const auto options = std::make_shared<ServeOptions>();
-  scheduler::ServiceOptions& service = options->service;
+  service::ServiceOptions& service = options->service;
   addDb(command, service.databases)->allow_extra_args(false);
   const auto takeDirectory = [&service](const std::string& path) { service.dataDirectory = path; };
   command

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "cli/table.h"
-#include "cli/units.h"
 #include "runtime/catalog/install.h"
 #include "runtime/catalog/slots.h"
+#include "runtime/system/units.h"
 
 namespace domino::cli {
 
@@ -73,11 +73,9 @@ std::string describeStreams(pg::Connection& connection) {
 std::string describeAsJson(pg::Connection& connection) {
   catalog::requireInstalled(connection);
   const pg::Result views = connection.execute(
-      "SELECT relname, oid::regclass FROM pg_class WHERE relnamespace = 'domino'::regnamespace::oid AND "
-      "relkind = "
-      "'v'"
-      " AND relname NOT IN ('streams', 'stream_errors', 'mx_stream', 'requests') AND "
-      "has_table_privilege(oid, 'SELECT')");
+      "SELECT relname, oid::regclass FROM pg_class"
+      " WHERE relnamespace = 'domino'::regnamespace::oid AND relkind = 'v' AND relname NOT IN ('streams', "
+      "'stream_errors', 'mx_stream', 'requests') AND has_table_privilege(oid, 'SELECT')");
   std::string others;
   for (int i = 0; i < views.rows(); ++i) {
     others += fmt::format(", {}, (SELECT coalesce(pg_catalog.jsonb_agg(v), '[]') FROM {} v)",

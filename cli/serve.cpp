@@ -6,8 +6,8 @@
 #include "cli/commands.h"
 #include "runtime/monitor/monitor.h"
 #include "runtime/postgres/connect.h"
-#include "runtime/scheduler/service.h"
-#include "runtime/stream/logging.h"
+#include "runtime/service/service.h"
+#include "runtime/system/logging.h"
 
 namespace domino::cli {
 
@@ -33,7 +33,7 @@ int serve(ServeOptions options) {
   std::once_flag first;
   std::optional<std::string> failure;
   {
-    const scheduler::Service service(options.service, [&](const std::string& reason) {
+    const service::Service service(options.service, [&](const std::string& reason) {
       std::call_once(first, [&] { failure = reason; });
       kill(getpid(), SIGUSR1);
     });

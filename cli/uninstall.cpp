@@ -1,4 +1,4 @@
-#include "runtime/stream/statements/uninstall.h"
+#include "runtime/statements/uninstall.h"
 
 #include <fmt/core.h>
 

@@ -5,8 +5,8 @@
 #include "codegen/llvm/target.h"
 #include "codegen/object_cache.h"
 #include "codegen/operators/accumulation.h"
+#include "codegen/prefilter.h"
 #include "codegen/program.h"
-#include "codegen/sieve.h"
 
 namespace domino::codegen {
 
@@ -20,8 +20,8 @@ std::string nameOfPlain(const Stage& stage) {
   return nameOf(stage) + ".plain";
 }
 
-std::string nameOfSieve(const Stage& stage) {
-  return nameOf(stage) + ".sieve";
+std::string nameOfPrefilter(const Stage& stage) {
+  return nameOf(stage) + ".prefilter";
 }
 
 std::string nameOfAccumulation(OperatorId aggregate) {
@@ -47,9 +47,9 @@ Program generate(const delta::Plan& plan, Module& module) {
       Emitter plain(module, nameOfPlain(stage));
       emitStage(plain, plan, program.interfaces, stage, /*isPlain=*/true, program.links);
     }
-    if (const Meshes meshes = meshesOf(plan, stage); !meshes.empty()) {
-      Emitter sieve(module, nameOfSieve(stage));
-      emitSieve(sieve, plan, stage, meshes);
+    if (const PrefilterTerms terms = prefilterTerms(plan, stage); !terms.empty()) {
+      Emitter prefilter(module, nameOfPrefilter(stage));
+      emitPrefilter(prefilter, plan, stage, terms);
     }
   }
   for (OperatorId id = 0; id < plan.operators.size(); ++id) {
@@ -101,8 +101,8 @@ std::shared_ptr<const Program> Compiler::compile(std::shared_ptr<const delta::Pl
     stage.code.run = program->code->find(nameOf(stage) + suffix);
     if (hasPlainLoop(*program->plan, stage))
       stage.code.runPlain = program->code->find(nameOfPlain(stage) + suffix);
-    if (!meshesOf(*program->plan, stage).empty())
-      stage.code.sieve = program->code->find(nameOfSieve(stage) + suffix);
+    if (!prefilterTerms(*program->plan, stage).empty())
+      stage.code.prefilter = program->code->find(nameOfPrefilter(stage) + suffix);
   }
   for (auto& [id, aggregate] : program->aggregates) {
     aggregate.accumulate = program->code->find(nameOfAccumulation(id) + suffix);

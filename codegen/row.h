@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "codegen/operators/interface.h"
+#include "codegen/interfaces/interface.h"
 #include "codegen/sql_value.h"
 
 namespace domino::codegen {

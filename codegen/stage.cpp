@@ -5,17 +5,17 @@
 #include "codegen/expression.h"
 #include "codegen/operators/accumulation.h"
 #include "codegen/record_loop.h"
+#include "ir/traits.h"
 #include "ir/walk.h"
 
 namespace domino::codegen {
 
 namespace {
 
-/// The input of a Filter or a Map; nothing for any other operator.
+/// Nothing for an operator that stands between stages.
 std::optional<OperatorId> fusableInput(const delta::Plan& plan, OperatorId id) {
-  if (const auto* filter = std::get_if<delta::Filter>(&plan.operators[id].node)) return filter->input;
-  if (const auto* map = std::get_if<delta::Map>(&plan.operators[id].node)) return map->input;
-  return std::nullopt;
+  const delta::Operator& op = plan.operators[id];
+  return delta::traitsOf(op).isFused ? std::optional(delta::inputs(op).front()) : std::nullopt;
 }
 
 /// The stage's consumer, if that is an aggregate with recent groups.

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "codegen/interfaces/interface.h"
 #include "codegen/links.h"
-#include "codegen/operators/interface.h"
 
 namespace domino::codegen {
 
@@ -12,7 +12,7 @@ struct StageCode {
   kernel::StageFunction run = nullptr;
   /// If set, it does the same for plain rows: those that weigh one and have no NULL.
   kernel::StageFunction runPlain = nullptr;
-  kernel::StageFunction sieve = nullptr;  ///< If it has one.
+  kernel::StageFunction prefilter = nullptr;  ///< If it has one.
 };
 
 struct Stage {

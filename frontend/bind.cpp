@@ -53,7 +53,7 @@ void nameOutput(Context& context, const CreateStream& statement, const query::Ro
     const query::Output& column = rows.columns[i];
     const Identifier name =
         i < statement.columns.size() ? statement.columns[i] : Identifier{column.name, column.span};
-    checkStorable(context, name, context.expressions.settle(column.written));
+    checkStorable(context, name, context.expressions.resolveUnknown(column.written));
     result.output.push_back(column.id);
     result.outputNames.push_back(name.text);
     context.outline.output.push_back({name, column.id});

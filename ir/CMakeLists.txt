@@ -1,1 +1,1 @@
-domino_library(ir COLD RECURSE PUBLIC domino_kernel PRIVATE nlohmann_json::nlohmann_json)
+domino_library(ir COLD RECURSE PUBLIC domino_kernel PRIVATE absl::strings PkgConfig::XXHASH nlohmann_json::nlohmann_json)

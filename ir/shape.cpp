@@ -1,5 +1,6 @@
 #include "ir/shape.h"
 
+#include "ir/one_of.h"
 #include "ir/walk.h"
 
 namespace domino::ir {
@@ -75,7 +76,7 @@ class Describer {
   }
 
   // What a node has besides its inputs, its expressions and its output columns.
-  void addOwn(const auto&) {}
+  void addOwn(const OneOf<Relabel, IsNull, Case, Coalesce, Filter, Project, Stamp> auto&) {}
   void addOwn(const ColumnRef& column) { addColumn(column.id); }
   void addOwn(const Constant& constant) { add(constant.wire); }
   void addOwn(const Call& call) { add(call.name, call.signature, call.sql, call.collation.oid); }

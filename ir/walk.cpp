@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/build.h"
+#include "ir/one_of.h"
 #include "ir/shape.h"
 
 namespace domino::ir {
@@ -26,6 +27,8 @@ void eachOperand(Node& node, const Visit& visit) {
     visit(node.otherwise);
   } else if constexpr (std::is_same_v<Plain, Subquery>) {
     if (node.test) visit(node.test);
+  } else {
+    static_assert(OneOf<Node, ColumnRef, Constant, Raise>);
   }
 }
 
@@ -38,8 +41,10 @@ void eachInput(Node& node, const Visit& visit) {
   } else if constexpr (std::is_same_v<Plain, SetOperation>) {
     visit(node.left.input);
     visit(node.right.input);
-  } else if constexpr (requires { node.input; }) {
+  } else if constexpr (OneOf<Node, Filter, Project, Aggregate, TopN, Window, Stamp>) {
     visit(node.input);
+  } else {
+    static_assert(OneOf<Node, Scan, Values, Unnest, Shared>);
   }
 }
 
@@ -58,6 +63,8 @@ void eachExpression(Node& node, const Visit& visit) {
     if (node.condition) visit(node.condition);
   } else if constexpr (std::is_same_v<Plain, Unnest>) {
     visit(node.value);
+  } else {
+    static_assert(OneOf<Node, Scan, Aggregate, SetOperation, TopN, Window, Shared, Stamp>);
   }
 }
 
@@ -328,17 +335,18 @@ namespace domino::delta {
 
 std::vector<OperatorId> inputs(const Operator& op) {
   using Ids = std::vector<OperatorId>;
-  return std::visit(ir::Overloaded{[](const Source&) { return Ids{}; }, [](const Seed&) { return Ids{}; },
-                                   [](const Join& join) { return Ids{join.left, join.right}; },
-                                   [](const Lookup& lookup) { return Ids{lookup.input, lookup.dimension}; },
-                                   [](const Union& all) {
-                                     Ids ids;
-                                     for (const Union::Branch& branch : all.branches)
-                                       ids.push_back(branch.input);
-                                     return ids;
-                                   },
-                                   [](const auto& node) { return Ids{node.input}; }},
-                    op.node);
+  return std::visit(
+      ir::Overloaded{[](const Source&) { return Ids{}; }, [](const Seed&) { return Ids{}; },
+                     [](const Join& join) { return Ids{join.left, join.right}; },
+                     [](const Lookup& lookup) { return Ids{lookup.input, lookup.dimension}; },
+                     [](const Union& all) {
+                       Ids ids;
+                       for (const Union::Branch& branch : all.branches) ids.push_back(branch.input);
+                       return ids;
+                     },
+                     [](const ir::OneOf<Filter, Map, ServerCall, Aggregate, TopN, Window, Unnest, Take,
+                                        Ledger, Pad> auto& node) { return Ids{node.input}; }},
+      op.node);
 }
 
 }  // namespace domino::delta

@@ -17,8 +17,8 @@ struct Link {
   const Site* site;
 };
 
-/// A sieve tests this many rows at once.
-inline constexpr uint32_t kSieveRows = 16;
+/// A prefilter tests this many rows at once.
+inline constexpr uint32_t kPrefilterRows = 16;
 
 struct Frame {
   const Link* links;
@@ -33,7 +33,7 @@ struct Frame {
   const Change* changes;
   int64_t weights[4];        ///< By Change. A row of weight zero is skipped.
   const uint32_t* selected;  ///< The batch's rows that are the input.
-  uint64_t* marks;           ///< For a sieve: a bit for each row of the batch, which it may clear.
+  uint64_t* marks;           ///< For a prefilter: a bit for each row of the batch, which it may clear.
   const Record* input;
 
   // The output's bytes lie in `bytes` or in the input.

@@ -102,14 +102,14 @@ void Server::start() {
   for (const std::string& setting : settings_) command.insert(command.end(), {"-c", setting});
   process_ = std::make_unique<Process>(
       command, ProcessOptions{.output = folder_.path() / "log", .unprivileged = true, .lastSignal = SIGQUIT});
-  bool settled = await([&] {
+  bool isDecided = await([&] {
     try {
       return connect().isOpen();
     } catch (const pg::Error&) {
       return !process_->isRunning();
     }
   });
-  if (settled && process_->isRunning()) return;
+  if (isDecided && process_->isRunning()) return;
   process_.reset();
   throw std::runtime_error("PostgreSQL did not start:\n" + log());
 }

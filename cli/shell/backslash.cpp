@@ -9,7 +9,7 @@
 #include "cli/overview.h"
 #include "cli/shell/shell.h"
 #include "cli/table.h"
-#include "cli/units.h"
+#include "runtime/system/units.h"
 
 namespace domino::cli {
 
@@ -148,8 +148,8 @@ void Shell::describe(const std::string& table) {
       WHERE attrelid = $1::regclass AND attnum > 0 AND NOT attisdropped ORDER BY attnum)",
                                               {table});
   const pg::Result indexes = connection.query(
-      "SELECT pg_catalog.pg_get_indexdef(indexrelid) FROM pg_catalog.pg_index WHERE indrelid = $1::regclass "
-      "ORDER BY 1",
+      "SELECT pg_catalog.pg_get_indexdef(indexrelid)"
+      " FROM pg_catalog.pg_index WHERE indrelid = $1::regclass ORDER BY 1",
       {table});
   std::string text = Table::of(columns).aligned();
   for (int i = 0; i < indexes.rows(); ++i) text += printable(indexes.view(i, 0)) + "\n";

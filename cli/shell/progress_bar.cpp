@@ -7,8 +7,8 @@
 #include <algorithm>
 
 #include "cli/table.h"
-#include "cli/units.h"
 #include "kernel/text/utf8.h"
+#include "runtime/system/units.h"
 
 namespace domino::cli {
 
@@ -84,11 +84,9 @@ void ProgressBar::follow(const std::string& conninfo, const std::string& table) 
     Meter writing("written");
     do {
       const pg::Result found = connection.query(
-          "SELECT backfill_rows, backfill_total, waiting_for, backfill_written, backfill_changes"
-          " FROM domino.streams"
-          " WHERE state = 'backfilling' AND $1 = (SELECT part FROM unnest(parse_ident(name)) WITH ORDINALITY "
-          "p (part, n)"
-          "                                       ORDER BY n DESC LIMIT 1)",
+          "SELECT backfill_rows, backfill_total, waiting_for, backfill_written, backfill_changes FROM "
+          "domino.streams WHERE state = 'backfilling' AND $1 = (SELECT part FROM unnest(parse_ident(name))"
+          " WITH ORDINALITY p (part, n)                                       ORDER BY n DESC LIMIT 1)",
           {table});
       if (found.rows() == 0) continue;
       std::string line = "waiting for " + printable(found.view(0, 2));

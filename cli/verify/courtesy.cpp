@@ -1,7 +1,7 @@
 #include "cli/verify/courtesy.h"
 
 #include "runtime/postgres/endpoint.h"
-#include "runtime/scheduler/alarm.h"
+#include "runtime/system/alarm.h"
 
 namespace domino::cli {
 
@@ -12,7 +12,7 @@ Courtesy::Courtesy(const std::string& conninfo, const std::vector<int>& backends
 void Courtesy::watch(const std::stop_token& stop, const std::string& backends) {
   try {
     pg::useOwnSettings(connection_);
-    while (!gaveWay_ && scheduler::Alarm().wait(stop, std::chrono::milliseconds(100))) {
+    while (!gaveWay_ && Alarm().wait(stop, std::chrono::milliseconds(100))) {
       gaveWay_ =
           connection_
               .prepared(

@@ -10,7 +10,7 @@
 #include "cli/verify/difference.h"
 #include "runtime/catalog/install.h"
 #include "runtime/postgres/endpoint.h"
-#include "runtime/stream/statements/align.h"
+#include "runtime/statements/verify.h"
 
 namespace domino::cli {
 namespace {
@@ -32,9 +32,8 @@ struct Candidate {
 
 std::vector<Candidate> listCandidates(pg::Connection& connection, const std::optional<std::string>& stream) {
   const pg::Result found = connection.query(
-      "SELECT c.oid, name, pg_catalog.format('%s.%I', relnamespace::regnamespace, relname), has_history, "
-      "state"
-      " FROM domino.streams JOIN pg_class c ON c.oid::regclass::text = name"
+      "SELECT c.oid, name, pg_catalog.format('%s.%I', relnamespace::regnamespace, "
+      "relname), has_history, state FROM domino.streams JOIN pg_class c ON c.oid::regclass::text = name"
       " WHERE $1::text IS NULL OR c.oid = to_regclass($1)::oid ORDER BY name",
       {stream});
   if (stream && found.rows() == 0)
@@ -53,12 +52,12 @@ nlohmann::json requestSnapshots(pg::Connection& connection, const Candidate& str
   if (connection.execute("SELECT domino._service()").isNull(0, 0))
     connection.execute("SELECT domino._no_service('')");
   const std::string request =
-      connection.query("SELECT domino.submit($1)", {std::string(statements::kAlignRequest) + stream.oid})
+      connection.query("SELECT domino.submit($1)", {std::string(statements::kVerifyRequest) + stream.oid})
           .text(0, 0);
   for (const auto deadline = Clock::now() + timeout; Clock::now() < deadline;) {
     const pg::Result state = connection.prepared(
-        "SELECT notices[pg_catalog.cardinality(notices)], message, sqlstate, hint FROM domino.requests WHERE "
-        "id = $1",
+        "SELECT notices[pg_catalog.cardinality(notices)], message, sqlstate, hint"
+        " FROM domino.requests WHERE id = $1",
         {request});
     if (!state.isNull(0, 1)) throw pg::Error(state.text(0, 1), state.text(0, 2), "", state.text(0, 3));
     if (!state.isNull(0, 0)) return nlohmann::json::parse(state.view(0, 0));
@@ -76,20 +75,20 @@ std::optional<Difference> tryCheck(const VerifyOptions& options, const Candidate
     pg::useOwnSettings(*side);
     prepareComparison(*side, stream.qualifiedName);
   }
-  table.execute(fmt::format("SELECT pg_advisory_lock_shared({})", statements::kAlignLock));
-  const nlohmann::json aligned = requestSnapshots(table, stream, options.timeout);
+  table.execute(fmt::format("SELECT pg_advisory_lock_shared({})", statements::kVerifyLock));
+  const nlohmann::json snapshots = requestSnapshots(table, stream, options.timeout);
   const auto begin = [&](const char* snapshot, const char* mode) {
     return fmt::format("BEGIN ISOLATION LEVEL REPEATABLE READ {}; SET TRANSACTION SNAPSHOT {}", mode,
-                       pg::quoteLiteral(aligned.at(snapshot).get<std::string>()));
+                       pg::quoteLiteral(snapshots.at(snapshot).get<std::string>()));
   };
   sources.execute(begin("sources", "READ ONLY"));
   table.execute(begin("table", "READ WRITE"));
   table.execute("SELECT pg_advisory_unlock_all()");
   kernel::Settings settings;
-  aligned.at("settings").get_to(settings.values);
+  snapshots.at("settings").get_to(settings.values);
   const Courtesy courtesy(options.db, {sources.backendPid(), table.backendPid()});
   try {
-    return compare({sources, aligned.at("query")}, {table, stream.qualifiedName}, settings,
+    return compare({sources, snapshots.at("query")}, {table, stream.qualifiedName}, settings,
                    static_cast<int>(options.rows));
   } catch (const pg::Error&) {
     if (!courtesy.gaveWay()) throw;

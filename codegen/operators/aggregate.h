@@ -8,9 +8,9 @@
 #include <optional>
 #include <vector>
 
+#include "codegen/interfaces/interface.h"
 #include "codegen/links.h"
 #include "codegen/llvm/emitter.h"
-#include "codegen/operators/interface.h"
 #include "ir/function_table.h"
 
 namespace domino::codegen {

@@ -38,8 +38,8 @@ bool ExpressionBinder::isAggregate(const ast::Expr& expression) {
   return call && expression::isAggregate(*parts_, *call);
 }
 
-ir::ExprPtr ExpressionBinder::settle(const ir::ExprPtr& value) {
-  return expression::settle(*parts_, value);
+ir::ExprPtr ExpressionBinder::resolveUnknown(const ir::ExprPtr& value) {
+  return expression::resolveUnknown(*parts_, value);
 }
 
 ir::ExprPtr ExpressionBinder::coerce(const ir::ExprPtr& value, const ir::Type& target,
@@ -96,9 +96,9 @@ ir::ExprPtr ExpressionBinder::selectField(const ir::ExprPtr& composite, const Id
 }
 
 ir::ExprPtr ExpressionBinder::makeRow(const Values& fields, ir::Oid rowType) {
-  Values settled;
-  for (const ir::ExprPtr& field : fields) settled.push_back(settle(field));
-  return expression::makeRow(*parts_, settled, rowType);
+  Values typed;
+  for (const ir::ExprPtr& field : fields) typed.push_back(resolveUnknown(field));
+  return expression::makeRow(*parts_, typed, rowType);
 }
 
 ir::ExprPtr ExpressionBinder::literal(const std::optional<std::string>& text, const ir::Type& type,

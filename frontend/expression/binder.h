@@ -46,7 +46,7 @@ struct ResolvedCall {
 /// One binder serves a whole statement. Everything throws Refusal.
 ///
 /// A string literal or NULL that nothing has given a type yet is a Constant of type `unknown`. None may be
-/// left in a query: pass what is kept through settle(), coerce() or unify().
+/// left in a query: pass what is kept through resolveUnknown(), coerce() or unify().
 class ExpressionBinder {
  public:
   /// The most nodes that an expression may have, when what it uses twice is counted twice.
@@ -61,7 +61,7 @@ class ExpressionBinder {
   bool isAggregate(const ast::Expr& expression);
 
   /// Makes an untyped literal text, and leaves the rest alone.
-  ir::ExprPtr settle(const ir::ExprPtr& value);
+  ir::ExprPtr resolveUnknown(const ir::ExprPtr& value);
   /// To the type and its modifier. `construct` is for the message: "argument of LIMIT must be type bigint".
   ir::ExprPtr coerce(const ir::ExprPtr& value, const ir::Type& target, ir::CastInfo::Context context,
                      std::string_view construct, Span span);

@@ -162,13 +162,13 @@ ExprPtr explicitCast(Context& context, const ExprPtr& value, Oid type, int32_t t
 }
 
 ExprPtr implicitCast(Context& context, const ExprPtr& value, Oid type) {
-  if (type == oid::Any) return settle(context, value);
+  if (type == oid::Any) return resolveUnknown(context, value);
   if (value->type.oid == type) return value;
   if (ExprPtr cast = tryCast(context, value, type, -1, CastContext::Implicit)) return cast;
   refuseCast(context, value, type);
 }
 
-ExprPtr settle(Context& context, const ExprPtr& value) {
+ExprPtr resolveUnknown(Context& context, const ExprPtr& value) {
   return isUntyped(value) ? readLiteral(context, value, oid::Text) : value;
 }
 

@@ -15,7 +15,7 @@ ExprPtr explicitCast(Context& context, const ExprPtr& value, Oid type, int32_t t
 ExprPtr implicitCast(Context& context, const ExprPtr& value, Oid type);
 
 /// Makes an untyped literal text.
-ExprPtr settle(Context& context, const ExprPtr& value);
+ExprPtr resolveUnknown(Context& context, const ExprPtr& value);
 /// `construct` names what demands the type, for the message.
 ExprPtr coerce(Context& context, const ExprPtr& value, Oid type, int32_t typmod, CastContext strength,
                std::string_view construct);

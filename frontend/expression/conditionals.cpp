@@ -50,7 +50,7 @@ ExprPtr extreme(Context& context, const Values& arguments, const std::string& na
 }  // namespace
 
 ExprPtr SyntaxBinder::bindNode(const ast::Case& choice, const ast::Expr&) {
-  const ExprPtr input = choice.input ? settle(context_, bind(*choice.input)) : nullptr;
+  const ExprPtr input = choice.input ? resolveUnknown(context_, bind(*choice.input)) : nullptr;
   Values conditions;
   Values results;
   for (const ast::Case::Branch& branch : choice.branches) {

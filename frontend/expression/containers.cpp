@@ -77,9 +77,9 @@ ExprPtr SyntaxBinder::bindNode(const ast::Row& row, const ast::Expr&) {
     }
     fields.insert(fields.end(), more.begin(), more.end());
   }
-  Values settled;
-  for (const ExprPtr& field : fields) settled.push_back(settle(context_, field));
-  ExprPtr value = makeRow(context_, settled, oid::Record);
+  Values typed;
+  for (const ExprPtr& field : fields) typed.push_back(resolveUnknown(context_, field));
+  ExprPtr value = makeRow(context_, typed, oid::Record);
   // A comparison or a cast may still give the untyped ones their types.
   context_.notes[value].parts = fields;
   return value;
@@ -141,7 +141,7 @@ ExprPtr SyntaxBinder::subscriptJsonb(ExprPtr value, const ast::Subscript& subscr
   for (const ast::Subscript::Index& index : subscript.indexes) {
     if (index.slice) context_.refuse("42804", "jsonb subscript does not support slices");
     const At at(context_, index.upper->span);
-    ExprPtr step = settle(context_, bind(*index.upper));
+    ExprPtr step = resolveUnknown(context_, bind(*index.upper));
     const bool isPosition = canCast(context_.catalog, step->type.oid, oid::Int4);
     if (isPosition == canCast(context_.catalog, step->type.oid, oid::Text)) {
       context_.refuse("42804", fmt::format("subscript type {} is not supported", context_.typeName(step)),

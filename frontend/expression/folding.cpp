@@ -5,6 +5,7 @@
 #include "ir/build.h"
 #include "ir/function_table.h"
 #include "ir/sql.h"
+#include "kernel/endian.h"
 #include "kernel/text/printer.h"
 #include "kernel/wire.h"
 
@@ -56,7 +57,7 @@ std::optional<ir::Constant> compute(Context& context, const ir::Expression& expr
 }
 
 void appendInt32(std::string& wire, size_t value) {
-  for (int shift = 24; shift >= 0; shift -= 8) wire += static_cast<char>(value >> shift);
+  kernel::appendBigEndian(wire, static_cast<uint32_t>(value));
 }
 
 void appendQuoted(std::string& text, const std::string& element) {

@@ -5,7 +5,7 @@
 
 namespace domino::frontend::expression {
 
-/// The value of a Call, if its constant arguments settle it. One that raises an error is left for the rows
+/// The value of a Call, if its constant arguments decide it. One that raises an error is left for the rows
 /// that reach it. The server is asked only if the call is `builtin`: users' code must not run under our role.
 std::optional<ir::Constant> foldCall(Context& context, const ir::Expression& call, bool builtin);
 

@@ -152,7 +152,7 @@ ExprPtr fieldOf(Context& context, const ExprPtr& composite, const ir::Attribute&
 ExprPtr findField(Context& context, const ExprPtr& composite, const std::string& name) {
   if (const Values* fields = fieldsOf(context, composite)) {
     for (size_t i = 0; i < fields->size(); ++i) {
-      if (name == "f" + std::to_string(i + 1)) return settle(context, (*fields)[i]);
+      if (name == "f" + std::to_string(i + 1)) return resolveUnknown(context, (*fields)[i]);
     }
   }
   for (const ir::Attribute& field : context.catalog.typeInfo(composite->type.base).fields) {

@@ -9,7 +9,7 @@
 namespace domino::frontend::expression {
 namespace {
 
-/// One operand that is `decisive` settles the result.
+/// One operand that is `decisive` decides the result.
 ExprPtr connect(const Values& conditions, bool decisive) {
   for (const ExprPtr& condition : conditions) {
     if (ir::booleanValue(*condition) == decisive) return ir::booleanConstant(decisive);

@@ -251,8 +251,8 @@ ExprPtr Builder::build(Sql::KeywordCallContext* node) {
              form != "overlay placing from" && form != "overlay placing from for") {
     refuseSyntax(tree_.span(node), fmt::format("syntax error in the arguments of {}", upperCase(function)),
                  function == "overlay" ? "write OVERLAY(text PLACING text FROM start [FOR count])"
-                                       : "write SUBSTRING(text [FROM start] [FOR count]) or SUBSTRING(text "
-                                         "SIMILAR pattern ESCAPE character)");
+                                       : "write SUBSTRING(text [FROM start] [FOR count]) "
+                                         "or SUBSTRING(text SIMILAR pattern ESCAPE character)");
   }
   return builtIn(node, function, std::move(arguments));
 }

@@ -250,8 +250,8 @@ void refuseDepth(Span span) {
   throw Refusal(Diagnostic{
       .message = fmt::format("the statement is nested too deeply: the limit is {} levels", kDeepestNesting),
       .span = span,
-      .hint = "each operator, join or UNION of a chain is a level: group them in parentheses, or split the "
-              "stream",
+      .hint = "each operator, join or UNION of a chain is a level: "
+              "group them in parentheses, or split the stream",
       .sqlState = "54001"});
 }
 

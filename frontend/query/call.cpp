@@ -4,6 +4,7 @@
 
 #include "frontend/query/keys.h"
 #include "ir/function_table.h"
+#include "ir/lower.h"
 
 namespace domino::frontend::query {
 namespace {
@@ -53,12 +54,8 @@ AggregateKind compiledKind(Context& context, const BoundCall& bound) {
   for (const ExprPtr& argument : bound.call.arguments) {
     types += (types.empty() ? "" : ", ") + context.catalog.displayName(argument->type.oid);
   }
-  refuse(bound.call.span,
-         fmt::format("a stream cannot keep the aggregate {}({}) current", function.name, types),
-         function.name == "json_agg"
-             ? "use jsonb_agg"
-             : "compute it from count, sum, avg, min, max, bool_and, bool_or, stddev, variance, string_agg, "
-               "array_agg or jsonb_agg, or cast its argument to a type that they take");
+  const ir::Unsupported refusal = ir::unsupportedAggregate(function.name, types);
+  refuse(bound.call.span, refusal.what(), refusal.hint);
 }
 
 ExprPtr guarded(const ExprPtr& value, const ExprPtr& filter) {
@@ -80,13 +77,14 @@ BoundCall bindCall(Block& block, const ast::Expr& expression) {
   const ResolvedCall resolved = expressions.resolve(written.name, arguments);
   call.name = resolved.function->name;
   call.signature = resolved.function->arguments;
-  for (const ExprPtr& argument : resolved.arguments) call.arguments.push_back(expressions.settle(argument));
+  for (const ExprPtr& argument : resolved.arguments)
+    call.arguments.push_back(expressions.resolveUnknown(argument));
   if (resolved.function->kind == ir::FunctionInfo::Kind::Aggregate && arguments.empty() && !written.star) {
     fail(state::WrongObjectType, expression.span,
          fmt::format("{}(*) must be used to call a parameterless aggregate function", call.name));
   }
   for (const ast::SortItem& item : written.orderBy) {
-    const ExprPtr key = expressions.settle(block.bind(*item.value, block.clause));
+    const ExprPtr key = expressions.resolveUnknown(block.bind(*item.value, block.clause));
     call.order.push_back({key, item.descending, item.nullsFirst, item.value->span});
   }
   if (call.distinct) sortDistinct(call, arguments);

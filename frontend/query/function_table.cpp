@@ -13,9 +13,8 @@ ir::Unnest::Kind kindOf(const ir::FunctionInfo& function, Span span) {
     if (function.name == "jsonb_array_elements_text") return ir::Unnest::Kind::JsonbElementsText;
   }
   refuse(span, fmt::format("a stream cannot use the set-returning function {}", function.name),
-         "FROM takes unnest of an array, jsonb_array_elements and jsonb_array_elements_text; put other rows "
-         "in a "
-         "table or in VALUES");
+         "FROM takes unnest of an array, jsonb_array_elements and jsonb_array_elements_text; "
+         "put other rows in a table or in VALUES");
 }
 
 /// Nothing if the expression gives one value, and not a set.
@@ -77,7 +76,7 @@ RelationPtr bindFunctionTable(Block& block, const ast::FromItem& item, Range& ra
     relation = ir::makeRelation(ir::Unnest{kind, set->arguments.front(), value, ordinality});
   } else {
     Projection row(context, oneRow());
-    const ExprPtr result = context.expressions.settle(block.bind(call, kFunctionInFrom));
+    const ExprPtr result = context.expressions.resolveUnknown(block.bind(call, kFunctionInFrom));
     value = row.add(result, columnName());
     if (function.ordinality) ordinality = row.add(ir::int8Constant(1), "ordinality");
     relation = row.alone();

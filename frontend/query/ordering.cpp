@@ -57,7 +57,7 @@ void checkDistinct(Block& block, const Ordering& ordering) {
   }
   for (size_t i = 0; i < block.outputs; ++i) {
     Target& target = block.targets[i];
-    target.value = block.context.expressions.settle(target.value);
+    target.value = block.context.expressions.resolveUnknown(target.value);
     requireEquality(block.context, target.value, target.span);
   }
 }
@@ -178,7 +178,7 @@ Rows applyOrdering(Block& block, const Ordering& ordering, bool distinct) {
   Rows rows;
   for (size_t i = 0; i < block.outputs; ++i) {
     const Target& target = block.targets[i];
-    const ColumnId id = list.add(block.context.expressions.settle(target.value), target.name);
+    const ColumnId id = list.add(block.context.expressions.resolveUnknown(target.value), target.name);
     rows.columns.push_back({target.name, id, written[i].value, target.span});
   }
   rows.relation = list.alone();

@@ -115,7 +115,7 @@ size_t findTarget(Block& block, const ast::Expr& item, Clause clause) {
   }
   if (!found) found = targetByValue(block, item, clause);
   ExprPtr& value = block.targets[*found].value;
-  value = block.context.expressions.settle(value);
+  value = block.context.expressions.resolveUnknown(value);
   return *found;
 }
 

@@ -37,11 +37,11 @@ WindowDefinition define(Block& block, const ast::WindowSpec& spec) {
   Context& context = block.context;
   WindowDefinition window = spec.base ? inherit(block, spec) : WindowDefinition{};
   for (const ast::ExprPtr& item : spec.partitionBy) {
-    window.partition.push_back(context.expressions.settle(block.bind(*item, kWindowDefinition)));
+    window.partition.push_back(context.expressions.resolveUnknown(block.bind(*item, kWindowDefinition)));
     requireEquality(context, window.partition.back(), item->span);
   }
   for (const ast::SortItem& item : spec.orderBy) {
-    const ExprPtr key = context.expressions.settle(block.bind(*item.value, kWindowDefinition));
+    const ExprPtr key = context.expressions.resolveUnknown(block.bind(*item.value, kWindowDefinition));
     requireOrder(context, key, item.value->span);
     window.order.push_back({key, item.descending, item.nullsFirst, item.value->span});
   }

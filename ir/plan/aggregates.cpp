@@ -22,7 +22,7 @@ std::vector<ColumnId> withoutRepeats(const std::vector<ColumnId>& ids) {
   return result;
 }
 
-void settleDistinct(AggregateCall& call) {
+void dropNeedlessDistinct(AggregateCall& call) {
   constexpr std::string_view kIgnoreRepeats[] = {"min", "max", "bool_and", "bool_or", "every", "any_value"};
   constexpr std::string_view kShowOrder[] = {"string_agg", "array_agg", "jsonb_agg"};
   if (std::ranges::count(kIgnoreRepeats, call.name)) call.distinct = false;
@@ -114,7 +114,7 @@ Flow lowerAggregate(Builder& builder, const ir::Aggregate& aggregate, Flow input
   std::vector<AggregateCall> calls;
   std::vector<ir::ColumnInfo> results;
   for (const AggregateCall& call : aggregate.calls) {
-    settleDistinct(calls.emplace_back(input.translate(call)));
+    dropNeedlessDistinct(calls.emplace_back(input.translate(call)));
     results.push_back(queryColumns[call.result]);
   }
 

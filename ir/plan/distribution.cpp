@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/one_of.h"
+#include "ir/traits.h"
 #include "ir/walk.h"
 #include "kernel/comparer.h"
 
@@ -81,15 +83,15 @@ class Trace {
   }
 
   /// A Seed has no key, and ledgers and dimensions depend on the order of the rows.
-  bool follow(OperatorId, const auto&, ColumnId) { return false; }
+  bool follow(OperatorId, const ir::OneOf<Seed, Take, Ledger, Lookup, Pad> auto&, ColumnId) { return false; }
 
   const Plan& plan_;
   std::map<OperatorId, ColumnId> columns_;
 };
 
-template <typename... Kinds>
-bool isOneOf(const Operator& op) {
-  return (std::holds_alternative<Kinds>(op.node) || ...);
+bool takesRowsSingly(const Operator& op) {
+  const Traits traits = traitsOf(op);
+  return traits.keeps == Traits::Keeps::Nothing && !traits.dependsOnOrder;
 }
 
 }  // namespace
@@ -97,8 +99,7 @@ bool isOneOf(const Operator& op) {
 std::optional<Distribution> distributionOf(const Plan& plan) {
   if (plan.distributedBy.empty() || plan.hasHistory) return std::nullopt;
   Distribution distribution;
-  if (std::ranges::all_of(plan.operators, isOneOf<Source, Filter, Map, ServerCall, Unnest, Union>))
-    return distribution;
+  if (std::ranges::all_of(plan.operators, takesRowsSingly)) return distribution;
   for (const size_t position : plan.distributedBy) {
     Trace trace(plan);
     if (!trace.follow(plan.sink.input, plan.sink.columns[position])) continue;

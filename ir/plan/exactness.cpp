@@ -4,7 +4,10 @@
 
 #include "ir/function_table.h"
 #include "ir/lower.h"
+#include "ir/one_of.h"
 #include "ir/plan/passes.h"
+#include "ir/walk.h"
+#include "ir/window_functions.h"
 #include "kernel/comparer.h"
 
 namespace domino::delta {
@@ -37,21 +40,13 @@ void requireAggregate(const Plan& plan, const ir::AggregateCall& call) {
     std::string types;
     for (const ColumnId id : call.arguments)
       types += (types.empty() ? "" : ", ") + plan.columns[id].type.name;
-    throw ir::Unsupported(fmt::format("a stream cannot keep {}({}) current", call.name, types),
-                          "collect the values with array_agg, and apply an immutable function to that array");
+    throw ir::unsupportedAggregate(call.name, types);
   }
   using Kind = ir::AggregateFunction::Kind;
   if (function->kind == Kind::Least || function->kind == Kind::Greatest) {
     requireOrder(plan.columns[call.arguments.front()]);
   }
   for (const ir::SortKey& key : call.order) requireOrder(plan.columns[key.column]);
-}
-
-bool isWindowFunction(std::string_view name) {
-  constexpr std::string_view kFunctions[] = {"row_number",  "rank",       "dense_rank", "percent_rank",
-                                             "cume_dist",   "ntile",      "lag",        "lead",
-                                             "first_value", "last_value", "nth_value"};
-  return std::ranges::find(kFunctions, name) != std::end(kFunctions);
 }
 
 void requireKeys(const Plan& plan, const std::vector<ColumnId>& keys, bool byIdentity,
@@ -80,18 +75,35 @@ void requireEquality(const ir::ColumnInfo& column) {
 
 void refuseInexact(const Plan& plan) {
   for (const Operator& op : plan.operators) {
-    if (const auto* aggregate = std::get_if<Aggregate>(&op.node)) {
-      requireKeys(plan, aggregate->keys, aggregate->byIdentity);
-      for (const ir::AggregateCall& call : aggregate->calls) requireAggregate(plan, call);
-    } else if (const auto* top = std::get_if<TopN>(&op.node)) {
-      requireKeys(plan, top->partition, top->byIdentity, top->order);
-    } else if (const auto* window = std::get_if<Window>(&op.node)) {
-      requireKeys(plan, window->partition, window->byIdentity, window->order);
-      for (const ir::WindowCall& call : window->calls) {
-        if (!isWindowFunction(call.call.name)) requireAggregate(plan, call.call);
-      }
-    }
+    std::visit(
+        ir::Overloaded{[&](const Aggregate& aggregate) {
+                         requireKeys(plan, aggregate.keys, aggregate.byIdentity);
+                         for (const ir::AggregateCall& call : aggregate.calls) requireAggregate(plan, call);
+                       },
+                       [&](const TopN& top) { requireKeys(plan, top.partition, top.byIdentity, top.order); },
+                       [&](const Window& window) {
+                         requireKeys(plan, window.partition, window.byIdentity, window.order);
+                         for (const ir::WindowCall& call : window.calls) {
+                           if (!ir::findWindowFunction(call.call.name)) requireAggregate(plan, call.call);
+                         }
+                       },
+                       // A join's keys are checked as they are chosen.
+                       [](const ir::OneOf<Source, Seed, Filter, Map, ServerCall, Union, Join, Unnest, Take,
+                                          Ledger, Lookup, Pad> auto&) {}},
+        op.node);
   }
 }
 
 }  // namespace domino::delta
+
+namespace domino::ir {
+
+Unsupported unsupportedAggregate(const std::string& name, const std::string& types) {
+  return {fmt::format("a stream cannot keep the aggregate {}({}) current", name, types),
+          name == "json_agg"
+              ? "use jsonb_agg"
+              : "compute it from count, sum, avg, min, max, bool_and, bool_or, stddev, variance, "
+                "string_agg, array_agg or jsonb_agg, or cast its argument to a type that they take"};
+}
+
+}  // namespace domino::ir

@@ -1,8 +1,9 @@
 // The stored form of a plan. Types are listed once and named by position; empty members are left out.
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "ir/plan/fields.h"
@@ -19,23 +20,10 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kFormat = 1;
 
-std::string toHex(std::string_view bytes) {
-  std::string hex;
-  for (const char byte : bytes) hex += fmt::format("{:02x}", static_cast<uint8_t>(byte));
-  return hex;
-}
-
-std::string fromHex(std::string_view hex) {
-  std::string bytes;
-  for (size_t i = 0; i < hex.size(); i += 2) {
-    uint8_t byte = 0;
-    const char* pair = hex.data() + i;
-    if (i + 1 == hex.size() || std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) {
-      throw std::invalid_argument("a constant is not hexadecimal");
-    }
-    bytes.push_back(static_cast<char>(byte));
-  }
-  return bytes;
+std::string fromHex(const std::string& hex) {
+  if (hex.size() % 2 != 0 || !std::ranges::all_of(hex, absl::ascii_isxdigit))
+    throw std::invalid_argument("a constant is not hexadecimal");
+  return absl::HexStringToBytes(hex);
 }
 
 struct Writer {
@@ -48,7 +36,7 @@ struct Writer {
       object[name] = kNames<T>[member.index()];
       std::visit([&](const auto& node) { delta::fields(node, *this); }, member);
     } else if constexpr (std::is_same_v<T, std::optional<std::string>>) {
-      if (member) object[name] = toHex(*member);
+      if (member) object[name] = absl::BytesToHexString(*member);
     } else if constexpr (kIsA<T, std::optional> || kIsA<T, std::shared_ptr>) {
       if (member) object[name] = write(*member);
     } else if constexpr (requires { member.empty(); }) {

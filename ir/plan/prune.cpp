@@ -1,3 +1,4 @@
+#include "ir/one_of.h"
 #include "ir/plan/fields.h"
 #include "ir/plan/passes.h"
 #include "ir/walk.h"
@@ -29,47 +30,53 @@ void completeIdentity(Take& take, const Plan& plan, const ColumnSet& needed) {
 bool narrow(Operator& op, const Plan& plan, const ColumnSet& needed) {
   const auto unused = [&](ColumnId id) { return !needed.contains(id); };
   bool useful = true;
-  if (auto* source = std::get_if<Source>(&op.node)) {
-    std::erase_if(source->columns, [&](const ir::TableColumn& column) { return unused(column.id); });
-  } else if (auto* map = std::get_if<Map>(&op.node)) {
-    std::erase_if(map->assignments, [&](const ir::Assignment& each) { return unused(each.column); });
-    useful = !map->assignments.empty();
-  } else if (const auto* call = std::get_if<ServerCall>(&op.node)) {
-    useful = !unused(call->result);
-  } else if (auto* all = std::get_if<Union>(&op.node)) {
-    pruneUnion(*all, op.columns, needed);
-  } else if (auto* aggregate = std::get_if<Aggregate>(&op.node)) {
-    std::erase_if(aggregate->calls, [&](const ir::AggregateCall& each) { return unused(each.result); });
-  } else if (auto* window = std::get_if<Window>(&op.node)) {
-    std::erase_if(window->calls, [&](const ir::WindowCall& each) { return unused(each.call.result); });
-    useful = !window->calls.empty();
-  } else if (auto* unnest = std::get_if<Unnest>(&op.node)) {
-    if (unnest->ordinality && unused(*unnest->ordinality)) unnest->ordinality.reset();
-  } else if (auto* take = std::get_if<Take>(&op.node)) {
-    completeIdentity(*take, plan, needed);
-  }
+  std::visit(
+      ir::Overloaded{
+          [&](Source& source) {
+            std::erase_if(source.columns, [&](const ir::TableColumn& column) { return unused(column.id); });
+          },
+          [&](Map& map) {
+            std::erase_if(map.assignments, [&](const ir::Assignment& each) { return unused(each.column); });
+            useful = !map.assignments.empty();
+          },
+          [&](ServerCall& call) { useful = !unused(call.result); },
+          [&](Union& all) { pruneUnion(all, op.columns, needed); },
+          [&](Aggregate& aggregate) {
+            std::erase_if(aggregate.calls,
+                          [&](const ir::AggregateCall& each) { return unused(each.result); });
+          },
+          [&](Window& window) {
+            std::erase_if(window.calls, [&](const ir::WindowCall& each) { return unused(each.call.result); });
+            useful = !window.calls.empty();
+          },
+          [&](Unnest& unnest) {
+            if (unnest.ordinality && unused(*unnest.ordinality)) unnest.ordinality.reset();
+          },
+          [&](Take& take) { completeIdentity(take, plan, needed); },
+          [](ir::OneOf<Seed, Filter, Join, TopN, Ledger, Lookup, Pad> auto&) {}},
+      op.node);
   std::erase_if(op.columns, unused);
   return useful;
 }
 
-enum class Fate { Dead, Bypassed, Kept };
+enum class Usage { Dead, Bypassed, Kept };
 
-std::vector<Fate> narrowAll(Plan& plan) {
-  std::vector<Fate> fates(plan.operators.size(), Fate::Dead);
+std::vector<Usage> narrowAll(Plan& plan) {
+  std::vector<Usage> usage(plan.operators.size(), Usage::Dead);
   std::vector<ColumnSet> needs(plan.operators.size());
   const auto require = [&](OperatorId input, const ColumnSet& columns) {
-    fates[input] = Fate::Kept;
+    usage[input] = Usage::Kept;
     for (const ColumnId id : plan.operators[input].columns) {
       if (columns.contains(id)) needs[input].insert(id);
     }
   };
   require(plan.sink.input, {plan.sink.columns.begin(), plan.sink.columns.end()});
   for (size_t id = plan.operators.size(); id-- > 0;) {
-    if (fates[id] == Fate::Dead) continue;
+    if (usage[id] == Usage::Dead) continue;
     Operator& op = plan.operators[id];
     ColumnSet wanted = needs[id];
     if (!narrow(op, plan, wanted)) {
-      fates[id] = Fate::Bypassed;
+      usage[id] = Usage::Bypassed;
     } else if (const auto* all = std::get_if<Union>(&op.node)) {
       for (const Union::Branch& branch : all->branches) {
         require(branch.input, {branch.columns.begin(), branch.columns.end()});
@@ -82,16 +89,16 @@ std::vector<Fate> narrowAll(Plan& plan) {
     }
     for (const OperatorId input : inputs(op)) require(input, wanted);
   }
-  return fates;
+  return usage;
 }
 
 }  // namespace
 
 void prune(Plan& plan) {
-  const std::vector<Fate> fates = narrowAll(plan);
+  const std::vector<Usage> usage = narrowAll(plan);
 
   std::vector<Operator> operators;
-  std::vector<OperatorId> operatorIds(fates.size());
+  std::vector<OperatorId> operatorIds(usage.size());
   std::vector<ir::ColumnInfo> columns;
   std::map<ColumnId, ColumnId> columnIds;
   const auto renumber = [&](ColumnId& id) {
@@ -99,10 +106,10 @@ void prune(Plan& plan) {
     if (isNew) columns.push_back(plan.columns[id]);
     id = entry->second;
   };
-  for (size_t id = 0; id < fates.size(); ++id) {
+  for (size_t id = 0; id < usage.size(); ++id) {
     Operator& op = plan.operators[id];
-    if (fates[id] == Fate::Bypassed) operatorIds[id] = operatorIds[inputs(op).front()];
-    if (fates[id] != Fate::Kept) continue;
+    if (usage[id] == Usage::Bypassed) operatorIds[id] = operatorIds[inputs(op).front()];
+    if (usage[id] != Usage::Kept) continue;
     eachId(op.node, [&](Role role, uint32_t& each) {
       if (role == Role::Input) {
         each = operatorIds[each];

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "ir/one_of.h"
 #include "ir/plan/fields.h"
 #include "ir/plan/passes.h"
+#include "ir/traits.h"
 #include "ir/walk.h"
 
 namespace domino::delta {
@@ -66,9 +68,7 @@ class Verifier {
   void checkLedger(const Operator& op) {
     const Node& node = op.node;
     const bool isTake = std::holds_alternative<Take>(node);
-    const bool chains = std::holds_alternative<Filter>(node) || std::holds_alternative<Map>(node) ||
-                        std::holds_alternative<ServerCall>(node) || std::holds_alternative<Unnest>(node) ||
-                        std::holds_alternative<Lookup>(node) || std::holds_alternative<Pad>(node);
+    const bool chains = traitsOf(op).passesTickets;
     const auto* ledger = std::get_if<Ledger>(&node);
     const std::vector<OperatorId> from = inputs(op);
     for (size_t i = 0; i < from.size(); ++i) {
@@ -141,7 +141,9 @@ class Verifier {
     require(std::ranges::none_of(aggregate.calls, &ir::AggregateCall::distinct), "a call is DISTINCT");
   }
 
-  void check(const auto&) const {}
+  /// The checks of columns and ledgers cover these.
+  void check(const ir::OneOf<Source, Seed, ServerCall, TopN, Window, Unnest, Take, Ledger, Pad> auto&) const {
+  }
 
   void checkSink(const Sink& sink) const {
     require(sink.input < plan_.operators.size() && !openTakes_[sink.input],

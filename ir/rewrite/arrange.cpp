@@ -2,6 +2,7 @@
 // that it would have dropped first.
 #include <algorithm>
 
+#include "ir/one_of.h"
 #include "ir/rewrite/join_order.h"
 #include "ir/rewrite/passes.h"
 #include "ir/rewrite/projection.h"
@@ -279,7 +280,8 @@ RelationPtr arrange(Query& query, const RelationPtr& relation, std::vector<ExprP
                           limitRanks(window, filters);
                         },
                         [&](SetOperation& all) { arrangeBranches(query, all, filters); },
-                        [&](Stamp& stamp) { stamp.input = arrange(query, stamp.input); }, [](auto&) {}},
+                        [&](Stamp& stamp) { stamp.input = arrange(query, stamp.input); },
+                        [](OneOf<Scan, Values, Filter, Project, Join, Unnest, Shared> auto&) {}},
              copy.node);
   return filtered(std::make_shared<const Relation>(std::move(copy)), filters);
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/one_of.h"
 #include "ir/rewrite/correlation.h"
 #include "ir/rewrite/projection.h"
 #include "ir/rewrite/properties.h"
@@ -211,7 +212,9 @@ RelationPtr keepApart(const Query& query, const Relation& relation, const Relati
                         [&](Aggregate& node) { regroup(node, node.keys); },
                         [&](TopN& node) { regroup(node, node.partition); },
                         [&](Window& node) { regroup(node, node.partition); },
-                        [](auto&) { throw std::logic_error("this relation cannot keep rows apart"); }},
+                        [](OneOf<Scan, Values, Filter, Join, SetOperation, Unnest, Shared, Stamp> auto&) {
+                          throw std::logic_error("this relation cannot keep rows apart");
+                        }},
              copy.node);
   return std::make_shared<const Relation>(std::move(copy));
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/one_of.h"
 #include "ir/rewrite/correlation.h"
 #include "ir/rewrite/projection.h"
 #include "ir/rewrite/properties.h"
@@ -22,7 +23,10 @@ class Puller {
         Overloaded{[](const Project&) { return true; },
                    [](const Aggregate& node) { return !node.keys.empty() && !node.byIdentity; },
                    [](const TopN& node) { return !node.byIdentity; },
-                   [](const Window& node) { return !node.byIdentity; }, [](const auto&) { return false; }},
+                   [](const Window& node) { return !node.byIdentity; },
+                   [](const OneOf<Scan, Values, Filter, Join, SetOperation, Unnest, Shared, Stamp> auto&) {
+                     return false;
+                   }},
         relation->node);
     if (!passes ||
         !std::ranges::all_of(expressions(*relation), [&](const ExprPtr& each) { return stays(each); }))

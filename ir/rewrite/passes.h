@@ -6,7 +6,7 @@
 namespace domino::ir {
 
 /// Makes the copies of a LIMIT or a window, as of a WITH query that is used twice, agree among rows that tie.
-RelationPtr settleTies(Query& query, const RelationPtr& relation);
+RelationPtr breakTies(Query& query, const RelationPtr& relation);
 
 /// Runs all that follow. The relation has no free columns.
 RelationPtr rewrite(Query& query, const RelationPtr& relation);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/one_of.h"
 #include "ir/rewrite/predicates.h"
 
 namespace domino::ir {
@@ -100,32 +101,32 @@ bool isUnitRow(const Relation& relation) {
 
 std::vector<ColumnSet> uniqueKeys(const Relation& relation, Trust trust) {
   return std::visit(
-      Overloaded{[&](const Scan& scan) {
-                   if (trust == Trust::Operators || scan.primaryKey.empty()) return Keys{};
-                   return Keys{ColumnSet(scan.primaryKey.begin(), scan.primaryKey.end())};
-                 },
-                 [](const Values& values) { return values.rows.size() <= 1 ? Keys(1) : Keys{}; },
-                 [&](const Project& project) { return keysOf(project, trust); },
-                 [&](const Join& join) { return keysOf(join, trust); },
-                 [&](const Aggregate& aggregate) {
-                   if (aggregate.byIdentity && trust == Trust::Operators) return Keys{};
-                   return Keys{ColumnSet(aggregate.keys.begin(), aggregate.keys.end())};
-                 },
-                 [&](const TopN& top) {
-                   Keys keys = uniqueKeys(*top.input, trust);
-                   if (top.limit == 1 && !top.withTies && !top.byIdentity) {
-                     keys.emplace_back(top.partition.begin(), top.partition.end());
-                   }
-                   return keys;
-                 },
-                 [&](const Shared& shared) {
-                   // Following every use of every shared body would take exponential time.
-                   return std::holds_alternative<Aggregate>(shared.body->node)
-                              ? uniqueKeys(*shared.body, trust)
-                              : Keys{};
-                 },
-                 [](const SetOperation&) { return Keys{}; }, [](const Unnest&) { return Keys{}; },
-                 [&](const auto& node) { return uniqueKeys(*node.input, trust); }},
+      Overloaded{
+          [&](const Scan& scan) {
+            if (trust == Trust::Operators || scan.primaryKey.empty()) return Keys{};
+            return Keys{ColumnSet(scan.primaryKey.begin(), scan.primaryKey.end())};
+          },
+          [](const Values& values) { return values.rows.size() <= 1 ? Keys(1) : Keys{}; },
+          [&](const Project& project) { return keysOf(project, trust); },
+          [&](const Join& join) { return keysOf(join, trust); },
+          [&](const Aggregate& aggregate) {
+            if (aggregate.byIdentity && trust == Trust::Operators) return Keys{};
+            return Keys{ColumnSet(aggregate.keys.begin(), aggregate.keys.end())};
+          },
+          [&](const TopN& top) {
+            Keys keys = uniqueKeys(*top.input, trust);
+            if (top.limit == 1 && !top.withTies && !top.byIdentity) {
+              keys.emplace_back(top.partition.begin(), top.partition.end());
+            }
+            return keys;
+          },
+          [&](const Shared& shared) {
+            // Following every use of every shared body would take exponential time.
+            return std::holds_alternative<Aggregate>(shared.body->node) ? uniqueKeys(*shared.body, trust)
+                                                                        : Keys{};
+          },
+          [](const SetOperation&) { return Keys{}; }, [](const Unnest&) { return Keys{}; },
+          [&](const OneOf<Filter, Window, Stamp> auto& node) { return uniqueKeys(*node.input, trust); }},
       relation.node);
 }
 
@@ -145,7 +146,7 @@ double estimateRows(const Relation& relation) {
           [](const Aggregate& groups) {
             return groups.keys.empty() ? 1 : estimateRows(*groups.input) / kRowsPerGroup;
           },
-          [](const auto& node) { return estimateRows(*node.input); }},
+          [](const OneOf<Project, TopN, Window, Stamp> auto& node) { return estimateRows(*node.input); }},
       relation.node);
   return std::max(rows, 1.0);
 }

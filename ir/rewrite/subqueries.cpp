@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/lower.h"
+#include "ir/one_of.h"
 #include "ir/rewrite/correlation.h"
 #include "ir/rewrite/passes.h"
 #include "ir/rewrite/projection.h"
@@ -13,11 +14,14 @@ namespace {
 
 /// Whether it has a row exactly if its input has one.
 bool isEmptyWithItsInput(const Relation& relation) {
-  return std::visit(Overloaded{[](const Project&) { return true; }, [](const Window&) { return true; },
-                               [](const Aggregate& groups) { return !groups.keys.empty(); },
-                               [](const TopN& top) { return top.offset == 0 && top.limit != 0; },
-                               [](const auto&) { return false; }},
-                    relation.node);
+  return std::visit(
+      Overloaded{[](const Project&) { return true; }, [](const Window&) { return true; },
+                 [](const Aggregate& groups) { return !groups.keys.empty(); },
+                 [](const TopN& top) { return top.offset == 0 && top.limit != 0; },
+                 [](const OneOf<Scan, Values, Filter, Join, SetOperation, Unnest, Shared, Stamp> auto&) {
+                   return false;
+                 }},
+      relation.node);
 }
 
 /// Rows that are decorrelated, and gain columns as subqueries are joined to them.

@@ -51,7 +51,7 @@ std::optional<ColumnSet> tiedColumns(const Relation& relation) {
   return window && std::ranges::any_of(window->calls, seesOrderOfPeers) ? keysOf(*window) : std::nullopt;
 }
 
-Unsupported unsettled() {
+Unsupported unbreakable() {
   return {"a stream cannot make two uses of a LIMIT or a window in a subquery agree among rows that tie",
           "order by every column that is used, or compute it in a stream of its own"};
 }
@@ -63,16 +63,16 @@ struct Copies {
   RelationPtr shared;
 };
 
-class Settler {
+class TieBreaker {
  public:
-  Settler(Query& query, const Relation& root)
+  TieBreaker(Query& query, const Relation& root)
       : query_(query), used_(query.output.begin(), query.output.end()) {
     survey(root, false);
   }
 
-  RelationPtr settle(const RelationPtr& relation) {
+  RelationPtr visit(const RelationPtr& relation) {
     const auto below = [&] {
-      return mapNested(relation, [&](const RelationPtr& input) { return settle(input); });
+      return mapNested(relation, [&](const RelationPtr& input) { return visit(input); });
     };
     const auto found = copiesOf_.find(relation.get());
     if (found == copiesOf_.end() || found->second->relations.size() < 2) return below();
@@ -145,9 +145,9 @@ class Settler {
     const auto lacksOrder = [&](const SortKey& key) {
       return !kernel::hasOrderWithDelegate(query_.columns[key.column].type);
     };
-    if (std::erase_if(keys, lacksOrder) > 1) throw unsettled();
+    if (std::erase_if(keys, lacksOrder) > 1) throw unbreakable();
     if (const auto* top = std::get_if<TopN>(&relation.node)) {
-      if (top->withTies) throw unsettled();
+      if (top->withTies) throw unbreakable();
       TopN total = *top;
       total.order.insert(total.order.end(), keys.begin(), keys.end());
       return makeRelation(std::move(total));
@@ -157,7 +157,7 @@ class Settler {
     total.order.insert(total.order.end(), keys.begin(), keys.end());
     std::erase_if(withPeers.calls, seesOrderOfPeers);
     std::erase_if(total.calls, std::not_fn(seesOrderOfPeers));
-    if (std::ranges::any_of(total.calls, needsPeers)) throw unsettled();
+    if (std::ranges::any_of(total.calls, needsPeers)) throw unbreakable();
     if (!withPeers.calls.empty()) total.input = makeRelation(std::move(withPeers));
     return makeRelation(std::move(total));
   }
@@ -170,8 +170,8 @@ class Settler {
 
 }  // namespace
 
-RelationPtr settleTies(Query& query, const RelationPtr& relation) {
-  return Settler(query, *relation).settle(relation);
+RelationPtr breakTies(Query& query, const RelationPtr& relation) {
+  return TieBreaker(query, *relation).visit(relation);
 }
 
 }  // namespace domino::ir

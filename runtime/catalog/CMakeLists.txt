@@ -1,4 +1,4 @@
-domino_library(catalog COLD PUBLIC domino_postgres PRIVATE PkgConfig::XXHASH)
+domino_library(catalog COLD PUBLIC domino_postgres PRIVATE absl::strings PkgConfig::XXHASH)
 
 set(routines
   inspect objections rights facts dependencies generated publish follow poll guard ddl life progress

@@ -78,9 +78,8 @@ void installRoutines(pg::Connection& connection, std::string_view tablesSql) {
 bool isInstalled(pg::Connection& connection) {
   return connection
       .execute(
-          "SELECT EXISTS (SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = "
-          "relnamespace"
-          " WHERE nspname = 'domino_private' AND relname = 'installation')")
+          "SELECT EXISTS (SELECT FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace "
+          "n ON n.oid = relnamespace WHERE nspname = 'domino_private' AND relname = 'installation')")
       .boolean(0, 0);
 }
 

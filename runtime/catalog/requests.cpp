@@ -23,9 +23,8 @@ std::vector<Request> openRequests(pg::Connection& connection) {
 bool beginRequest(pg::Connection& connection, int64_t id) {
   return connection
              .prepared(
-                 "UPDATE domino_private.requests SET state = 'running' WHERE id = $1 AND state IN "
-                 "('pending', "
-                 "'running')",
+                 "UPDATE domino_private.requests SET state = 'running'"
+                 " WHERE id = $1 AND state IN ('pending', 'running')",
                  {id})
              .affectedRows() == 1;
 }
@@ -36,15 +35,15 @@ void markApplied(pg::Connection& connection, int64_t id) {
 
 void addNotice(pg::Connection& connection, int64_t id, const std::string& notice) {
   connection.prepared(
-      "UPDATE domino_private.requests SET notices = notices || $2::text WHERE id = $1 AND $2 <> ALL "
-      "(notices)",
+      "UPDATE domino_private.requests SET notices = notices || $2::text"
+      " WHERE id = $1 AND $2 <> ALL (notices)",
       {id, notice});
 }
 
 void finishRequest(pg::Connection& connection, int64_t id, const std::optional<std::string>& output) {
   connection.prepared(
-      "UPDATE domino_private.requests SET state = 'done', finished = clock_timestamp(), output = $2 WHERE id "
-      "= $1",
+      "UPDATE domino_private.requests SET state = 'done', "
+      "finished = clock_timestamp(), output = $2 WHERE id = $1",
       {id, output});
 }
 
@@ -52,17 +51,14 @@ void failRequest(pg::Connection& connection, int64_t id, const pg::Error& error,
                  const std::optional<std::string>& faults) {
   connection.prepared(
       "UPDATE domino_private.requests SET state = 'failed', finished = clock_timestamp(), sqlstate = $2, "
-      "message = "
-      "$3,"
-      " detail = nullif($4, ''), hint = nullif($5, ''), faults = $6 WHERE id = $1",
+      "message = $3, detail = nullif($4, ''), hint = nullif($5, ''), faults = $6 WHERE id = $1",
       {id, error.sqlState, error.what(), error.detail, error.hint, faults});
 }
 
 void forgetOldRequests(pg::Connection& connection) {
   connection.execute(
-      "DELETE FROM domino_private.requests WHERE state IN ('done', 'failed') AND finished < now() - interval "
-      "'7 "
-      "days'");
+      "DELETE FROM domino_private.requests WHERE state IN ('done', 'failed')"
+      " AND finished < now() - interval '7 days'");
 }
 
 AsCaller::AsCaller(pg::Connection& connection, const Request& request) : connection_(connection) {

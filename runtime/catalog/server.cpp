@@ -52,13 +52,13 @@ std::vector<std::string> warningsAbout(pg::Connection& connection) {
   std::vector<std::string> warnings;
   if (setting(connection, "max_slot_wal_keep_size") == "-1") {
     warnings.emplace_back(
-        "while the service is stopped, its slot keeps all WAL and can fill the server's disk; set "
-        "max_slot_wal_keep_size to bound that");
+        "while the service is stopped, its slot keeps all WAL and can fill the server's disk; "
+        "set max_slot_wal_keep_size to bound that");
   }
   if (setting(connection, "synchronous_standby_names").find('*') != std::string::npos) {
     warnings.emplace_back(
-        "synchronous_standby_names has *, which would make the application's commits wait for Domino; name "
-        "the standbys instead");
+        "synchronous_standby_names has *, which would make the application's commits wait for Domino; "
+        "name the standbys instead");
   }
   if (losesPublishedChanges(connection.serverVersion())) {
     warnings.emplace_back(
@@ -66,10 +66,9 @@ std::vector<std::string> warningsAbout(pg::Connection& connection) {
   }
   if (!connection.execute("SELECT domino_private.has_event_triggers()").boolean(0, 0)) {
     warnings.emplace_back(
-        "this role may not create event triggers, so DDL is noticed up to a second late instead of followed "
-        "or refused: a stream that it breaks is rebuilt or fails, and partitioned tables without a primary "
-        "key "
-        "cannot be streamed; run domino init once as a superuser to lift this");
+        "this role may not create event triggers, so DDL is noticed up to a second late "
+        "instead of followed or refused: a stream that it breaks is rebuilt or fails, and partitioned "
+        "tables without a primary key cannot be streamed; run domino init once as a superuser to lift this");
   }
   return warnings;
 }

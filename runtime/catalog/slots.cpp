@@ -66,6 +66,10 @@ std::optional<pg::Lsn> claimSlot(pg::Connection& connection, const std::string& 
   return pg::parseLsn(found.view(0, 0));
 }
 
+bool hasFailoverSlots(const pg::Connection& connection) {
+  return connection.serverVersion() >= kFirstFailoverVersion;
+}
+
 void requireFreeSlot(pg::Connection& connection, const std::string& slot) {
   const pg::Result room = connection.query(
       "SELECT count(*) FILTER (WHERE slot_name <> $1) < "
@@ -83,7 +87,7 @@ pg::Lsn createSlot(pg::Connection& connection, const std::string& slot) {
   pg::Transaction transaction(connection, "BEGIN; SET LOCAL lock_timeout = 0");
   const pg::Result created = connection.query(
       fmt::format("SELECT lsn FROM pg_catalog.pg_create_logical_replication_slot($1, 'pgoutput'{})",
-                  connection.serverVersion() >= kFirstFailoverVersion ? ", failover => true" : ""),
+                  hasFailoverSlots(connection) ? ", failover => true" : ""),
       {slot});
   transaction.commit();
   return pg::parseLsn(created.view(0, 0));
@@ -117,9 +121,8 @@ bool signalServiceBackends(pg::Connection& connection, const std::string& condit
   return connection
              .execute(
                  "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
-                 " WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1685024105, 2, 2)"
-                 " AND usename = session_user AND datname = current_database() AND pid <> pg_backend_pid() "
-                 "AND " +
+                 " WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1685024105, 2, 2) AND "
+                 "usename = session_user AND datname = current_database() AND pid <> pg_backend_pid() AND " +
                  condition)
              .rows() > 0;
 }

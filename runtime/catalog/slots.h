@@ -23,6 +23,7 @@ int64_t retainedWal(pg::Connection& connection);
 /// reads the slot, so the caller must be the database's one service.
 std::optional<pg::Lsn> claimSlot(pg::Connection& connection, const std::string& slot);
 
+bool hasFailoverSlots(const pg::Connection& connection);
 /// Throws pg::Error, with a hint, unless the slot exists or the server has room for it.
 void requireFreeSlot(pg::Connection& connection, const std::string& slot);
 /// Gives where it starts. It waits for every open transaction that has written.

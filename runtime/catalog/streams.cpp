@@ -1,115 +1,88 @@
 #include "runtime/catalog/streams.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <set>
-
-#include "ir/catalog.h"
-#include "ir/print.h"
-#include "ir/sorted_columns.h"
+#include <absl/strings/str_split.h>
+#include <xxhash.h>
 
 namespace domino::catalog {
-
 namespace {
 
-/// By ir::Mode.
-constexpr std::string_view kModeLetters = "AIUDd";
-/// By State.
-constexpr std::string_view kStateNames[] = {"running", "paused", "failed"};
-
-State parseState(std::string_view name) {
-  return static_cast<State>(std::find(std::begin(kStateNames), std::end(kStateNames), name) - kStateNames);
+std::vector<StreamId> idsOf(const pg::Result& rows) {
+  std::vector<StreamId> ids;
+  for (int row = 0; row < rows.rows(); ++row) ids.push_back(rows.integer(row, 0));
+  return ids;
 }
 
-bool ordersText(const delta::Plan& plan) {
-  return std::ranges::any_of(delta::sortedColumns(plan), [&](ir::ColumnId column) {
-    return !plan.columns[column].type.collation.version.empty();
-  });
-}
-
-std::set<Oid> userTypesOf(const delta::Plan& plan) {
-  std::set<Oid> types;
-  for (const delta::Operator& op : plan.operators) {
-    for (ir::ColumnId column : op.columns) types.insert(plan.columns[column].type.oid);
+/// `clauses` follow the FROM clause.
+std::vector<StreamListing> list(pg::Connection& connection, const std::string& clauses,
+                                const std::vector<pg::Parameter>& parameters) {
+  const pg::Result rows = connection.query(
+      "SELECT id, version = 1, has_history, generation, relation::oid, c.oid::regclass"
+      " FROM domino_private.streams JOIN domino_private.progress p ON stream = id AND source = 0"
+      " LEFT JOIN pg_class c ON c.oid = relation " +
+          clauses,
+      parameters);
+  std::vector<StreamListing> streams;
+  for (int row = 0; row < rows.rows(); ++row) {
+    streams.push_back({rows.integer(row, 0), rows.boolean(row, 1), rows.boolean(row, 2), rows.integer(row, 3),
+                       static_cast<Oid>(rows.integer(row, 4)), rows.text(row, 5)});
   }
-  types.erase(types.begin(), types.lower_bound(ir::kFirstUserOid));
-  return types;
+  return streams;
 }
 
-/// How the ledgers over one table know its rows.
-struct Identity {
-  bool byKey = false;
-  bool byValues = false;
-};
-
-Identity identityOf(pg::Connection& connection, const delta::Plan& plan, Oid table) {
-  Identity identity;
-  for (const delta::Operator& op : plan.operators) {
-    const auto* take = std::get_if<delta::Take>(&op.node);
-    const auto* source = take ? std::get_if<delta::Source>(&plan.operators[take->input].node) : nullptr;
-    if (!source || source->table != table) continue;
-    // An identity of all that is read stays sound whatever becomes of the key.
-    (take->identity.size() < source->columns.size() ? identity.byKey : identity.byValues) = true;
-  }
-  if (identity.byValues) {
-    identity.byValues =
-        connection.query("SELECT domino_private.key_of($1::oid) IS NULL", {table}).boolean(0, 0);
-  }
-  return identity;
-}
-
-std::vector<StreamId> ids(const pg::Result& rows) {
-  std::vector<StreamId> result;
-  for (int row = 0; row < rows.rows(); ++row) result.push_back(rows.integer(row, 0));
-  return result;
+std::optional<StreamListing> findBy(pg::Connection& connection, const std::string& column, int64_t value) {
+  const std::vector<StreamListing> found = list(connection, "WHERE " + column + " = $1", {value});
+  return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
 }  // namespace
 
-bool callsServer(const delta::Plan& plan) {
-  return std::ranges::any_of(plan.operators, [](const delta::Operator& op) {
-    return std::holds_alternative<delta::ServerCall>(op.node);
-  });
-}
-
-std::optional<StreamRecord> readStream(pg::Connection& connection, StreamId id) {
-  // A statement that has waited for a lock sees the other tables as they were before.
-  constexpr const char* kAwait = "SELECT FROM domino_private.progress WHERE stream = $1 FOR SHARE";
-  constexpr const char* kRead =
-      "SELECT c.oid, relation, query::oid, version, on_error = 'skip', plan, revision, planned_revision,"
-      " state, last_error, building, severed, behind, owner <> c.relowner OR old_sink, request,"
-      " generation, epoch, system_id, timeline, lsn, layouts"
-      " FROM domino_private.streams s JOIN domino_private.progress p ON p.stream = s.id"
-      " JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1";
-  const pg::Result found = connection.pipeline({{kAwait, {id}}, {kRead, {id}}}).back();
-  if (found.rows() == 0) return std::nullopt;
+std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) {
+  // Each statement after the one that waits for the lock sees what its holder committed.
+  const std::vector<pg::Result> results = connection.pipeline(
+      {{"SELECT source, generation, epoch, system_id, timeline, lsn, layouts"
+        " FROM domino_private.progress WHERE stream = $1 FOR SHARE",
+        {id}},
+       {"SELECT plan, c.oid, relation, query::oid, version = 1, on_error = 'skip', has_history, revision,"
+        " planned_revision, state, building, behind, owner <> c.relowner OR old_sink, request IS NOT NULL,"
+        " array_to_string(state_ids, ' '), failure, last_error, full_error"
+        " FROM domino_private.streams s JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1",
+        {id}}});
+  const pg::Result& sources = results[0];
+  const pg::Result& found = results[1];
+  if (found.rows() == 0 || sources.rows() == 0) return std::nullopt;
   int column = 0;
   const auto text = [&] { return found.text(0, column++); };
   const auto integer = [&] { return found.integer(0, column++); };
   const auto boolean = [&] { return found.boolean(0, column++); };
-  return StreamRecord{.id = id,
+  const std::string plan = text();
+  StreamRecord record{.id = id,
                       .table = static_cast<Oid>(integer()),
                       .name = text(),
                       .query = static_cast<Oid>(integer()),
-                      .version = static_cast<int>(integer()),
+                      .isDedicated = boolean(),
                       .skipErrors = boolean(),
-                      .plan = text(),
+                      .hasHistory = boolean(),
+                      .planDigest = XXH3_64bits(plan.data(), plan.size()),
                       .revision = static_cast<int>(integer()),
                       .plannedRevision = static_cast<int>(integer()),
                       .state = parseState(text()),
-                      .lastError = text(),
-                      .building = boolean(),
-                      .severed = boolean(),
-                      .behind = boolean(),
+                      .isBuilding = boolean(),
+                      .isBehind = boolean(),
                       .needsNewSink = boolean(),
-                      .request = integer(),
-                      .progress = {.generation = integer(),
-                                   .epoch = integer(),
-                                   .systemId = text(),
-                                   .timeline = static_cast<int>(integer()),
-                                   .lsn = pg::parseLsn(text()),
-                                   .layouts = text()}};
+                      .hasCreator = boolean(),
+                      .generation = sources.integer(0, 1)};
+  for (const std::string& one : std::vector<std::string>(absl::StrSplit(text(), ' ', absl::SkipEmpty())))
+    record.stateIds.push_back(static_cast<delta::StateId>(std::stoul(one)));
+  if (record.state == State::Failed) {
+    record.failure = {parseFailureReason(text()), text()};
+    if (!found.isNull(0, column)) record.failure->withValues = text();
+  }
+  for (int row = 0; row < sources.rows(); ++row) {
+    record.progress[static_cast<SourceId>(sources.integer(row, 0))] = {
+        sources.integer(row, 2), sources.text(row, 3), static_cast<int>(sources.integer(row, 4)),
+        pg::parseLsn(sources.view(row, 5)), sources.text(row, 6)};
+  }
+  return StoredStream{std::move(record), plan};
 }
 
 bool hasStream(pg::Connection& connection, StreamId id) {
@@ -118,80 +91,68 @@ bool hasStream(pg::Connection& connection, StreamId id) {
 }
 
 std::vector<StreamListing> listStreams(pg::Connection& connection) {
-  const pg::Result rows = connection.execute(
-      "SELECT id, version, generation FROM domino_private.streams JOIN domino_private.progress p ON stream = "
-      "id"
-      " ORDER BY id FOR SHARE OF p");
-  std::vector<StreamListing> streams;
-  for (int row = 0; row < rows.rows(); ++row) {
-    streams.push_back({rows.integer(row, 0), static_cast<int>(rows.integer(row, 1)), rows.integer(row, 2)});
-  }
-  return streams;
+  return list(connection, "ORDER BY id FOR SHARE OF p", {});
+}
+
+std::optional<StreamListing> findStream(pg::Connection& connection, StreamId id) {
+  return findBy(connection, "id", id);
+}
+
+std::optional<StreamListing> findStreamByTable(pg::Connection& connection, Oid table) {
+  return findBy(connection, "c.oid", table);
+}
+
+std::optional<StreamListing> findStreamByRequest(pg::Connection& connection, int64_t request) {
+  return findBy(connection, "request", request);
+}
+
+std::vector<StreamId> orphanedStreams(pg::Connection& connection) {
+  return idsOf(connection.prepared(
+      "SELECT id FROM domino_private.streams WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = relation)"));
 }
 
 std::vector<StreamId> readersOf(pg::Connection& connection, StreamId id) {
-  return ids(connection.query(
+  return idsOf(connection.query(
       "SELECT DISTINCT stream FROM domino_private.sources WHERE relation IN ("
       "  SELECT domino_private.tree_of(relation) FROM domino_private.streams WHERE id = $1) ORDER BY 1",
       {id}));
 }
 
-void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan, const Modes& modes,
-               int revision) {
+StreamId nextStreamId(pg::Connection& connection) {
+  return connection.execute("SELECT nextval('domino_private.streams_id_seq')").integer(0, 0);
+}
+
+void adoptQuery(pg::Connection& connection, StreamId id, Oid view, const std::string& streamName) {
+  connection.query("SELECT domino_private.adopt_query($1::oid, $2, $3)", {view, streamName, id});
+}
+
+void addStream(pg::Connection& connection, const NewStream& stream) {
+  connection.query(R"(
+      INSERT INTO domino_private.streams (id, relation, shape, owner, query, definition, dialect, version, on_error,
+                                          plan, has_history, aggregates, types, state, building, request)
+      SELECT $1, oid, domino_private.shape_of(oid), relowner, $3::oid, $4, $5, $6, $7, '', false, $8, '{}',
+        $9::text, $9::text = 'running', $10
+      FROM pg_class WHERE oid = $2)",
+                   {stream.id, stream.table, stream.view, stream.definition, stream.dialect, stream.version,
+                    stream.onError, stream.aggregates,
+                    nameOf(stream.isPaused ? State::Paused : State::Running), stream.request});
+  connection.query("INSERT INTO domino_private.progress (stream, source) VALUES ($1, $2)",
+                   {stream.id, kLocalSource});
   connection.query(
-      "UPDATE domino_private.streams SET plan = $2, has_history = $3, types = $4, planned_revision = $5,"
-      " calls_server = $6, orders_text = $7, old_sink = false WHERE id = $1",
-      {id, ir::toJson(plan), plan.hasHistory, pg::arrayOf(userTypesOf(plan)), revision, callsServer(plan),
-       ordersText(plan)});
-  connection.query("SELECT domino_private.note_dependencies($1)", {id});
-
-  connection.query("DELETE FROM domino_private.sources WHERE stream = $1", {id});
-  for (const auto& [table, mentions] : modes) {
-    std::string letters;
-    for (ir::Mode mode : mentions) letters += kModeLetters[static_cast<size_t>(mode)];
-    const bool retracts = letters.find_first_not_of('I') != std::string::npos;
-    const Identity identity = identityOf(connection, plan, table);
-    connection.query(
-        "INSERT INTO domino_private.sources VALUES ($1, $2::oid, $3, $4,"
-        " CASE WHEN $5 THEN domino_private.key_of($2::oid) END, $6)",
-        {id, table, letters, retracts, identity.byKey, identity.byValues});
-  }
+      "SELECT domino_private.follow_stream_table(s, true) FROM domino_private.streams s WHERE id = $1",
+      {stream.id});
 }
 
-Modes readModes(pg::Connection& connection, StreamId id) {
-  const pg::Result rows =
-      connection.query("SELECT relation::oid, modes FROM domino_private.sources WHERE stream = $1", {id});
-  Modes modes;
-  for (int row = 0; row < rows.rows(); ++row) {
-    for (char letter : rows.view(row, 1)) {
-      modes[static_cast<Oid>(rows.integer(row, 0))].push_back(
-          static_cast<ir::Mode>(kModeLetters.find(letter)));
-    }
-  }
-  return modes;
+void forgetCreator(pg::Connection& connection, StreamId id) {
+  connection.query("UPDATE domino_private.streams SET request = NULL WHERE id = $1", {id});
 }
 
-pg::Connection::Request setState(StreamId id, State state, const std::optional<Failure>& failure) {
-  return {
-      "UPDATE domino_private.streams SET building = false, state = CASE WHEN severed THEN 'failed' ELSE $2 "
-      "END,"
-      " last_error = CASE WHEN severed THEN last_error ELSE $3 END, full_error = CASE WHEN NOT severed THEN "
-      "$4 END WHERE id = $1",
-      {id, kStateNames[static_cast<size_t>(state)], failure ? std::optional(failure->summary) : std::nullopt,
-       failure ? failure->withValues : std::nullopt}};
+void setOnError(pg::Connection& connection, StreamId id, const std::string& onError) {
+  connection.query("UPDATE domino_private.streams SET on_error = $2 WHERE id = $1", {id, onError});
 }
 
-void followMissed(pg::Connection& connection) {
-  connection.prepared("SELECT domino_private.follow_missed()");
-}
-
-pg::Connection::Request advance(const StreamRecord& record, const Progress& next) {
-  const Progress& last = record.progress;
-  return {"SELECT domino_private.advance($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
-          {record.id, last.generation, pg::formatLsn(last.lsn), next.generation, pg::formatLsn(next.lsn),
-           next.epoch, next.systemId, next.timeline,
-           next.layouts == last.layouts ? std::nullopt : std::optional(next.layouts), record.plannedRevision,
-           kStateNames[static_cast<size_t>(record.state)]}};
+void dropStream(pg::Connection& connection, StreamId id, bool keepTable, bool cascade) {
+  connection.query("SELECT domino_private.drop_stream($1, $2, $3)", {id, keepTable, cascade});
 }
 
 }  // namespace domino::catalog

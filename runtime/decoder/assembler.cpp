@@ -108,7 +108,7 @@ void Assembler::takeEvent(const pgoutput::Change& insert) {
   if (insert.newRow.size() < 3) throw ProtocolError("an event with too few columns");
   std::string_view relation = insert.newRow[0].bytes;
   batcher_.closeAll();
-  log_.appendEvent(relation.empty() ? 0 : pgoutput::Cursor(relation).int32(), joinTick(),
+  log_.appendEvent(relation.empty() ? 0 : kernel::WireReader(relation).read<uint32_t>(), joinTick(),
                    {std::string(insert.newRow[1].bytes), std::string(insert.newRow[2].bytes)});
 }
 

@@ -38,14 +38,14 @@ void readInBulk(Session& session, pg::Connection& connection, const std::string&
   bool finished =
       runStatement(session, connection, bulkReadSql(session.options, slot, until, session.readsText),
                    [&](std::string_view row) {
-                     pgoutput::Cursor cursor(row);
+                     kernel::WireReader wire(row);
                      if (isFirst) {
                        isFirst = false;
-                       cursor.bytes(kCopyHeaderSize);
+                       wire.take(kCopyHeaderSize);
                        onSlotFree();
                      }
-                     if (cursor.int16() == kCopyTrailer) return;
-                     std::string_view message = cursor.bytes(cursor.int32());
+                     if (wire.read<uint16_t>() == kCopyTrailer) return;
+                     std::string_view message = wire.take(wire.read<uint32_t>());
                      session.counters.bulkBytes += message.size();
                      assembler.consume(message);
                    });

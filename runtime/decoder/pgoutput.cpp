@@ -8,13 +8,13 @@ namespace {
   throw ProtocolError(std::string(what) + " of unknown kind " + std::to_string(static_cast<uint8_t>(tag)));
 }
 
-std::span<const Value> parseRow(Cursor& cursor, std::vector<Value>& values) {
-  values.resize(cursor.int16());
+std::span<const Value> parseRow(kernel::WireReader& wire, std::vector<Value>& values) {
+  values.resize(wire.read<uint16_t>());
   for (Value& value : values) {
-    char tag = cursor.byte();
+    char tag = wire.byte();
     value.kind = static_cast<Value::Kind>(tag);
     if (value.kind == Value::Kind::Binary || value.kind == Value::Kind::Text) {
-      value.bytes = cursor.bytes(cursor.int32());
+      value.bytes = wire.take(wire.read<uint32_t>());
     } else if (value.kind == Value::Kind::Null || value.kind == Value::Kind::Unchanged) {
       value.bytes = {};
     } else {
@@ -24,76 +24,66 @@ std::span<const Value> parseRow(Cursor& cursor, std::vector<Value>& values) {
   return values;
 }
 
-Begin parseBegin(Cursor& cursor) {
-  Lsn lsn = cursor.int64();
-  auto time = static_cast<int64_t>(cursor.int64());
-  return {{lsn, cursor.int32()}, time};
+Begin parseBegin(kernel::WireReader& wire) {
+  Lsn lsn = wire.read<uint64_t>();
+  auto time = static_cast<int64_t>(wire.read<uint64_t>());
+  return {{lsn, wire.read<uint32_t>()}, time};
 }
 
-Commit parseCommit(Cursor& cursor) {
-  cursor.byte();   // Flags.
-  cursor.int64();  // The LSN that Begin had.
-  return {cursor.int64()};
+Commit parseCommit(kernel::WireReader& wire) {
+  wire.byte();            // Flags.
+  wire.read<uint64_t>();  // The LSN that Begin had.
+  return {wire.read<uint64_t>()};
 }
 
-Relation parseRelation(Cursor& cursor) {
-  Relation relation{.oid = cursor.int32()};
-  cursor.string();  // Schema.
-  cursor.string();  // Name.
-  relation.replicaIdentity = cursor.byte();
-  for (uint16_t left = cursor.int16(); left > 0; --left) {
-    cursor.byte();  // Whether it is part of the key.
-    relation.columns.push_back({std::string(cursor.string()), cursor.int32()});
-    cursor.int32();  // Type modifier.
+Relation parseRelation(kernel::WireReader& wire) {
+  Relation relation{.oid = wire.read<uint32_t>()};
+  wire.string();  // Schema.
+  wire.string();  // Name.
+  relation.replicaIdentity = wire.byte();
+  for (uint16_t left = wire.read<uint16_t>(); left > 0; --left) {
+    wire.byte();  // Whether it is part of the key.
+    relation.columns.push_back({std::string(wire.string()), wire.read<uint32_t>()});
+    wire.read<uint32_t>();  // Type modifier.
   }
   return relation;
 }
 
-Truncate parseTruncate(Cursor& cursor) {
-  uint32_t count = cursor.int32();
-  cursor.byte();  // CASCADE and RESTART IDENTITY.
+Truncate parseTruncate(kernel::WireReader& wire) {
+  uint32_t count = wire.read<uint32_t>();
+  wire.byte();  // CASCADE and RESTART IDENTITY.
   Truncate truncate;
-  for (; count > 0; --count) truncate.relations.push_back(cursor.int32());
+  for (; count > 0; --count) truncate.relations.push_back(wire.read<uint32_t>());
   return truncate;
 }
 
-Emitted parseEmitted(Cursor& cursor) {
-  bool transactional = (cursor.byte() & 1) != 0;
-  cursor.int64();  // Its own LSN.
-  return {transactional, cursor.string(), cursor.bytes(cursor.int32())};
+Emitted parseEmitted(kernel::WireReader& wire) {
+  bool transactional = (wire.byte() & 1) != 0;
+  wire.read<uint64_t>();  // Its own LSN.
+  return {transactional, wire.string(), wire.take(wire.read<uint32_t>())};
 }
 
 }  // namespace
 
-std::string_view Cursor::string() {
-  std::string_view text = bytes(rest_.find('\0'));
-  byte();
-  return text;
-}
-
-void Cursor::endedEarly() {
-  throw ProtocolError("a message that ends early");
-}
-
 Message Parser::parse(std::string_view bytes) {
-  Cursor cursor(bytes);
-  switch (char tag = cursor.byte()) {
+  kernel::WireReader wire(bytes);
+  switch (char tag = wire.byte()) {
     case 'I':
     case 'U':
     case 'D':
-      return parseChange(static_cast<Change::Kind>(tag), cursor);
+      return parseChange(static_cast<Change::Kind>(tag), wire);
     case 'B':
-      return parseBegin(cursor);
+      return parseBegin(wire);
     case 'C':
-      return parseCommit(cursor);
+      return parseCommit(wire);
     case 'Y':
-      return Type{cursor.int32(), cursor.string(), cursor.string()};
+      return Type{wire.read<uint32_t>(), wire.string(), wire.string()};
     case 'R':
-      return parseRelation(cursor);
+      return parseRelation(wire);
     case 'T':
-      return parseTruncate(cursor);
+      return parseTruncate(wire);
     case 'M':
-      return parseEmitted(cursor);
+      return parseEmitted(wire);
     case 'O':
       return Origin{};
     default:
@@ -101,17 +91,17 @@ Message Parser::parse(std::string_view bytes) {
   }
 }
 
-Change Parser::parseChange(Change::Kind kind, Cursor& cursor) {
-  Change change{.kind = kind, .relation = cursor.int32(), .old = Change::Old::None};
-  char tag = cursor.byte();
+Change Parser::parseChange(Change::Kind kind, kernel::WireReader& wire) {
+  Change change{.kind = kind, .relation = wire.read<uint32_t>(), .old = Change::Old::None};
+  char tag = wire.byte();
   if (kind != Change::Kind::Insert && (tag == 'K' || tag == 'O')) {
     change.old = tag == 'K' ? Change::Old::Key : Change::Old::Whole;
-    change.oldRow = parseRow(cursor, oldRow_);
+    change.oldRow = parseRow(wire, oldRow_);
     if (kind == Change::Kind::Delete) return change;
-    tag = cursor.byte();
+    tag = wire.byte();
   }
   if (tag != 'N' || kind == Change::Kind::Delete) unknown("a row", tag);
-  change.newRow = parseRow(cursor, newRow_);
+  change.newRow = parseRow(wire, newRow_);
   return change;
 }
 

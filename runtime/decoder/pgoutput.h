@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "kernel/wire_reader.h"
 #include "runtime/tlog/tick.h"
 
 namespace domino::decoder::pgoutput {
@@ -21,37 +22,6 @@ inline constexpr int64_t kEpochMicros = 946'684'800'000'000;
 
 struct ProtocolError : std::runtime_error {
   explicit ProtocolError(const std::string& what) : runtime_error("logical decoding sent " + what) {}
-};
-
-/// Reads the big-endian fields of a message. Throws ProtocolError at its end.
-class Cursor {
- public:
-  explicit Cursor(std::string_view bytes) : rest_(bytes) {}
-
-  std::string_view bytes(size_t size) {
-    if (size > rest_.size()) endedEarly();
-    std::string_view taken(rest_.data(), size);
-    rest_.remove_prefix(size);
-    return taken;
-  }
-  char byte() { return bytes(1)[0]; }
-  uint16_t int16() { return __builtin_bswap16(raw<uint16_t>()); }
-  uint32_t int32() { return __builtin_bswap32(raw<uint32_t>()); }
-  uint64_t int64() { return __builtin_bswap64(raw<uint64_t>()); }
-  /// Ends at a zero byte.
-  std::string_view string();
-  std::string_view rest() const { return rest_; }
-
- private:
-  template <class T>
-  T raw() {
-    T value;
-    __builtin_memcpy(&value, bytes(sizeof value).data(), sizeof value);
-    return value;
-  }
-  [[noreturn]] static void endedEarly();
-
-  std::string_view rest_;
 };
 
 struct Begin {
@@ -116,11 +86,12 @@ using Message = std::variant<Change, Begin, Commit, Type, Relation, Truncate, Em
 
 class Parser {
  public:
-  /// Safe on any bytes; throws ProtocolError. The result points into them, and lasts until the next call.
+  /// Safe on any bytes; throws std::runtime_error. The result points into them, and lasts until the next
+  /// call.
   Message parse(std::string_view bytes);
 
  private:
-  Change parseChange(Change::Kind kind, Cursor& cursor);
+  Change parseChange(Change::Kind kind, kernel::WireReader& wire);
 
   std::vector<Value> oldRow_;
   std::vector<Value> newRow_;

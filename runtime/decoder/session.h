@@ -7,8 +7,8 @@
 
 #include "runtime/decoder/copy_channel.h"
 #include "runtime/decoder/decoder.h"
-#include "runtime/decoder/periodic.h"
 #include "runtime/decoder/slot.h"
+#include "runtime/system/periodic.h"
 
 namespace domino::decoder {
 

@@ -54,16 +54,16 @@ void Streamer::run() {
 }
 
 void Streamer::take(std::string_view message) {
-  pgoutput::Cursor cursor(message);
-  char tag = cursor.byte();
+  kernel::WireReader wire(message);
+  char tag = wire.byte();
   if (tag == 'w') {
-    cursor.bytes(2 * sizeof(Lsn));
-    serverTime_ = static_cast<int64_t>(cursor.int64());
-    assembler_.consume(cursor.rest());
+    wire.take(2 * sizeof(Lsn));
+    serverTime_ = static_cast<int64_t>(wire.read<uint64_t>());
+    assembler_.consume(wire.rest());
   } else if (tag == 'k') {
-    assembler_.reach(cursor.int64());
-    cursor.int64();  // The server's time.
-    replyRequested_ |= cursor.byte() != 0;
+    assembler_.reach(wire.read<uint64_t>());
+    wire.read<uint64_t>();  // The server's time.
+    replyRequested_ |= wire.byte() != 0;
   } else {
     throw pgoutput::ProtocolError("a replication message of unknown kind");
   }

@@ -8,7 +8,7 @@
 
 #include "runtime/monitor/metrics.h"
 #include "runtime/monitor/sampler.h"
-#include "runtime/stream/logging.h"
+#include "runtime/system/logging.h"
 
 namespace domino::embedded {
 extern const std::string_view pageHtml;

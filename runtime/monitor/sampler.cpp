@@ -1,8 +1,9 @@
 #include "runtime/monitor/sampler.h"
 
 #include "ir/print.h"
+#include "runtime/catalog/reports.h"
 #include "runtime/postgres/endpoint.h"
-#include "runtime/scheduler/alarm.h"
+#include "runtime/system/alarm.h"
 
 namespace domino::monitor {
 namespace {
@@ -12,24 +13,6 @@ using nlohmann::json;
 constexpr auto kInterval = std::chrono::seconds(2);
 constexpr auto kOldestTrusted = std::chrono::seconds(15);
 constexpr size_t kSamplesKept = 150;
-
-/// The page has no authentication, so it shows errors without values. It leaves schema public out of names.
-constexpr const char* kSampleSql = R"(
-  BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
-  SELECT jsonb_build_object(
-    'database', current_database(), 'time', extract(epoch FROM clock_timestamp()),
-    'serving', (SELECT running AND workers IS NOT NULL FROM domino.workers),
-    'streams', (SELECT coalesce(jsonb_agg(to_jsonb(s) || jsonb_build_object(
-                  'name', shown, 'last_error', p.last_error,
-                  'id', p.id, 'revision', p.planned_revision::text, 'lag_seconds', extract(epoch FROM lag),
-                  'step_seconds', extract(epoch FROM time_per_step) * steps) ORDER BY shown), '[]')
-                FROM domino.streams s JOIN domino_private.streams p ON p.relation::text = s.name,
-                  regexp_replace(name, '^public[.]', '') shown),
-    'sources', (SELECT coalesce(jsonb_agg(to_jsonb(v) || jsonb_build_object(
-                  'name', regexp_replace(name, '^public[.]', ''), 'source', regexp_replace(source, '^public[.]', ''))), '[]')
-                FROM domino.stream_sources v),
-    'decoder', (SELECT jsonb_agg(v) FROM domino.decoder v), 'tlog', (SELECT jsonb_agg(v) FROM domino.tlog v),
-    'workers', (SELECT jsonb_agg(v) FROM domino.workers v)))";
 
 }  // namespace
 
@@ -52,12 +35,13 @@ void Sampler::run(const std::stop_token& stop) {
       const std::lock_guard lock(mutex_);
       latest_ = {{"database", latest_.value("database", "")}, {"serving", false}, {"error", error.what()}};
     }
-  } while (scheduler::Alarm().wait(stop, kInterval));
+  } while (Alarm().wait(stop, kInterval));
 }
 
 void Sampler::sample(pg::Connection& connection) {
   const auto ask = [&](const std::string& sql) { return connection.executeWithin(pg::kLongestSilence, sql); };
-  json sample = json::parse(ask(kSampleSql).view(0, 0));
+  ask("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
+  json sample = json::parse(catalog::readOverview(connection));
   std::map<int64_t, Memory> memories;
   for (const json& stream : sample["streams"]) {
     const int64_t id = stream["id"];
@@ -65,9 +49,7 @@ void Sampler::sample(pg::Connection& connection) {
     if (memories_.contains(id)) memory = memories_.at(id);
     const std::string revision = stream["revision"];
     if (memory.revision != revision) {
-      const pg::Result stored =
-          ask("SELECT plan FROM domino_private.streams WHERE id = " + std::to_string(id));
-      memory.plan = ir::print(ir::planFromJson(stored.text(0, 0)));
+      memory.plan = ir::print(ir::planFromJson(catalog::readPlan(connection, id)));
       memory.revision = revision;
     }
     memory.history.push_back(json::array({sample["time"], stream["lag_seconds"], stream["rows_in"]}));

@@ -189,10 +189,10 @@ std::string LiveCatalog::writeModifier(ir::Oid type, int32_t typmod) {
 
 kernel::Settings readSettings(Connection& connection) {
   const Result result = connection.prepared(
-      "SELECT name, pg_catalog.current_setting(name) FROM pg_catalog.unnest(ARRAY['TimeZone', 'DateStyle', "
-      "'IntervalStyle', 'timezone_abbreviations', 'extra_float_digits', 'bytea_output', 'lc_monetary', "
-      "'lc_numeric', 'lc_time', 'default_text_search_config', 'xmlbinary', 'xmloption', 'array_nulls']) "
-      "name");
+      "SELECT name, pg_catalog.current_setting(name)"
+      " FROM pg_catalog.unnest(ARRAY['TimeZone', 'DateStyle', 'IntervalStyle', "
+      "'timezone_abbreviations', 'extra_float_digits', 'bytea_output', 'lc_monetary', 'lc_numeric', "
+      "'lc_time', 'default_text_search_config', 'xmlbinary', 'xmloption', 'array_nulls']) name");
   kernel::Settings settings{.serverVersion = connection.serverVersion()};
   for (int row = 0; row < result.rows(); ++row) settings.values[result.text(row, 0)] = result.text(row, 1);
   return settings;

@@ -1,1 +1,1 @@
-domino_library(scheduler COLD PUBLIC domino_statements PRIVATE absl::cleanup nlohmann_json::nlohmann_json)
+domino_library(scheduler COLD PUBLIC domino_catalog PRIVATE absl::cleanup)

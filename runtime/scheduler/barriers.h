@@ -10,8 +10,8 @@
 #include <optional>
 #include <string_view>
 
-#include "runtime/catalog/streams.h"
-#include "runtime/scheduler/alarm.h"
+#include "runtime/catalog/record.h"
+#include "runtime/system/alarm.h"
 
 namespace domino::scheduler {
 

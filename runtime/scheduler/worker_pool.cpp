@@ -96,10 +96,10 @@ void WorkerPool::Task::wake(bool isUrgent) {
     woken_ = true;
     isUrgent_ |= isUrgent;
   }
-  if (state_ != State::Idle && !(state_ == State::Resting && isUrgent)) return;
+  if (state_ != State::Idle && !(isUrgent && (state_ == State::Resting || state_ == State::Queued))) return;
+  if (state_ == State::Queued) std::erase(pool_.queue_, this);
   if (state_ == State::Resting) pool_.alarms_.erase(alarm_);
-  if (isUrgent) restsUntil_ = {};
-  pool_.enqueueWhenRested(*this);
+  isUrgent ? pool_.enqueueFirst(*this) : pool_.enqueueWhenRested(*this);
   pool_.summon();
 }
 
@@ -115,6 +115,11 @@ void WorkerPool::Task::close() {
 void WorkerPool::enqueue(Task& task) {
   task.state_ = Task::State::Queued;
   queue_.push_back(&task);
+}
+
+void WorkerPool::enqueueFirst(Task& task) {
+  task.state_ = Task::State::Queued;
+  queue_.push_front(&task);
 }
 
 void WorkerPool::enqueueWhenRested(Task& task) {
@@ -155,9 +160,11 @@ WorkerPool::Task* WorkerPool::take(std::unique_lock<std::mutex>& lock) {
 
 void WorkerPool::putBack(Task& task, const Next& next) {
   task.state_ = Task::State::Idle;
-  task.restsUntil_ = task.isUrgent_ ? Clock::time_point() : Clock::now() + next.rest;
+  task.restsUntil_ = Clock::now() + next.rest;
   if (task.closing_) {
     stepped_.notify_all();
+  } else if (task.isUrgent_) {
+    enqueueFirst(task);
   } else if (task.woken_ || next.again) {
     enqueueWhenRested(task);
   }

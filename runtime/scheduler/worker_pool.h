@@ -11,6 +11,8 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/scheduler/next.h"
+
 namespace domino::scheduler {
 
 /// At most `size` steps run at once. A step that has run for long no longer counts, so that a rebuild, or a
@@ -37,11 +39,6 @@ class WorkerPool {
   /// Someone waits for the tasks: no rest holds them back now, or for a moment to come.
   void hurry();
 
-  struct Next {
-    bool again = false;      ///< Without being woken.
-    Clock::duration rest{};  ///< Before the next step, unless that is urgent.
-  };
-
   class Task {
    public:
     /// `step` must not throw.
@@ -51,7 +48,7 @@ class WorkerPool {
 
     /// No step runs before this, and one follows it.
     void start();
-    /// Asks for a step that begins after this call.
+    /// Asks for a step that begins after this call. An urgent one ends any rest, and goes before the others.
     void wake(bool isUrgent);
     /// Waits for the running step. No other follows.
     void close();
@@ -74,6 +71,7 @@ class WorkerPool {
   void work();
   Task* take(std::unique_lock<std::mutex>& lock);
   void enqueue(Task& task);
+  void enqueueFirst(Task& task);
   void enqueueWhenRested(Task& task);
   void putBack(Task& task, const Next& next);
   void summon();

@@ -1,8 +1,8 @@
 // The objects in the server through which a stream's table is written and its expressions are evaluated.
 //
-// Types, views and plain functions go in schema domino_queries, where the stream's owner needs USAGE.
-// Functions that run as the owner go in domino_private, where it must have none. All are named "<stream
-// id>$...". Each call here needs an open transaction, with search_path set to pg_catalog.
+// Types, views and plain functions go in catalog::kSharedSchema. Functions that run as the stream's owner go
+// in catalog::kPrivateSchema. All are named "<stream id>$...". Each call here needs an open transaction, with
+// search_path set to pg_catalog.
 #pragma once
 
 #include <cstdint>

@@ -115,8 +115,8 @@ class Installer {
   void createViewsAndIndex() {
     const std::string name = connection_.query("SELECT $1::oid::regclass", {table_}).text(0, 0);
     const pg::Result names = connection_.query(
-        "SELECT attname FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY "
-        "attnum",
+        "SELECT attname FROM pg_attribute WHERE attrelid = $1"
+        " AND attnum > 0 AND NOT attisdropped ORDER BY attnum",
         {table_});
     if (static_cast<size_t>(names.rows()) < all_.size()) {
       throw std::runtime_error("table " + name + " does not have the columns of its query");
@@ -167,12 +167,11 @@ class Installer {
         "BEGIN DELETE FROM {} t USING {} r (part, place) WHERE t.place = r.place AND t.part = r.part; {} END",
         layout_.placesView(), kFirstTwo, kRestorePath);
     connection_.execute(fmt::format(
-        "CREATE FUNCTION {write}({sent}[], bigint[], {sent}[], {sent}[], boolean, boolean) RETURNS void"
-        "  LANGUAGE plpgsql {owner} {index} AS {writeBody};"
-        "CREATE OR REPLACE FUNCTION {remove}(oid[], tid[]) RETURNS void LANGUAGE plpgsql {owner} {index} AS "
-        "{removeBody};"
-        "CREATE OR REPLACE FUNCTION {read}() RETURNS TABLE (part oid, place tid, image {row})"
-        "  LANGUAGE sql {owner} AS {readBody}",
+        "CREATE FUNCTION {write}({sent}[], bigint[], {sent}[], {sent}[], boolean, boolean)"
+        " RETURNS void  LANGUAGE plpgsql {owner} {index} AS {writeBody};"
+        "CREATE OR REPLACE FUNCTION {remove}(oid[], tid[]) RETURNS void"
+        " LANGUAGE plpgsql {owner} {index} AS {removeBody};CREATE OR REPLACE FUNCTION {read}()"
+        " RETURNS TABLE (part oid, place tid, image {row})  LANGUAGE sql {owner} AS {readBody}",
         fmt::arg("write", layout_.writeFunction()), fmt::arg("remove", layout_.removeFunction()),
         fmt::arg("read", layout_.readFunction()), fmt::arg("row", layout_.rowType()),
         fmt::arg("sent", inbound_->type()), fmt::arg("owner", kAsOwner), fmt::arg("index", kByIndex),

@@ -1,6 +1,7 @@
 #include "runtime/sink/objects.h"
 
 #include <fmt/core.h>
+#include "runtime/catalog/schemas.h"
 
 namespace domino::sink {
 
@@ -9,11 +10,11 @@ std::string objectName(StreamId stream, std::string_view name) {
 }
 
 std::string sharedName(StreamId stream, std::string_view name) {
-  return "domino_queries." + pg::quoteIdentifier(objectName(stream, name));
+  return fmt::format("{}.{}", catalog::kSharedSchema, pg::quoteIdentifier(objectName(stream, name)));
 }
 
 std::string privateName(StreamId stream, std::string_view name) {
-  return "domino_private." + pg::quoteIdentifier(objectName(stream, name));
+  return fmt::format("{}.{}", catalog::kPrivateSchema, pg::quoteIdentifier(objectName(stream, name)));
 }
 
 std::string fingerprint(std::string_view definition) {
@@ -23,25 +24,26 @@ std::string fingerprint(std::string_view definition) {
 }
 
 void takeBackDefaultPrivileges(pg::Connection& connection, StreamId stream) {
-  const pg::Result commands = connection.query(R"(
+  const pg::Result commands = connection.query(
+      R"(
       WITH objects(name, acl, owner, unwanted) AS (
         SELECT 'TABLE ' || oid::regclass, relacl, relowner, 'TRUNCATE REFERENCES TRIGGER MAINTAIN' FROM pg_class
-        WHERE relname >= $1::name AND relname < $2::name AND relnamespace = to_regnamespace('domino_queries')
+        WHERE relname >= $1::name AND relname < $2::name AND relnamespace = to_regnamespace($3)
         UNION ALL
         SELECT 'FUNCTION ' || oid::regprocedure, coalesce(proacl, acldefault('f', proowner)), proowner, 'EXECUTE' FROM pg_proc
-        WHERE proname >= $1::name AND proname < $2::name AND pronamespace = to_regnamespace('domino_private'))
+        WHERE proname >= $1::name AND proname < $2::name AND pronamespace = to_regnamespace($4))
       SELECT string_agg(format('REVOKE %s ON %s FROM %s CASCADE', privilege_type, name,
                                CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END), ';')
       FROM objects, aclexplode(acl) WHERE grantee <> owner AND strpos(unwanted, privilege_type) > 0)",
-                                               {objectName(stream, ""), objectName(stream, "~")});
+      {objectName(stream, ""), objectName(stream, "~"), catalog::kSharedSchema, catalog::kPrivateSchema});
   if (!commands.isNull(0, 0)) connection.execute(commands.text(0, 0));
 }
 
 void giveToOwner(pg::Connection& connection, kernel::Oid table, const std::vector<std::string>& functions) {
   const pg::Result owner = connection.query(
-      "SELECT relowner::regrole, has_schema_privilege(relowner, 'domino_private', 'CREATE')"
+      "SELECT relowner::regrole, has_schema_privilege(relowner, $2, 'CREATE')"
       "  OR (SELECT rolsuper FROM pg_roles WHERE rolname = current_user) FROM pg_class WHERE oid = $1",
-      {table});
+      {table, catalog::kPrivateSchema});
   const std::string role = owner.text(0, 0);
   std::string sql;
   for (const std::string& function : functions) {
@@ -51,9 +53,9 @@ void giveToOwner(pg::Connection& connection, kernel::Oid table, const std::vecto
     // Only a superuser can give a function to a role that could not have created it. Concurrent grants on one
     // schema fail instead of waiting, hence the lock.
     sql = fmt::format(
-        "SELECT pg_advisory_xact_lock('pg_namespace'::regclass::int, 'domino_private'::regnamespace::int);"
-        "GRANT CREATE ON SCHEMA domino_private TO {0}; {1} REVOKE CREATE ON SCHEMA domino_private FROM {0}",
-        role, sql);
+        "SELECT pg_advisory_xact_lock('pg_namespace'::regclass::int, '{2}'::regnamespace::int);"
+        "GRANT CREATE ON SCHEMA {2} TO {0}; {1} REVOKE CREATE ON SCHEMA {2} FROM {0}",
+        role, sql, catalog::kPrivateSchema);
   }
   connection.execute(sql);
 }
@@ -92,10 +94,11 @@ void dropObjects(pg::Connection& connection, StreamId stream, const std::vector<
         SELECT 3, 'TYPE', typname, typnamespace, oid::regtype::text FROM pg_type WHERE typtype IN ('d', 'r')
       ) objects (turn, kind, name, schema, object)
       WHERE name >= $1::name AND name < $2::name AND name ~ $3
-        AND schema IN (to_regnamespace('domino_queries'), to_regnamespace('domino_private'))
+        AND schema IN (to_regnamespace($4), to_regnamespace($5))
       GROUP BY turn, kind ORDER BY turn)",
                                                {objectName(stream, ""), objectName(stream, "~"),
-                                                fmt::format("^{}[$]({})", stream, join(prefixes, "|"))});
+                                                fmt::format("^{}[$]({})", stream, join(prefixes, "|")),
+                                                catalog::kSharedSchema, catalog::kPrivateSchema});
   for (int i = 0; i < commands.rows(); ++i) connection.execute(commands.text(i, 0));
 }
 

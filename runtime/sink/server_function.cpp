@@ -19,10 +19,9 @@ constexpr std::string_view kNamePrefix = "call";
 
 /// Errors that the same row need not raise again, and that therefore cannot be the row's.
 constexpr std::string_view kNotTheRows =
-    "connection_exception OR transaction_rollback OR insufficient_resources OR operator_intervention OR "
-    "system_error"
-    " OR lock_not_available OR insufficient_privilege OR undefined_function OR data_corrupted OR "
-    "index_corrupted";
+    "connection_exception OR transaction_rollback OR insufficient_resources"
+    " OR operator_intervention OR system_error OR lock_not_available"
+    " OR insufficient_privilege OR undefined_function OR data_corrupted OR index_corrupted";
 
 struct Definition {
   Definition(const delta::Plan& plan, const delta::ServerCall& call)

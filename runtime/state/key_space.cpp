@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "kernel/batch.h"
+#include "kernel/endian.h"
 #include "runtime/state/database.h"
 
 namespace domino::state {
 namespace {
 
+using kernel::appendBigEndian;
 using kernel::kBatchBytes;
 
 constexpr std::string_view kStores = "s";
@@ -17,10 +19,6 @@ std::string storePrefix(std::string_view id) {
   std::string prefix(kStores);
   prefix.push_back(static_cast<char>(id.size()));
   return prefix.append(id);
-}
-
-void appendBigEndian(std::string& key, uint32_t number) {
-  for (int shift = 24; shift >= 0; shift -= 8) key.push_back(static_cast<char>(number >> shift));
 }
 
 /// Reads the cells' keys under a prefix, and gives the cells whose keys are not there.
@@ -107,7 +105,7 @@ void KeySpace::drop(Disk& disk, std::string_view id) {
 
 std::string KeySpace::prefixOf(Area area, TableId table) const {
   std::string prefix = prefixOf(area);
-  appendBigEndian(prefix, table.operatorId);
+  appendBigEndian(prefix, table.stateId);
   appendBigEndian(prefix, table.index);
   prefix.push_back(static_cast<char>(table.kind));
   return prefix;
@@ -151,11 +149,11 @@ uint64_t KeySpace::approximateBytes() {
   return disk_.approximateBytes(prefix_);
 }
 
-uint64_t KeySpace::approximateBytes(uint32_t operatorId) {
+uint64_t KeySpace::approximateBytes(uint32_t stateId) {
   uint64_t bytes = 0;
   for (const Area area : {Area::Main, Area::Pending}) {
     std::string prefix = prefixOf(area);
-    appendBigEndian(prefix, operatorId);
+    appendBigEndian(prefix, stateId);
     bytes += disk_.approximateBytes(prefix);
   }
   return bytes;

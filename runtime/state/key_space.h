@@ -4,7 +4,7 @@
 //   'c'            the checkpoint: a byte that is 1 while pending keys are being adopted, and the metadata
 //   'm' table key  a value as of the checkpoint
 //   'p' table key  a value written since, which is empty if the key was removed
-// A table is its operator and its index, as big-endian uint32, and the byte of its kind. The high half of the
+// A table is its state id and its index, as big-endian uint32, and the byte of its kind. The high half of the
 // index is the lane.
 // A store without a checkpoint is void after a crash, so it writes to 'm' at once.
 #pragma once
@@ -43,7 +43,7 @@ class KeySpace {
   std::vector<std::string> keys(TableId table, std::string_view prefix, std::string_view from);
 
   uint64_t approximateBytes();
-  uint64_t approximateBytes(uint32_t operatorId);
+  uint64_t approximateBytes(uint32_t stateId);
   uint64_t approximateBytes(TableId table);
 
  private:

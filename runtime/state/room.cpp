@@ -54,8 +54,8 @@ void Footprint::checkRunaway() const {
   const bool isLarge = bytes >= std::min(room_.space().capacity / kRunawayShare, kGigabyte);
   if (!storedBytes_ || !isLarge || bytes / kRunawayGrowth <= input_) return;
   throw Runaway(
-      fmt::format("the stream fills the disk: it wrote {} for {} of input, and has not finished; look for a "
-                  "join that multiplies rows, or give the data directory more room",
+      fmt::format("the stream fills the disk: it wrote {} for {} of input, and has not finished; "
+                  "look for a join that multiplies rows, or give the data directory more room",
                   formatBytes(bytes), formatBytes(input_)));
 }
 

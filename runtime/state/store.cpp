@@ -58,13 +58,13 @@ Table& Store::tableAt(TableId id) {
   return tables_.try_emplace(id, *space_, id, cachedBytes_).first->second;
 }
 
-Table& Store::table(uint32_t operatorId, uint32_t index) {
-  return tableAt({operatorId, index, TableId::Kind::Plain});
+Table& Store::table(uint32_t stateId, uint32_t index) {
+  return tableAt({stateId, index, TableId::Kind::Plain});
 }
 
-Multiset& Store::multiset(uint32_t operatorId, uint32_t index, Multiset::Order order) {
-  const TableId id{operatorId, index, TableId::Kind::Roots};
-  Table& nodes = tableAt({operatorId, index, TableId::Kind::Nodes});
+Multiset& Store::multiset(uint32_t stateId, uint32_t index, Multiset::Order order) {
+  const TableId id{stateId, index, TableId::Kind::Roots};
+  Table& nodes = tableAt({stateId, index, TableId::Kind::Nodes});
   Multiset& set = multisets_.try_emplace(id, tableAt(id), nodes).first->second;
   set.order_ = std::move(order);
   return set;
@@ -130,14 +130,14 @@ uint64_t Store::approximateBytes() const {
   return std::max<uint64_t>(cachedBytes(), space_->approximateBytes());
 }
 
-uint64_t Store::approximateBytes(uint32_t operatorId) const {
+uint64_t Store::approximateBytes(uint32_t stateId) const {
   uint64_t cached = 0;
   for (const Store* lane : lanes_) {
     for (const auto& [id, table] : lane->tables_) {
-      if (id.operatorId == operatorId) cached += table.cachedBytes();
+      if (id.stateId == stateId) cached += table.cachedBytes();
     }
   }
-  return std::max(cached, space_->approximateBytes(operatorId));
+  return std::max(cached, space_->approximateBytes(stateId));
 }
 
 }  // namespace domino::state

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "runtime/state/database.h"
-#include "runtime/state/multiset.h"
+#include "runtime/state/multiset/multiset.h"
 #include "runtime/state/table.h"
 
 namespace domino::state {
@@ -34,9 +34,9 @@ class Store {
   Store& lane(uint32_t number);
 
   /// Both live as long as the store. Tables and multisets are numbered apart.
-  Table& table(uint32_t operatorId, uint32_t index = 0);
+  Table& table(uint32_t stateId, uint32_t index = 0);
   /// Each call sets the order, which must be the same as ever for the rows that are stored.
-  Multiset& multiset(uint32_t operatorId, uint32_t index = 0, Multiset::Order order = {});
+  Multiset& multiset(uint32_t stateId, uint32_t index = 0, Multiset::Order order = {});
 
   /// Reports the cache's size to the budget, and tells whether it should shrink. It costs a few loads.
   /// Other threads change the answer, so whoever holds cells writes:
@@ -57,7 +57,7 @@ class Store {
   size_t cachedBytes() const;
   /// The size of the whole store, or of one operator's tables and multisets, roughly.
   uint64_t approximateBytes() const;
-  uint64_t approximateBytes(uint32_t operatorId) const;
+  uint64_t approximateBytes(uint32_t stateId) const;
 
  private:
   Store(Store& whole, uint32_t lane);

@@ -23,7 +23,7 @@ class Writer;
 /// Names a table within its store.
 struct TableId {
   enum class Kind : uint8_t { Plain, Roots, Nodes };
-  uint32_t operatorId;
+  uint32_t stateId;
   uint32_t index;
   Kind kind;
 

@@ -1,4 +1,2 @@
-domino_library(stream COLD
-  PUBLIC domino_driver domino_frontend domino_catalog domino_sink domino_decoder
-  PRIVATE absl::strings spdlog::spdlog PkgConfig::XXHASH)
-add_subdirectory(statements)
+domino_library(stream COLD RECURSE
+  PUBLIC domino_feed domino_step domino_scheduler domino_frontend PRIVATE nlohmann_json::nlohmann_json)

@@ -1,31 +1,56 @@
 #include "runtime/stream/checkpoint.h"
 
-#include <fmt/core.h>
-
+#include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "runtime/stream/small_file.h"
+#include "runtime/system/versioned_file.h"
 
 namespace domino::stream {
 
-namespace {
-constexpr int kVersion = 2;
-}  // namespace
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint::Source, epoch, log, position, tablePosition, layouts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, sources, planDigest, revision, lanes, parts, sinkFingerprint)
 
-std::string formatCheckpoint(const Checkpoint& c) {
-  return withVersion(kVersion, fmt::format("{} {} {} {} {} {} {} {}", c.epoch, c.log, c.planDigest,
-                                           c.revision, c.position, c.sinkPosition, c.layouts, c.lanes));
+namespace {
+
+constexpr int kVersion = 3;
+
+/// It has one source, and its fields are parted by spaces.
+std::optional<Checkpoint> parseVersion2(const std::string& text) {
+  std::istringstream fields(text);
+  Checkpoint checkpoint;
+  Checkpoint::Source& source = checkpoint.sources[catalog::kLocalSource];
+  fields >> source.epoch >> source.log >> checkpoint.planDigest >> checkpoint.revision >> source.position >>
+      source.tablePosition;
+  // The layouts are empty if the plan reads no table.
+  std::getline(fields.ignore(), source.layouts, ' ') >> checkpoint.lanes;
+  return fields ? std::optional(checkpoint) : std::nullopt;
 }
 
-std::optional<Checkpoint> parseCheckpoint(const std::optional<std::string>& stored) {
+}  // namespace
+
+catalog::Position Checkpoint::position() const {
+  catalog::Position position;
+  for (const auto& [id, source] : sources) position[id] = source.position;
+  return position;
+}
+
+catalog::Position Checkpoint::tablePosition() const {
+  catalog::Position position;
+  for (const auto& [id, source] : sources) position[id] = source.tablePosition;
+  return position;
+}
+
+std::string formatCheckpoint(const Checkpoint& checkpoint) {
+  return withVersion(kVersion, nlohmann::json(checkpoint).dump());
+}
+
+std::optional<Checkpoint> parseCheckpoint(const std::optional<std::string>& stored) try {
   const auto text = stored ? afterVersion(kVersion, *stored, "the stream's state") : std::nullopt;
   if (!text) return std::nullopt;
-  std::istringstream fields(*text);
-  Checkpoint c;
-  fields >> c.epoch >> c.log >> c.planDigest >> c.revision >> c.position >> c.sinkPosition;
-  // A plan without a Source has no layouts, so that two spaces meet.
-  std::getline(fields.ignore(), c.layouts, ' ') >> c.lanes;
-  return fields ? std::optional(c) : std::nullopt;
+  if (*stored == withVersion(2, *text)) return parseVersion2(*text);
+  return nlohmann::json::parse(*text).get<Checkpoint>();
+} catch (const nlohmann::json::exception&) {
+  return std::nullopt;
 }
 
 }  // namespace domino::stream

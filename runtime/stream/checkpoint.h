@@ -4,21 +4,35 @@
 #include <optional>
 #include <string>
 
-#include "runtime/postgres/lsn.h"
+#include "runtime/catalog/record.h"
 
 namespace domino::stream {
 
 struct Checkpoint {
-  int64_t epoch = 0;
-  int64_t log = 0;
+  struct Source {
+    // As in feed::Lineage.
+    int64_t epoch = 0;
+    int64_t log = 0;
+    /// The state reflects all changes before it.
+    pg::Lsn position = 0;
+    /// The table's position, which was flushed. The changes from there to `position` had no output.
+    pg::Lsn tablePosition = 0;
+    std::string layouts;
+
+    bool operator==(const Source&) const = default;
+  };
+  std::map<catalog::SourceId, Source> sources;
   uint64_t planDigest = 0;
   int revision = 0;
-  /// The state reflects all changes before it.
-  pg::Lsn position = 0;
-  /// The table's position, which was flushed. The changes from there to `position` had no output.
-  pg::Lsn sinkPosition = 0;
-  std::string layouts;
   uint32_t lanes = 1;
+  /// What each part of the state holds, by delta::stateFingerprints(). Version 2 has none.
+  std::map<delta::StateId, uint64_t> parts;
+  uint64_t sinkFingerprint = 0;
+
+  catalog::Position position() const;
+  catalog::Position tablePosition() const;
+
+  bool operator==(const Checkpoint&) const = default;
 };
 
 std::string formatCheckpoint(const Checkpoint& checkpoint);

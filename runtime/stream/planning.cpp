@@ -6,48 +6,52 @@
 #include "ir/sorted_columns.h"
 #include "ir/stored_xml.h"
 #include "kernel/comparer.h"
+#include "runtime/catalog/plans.h"
 #include "runtime/catalog/requests.h"
+#include "runtime/catalog/sources.h"
 #include "runtime/postgres/live_catalog.h"
+#include "runtime/server/errors.h"
+#include "runtime/server/service_connection.h"
 #include "runtime/sink/install.h"
-#include "runtime/stream/logging.h"
-#include "runtime/stream/signals.h"
+#include "runtime/system/logging.h"
 
 namespace domino::stream {
 
 namespace {
 
-Planned planView(pg::Connection& connection, const Job& job) {
-  const auto& fixed = job.plan->settings.values;
-  pg::adoptSettings(connection, job.plan->settings);
+Planned planView(pg::Connection& connection, Context& context) {
+  const auto& fixed = context.plan().settings.values;
+  pg::adoptSettings(connection, context.plan().settings);
   kernel::Settings settings = pg::readSettings(connection);
   settings.values.insert(fixed.begin(), fixed.end());
-  std::string query = connection.query("SELECT pg_get_viewdef($1::oid)", {job.record.query}).text(0, 0);
+  std::string query = connection.query("SELECT pg_get_viewdef($1::oid)", {context.record().query}).text(0, 0);
   query.erase(query.rfind(';'));
   auto statement =
       std::get<frontend::CreateStream>(frontend::parseStreamStatement("CREATE STREAM s AS (" + query + ")"));
-  statement.withData = job.plan->withData;
-  const delta::Sink& sink = job.plan->sink;
+  statement.withData = context.plan().withData;
+  const delta::Sink& sink = context.plan().sink;
   for (const std::string& name : sink.names) statement.columns.push_back({name});
   for (size_t position : sink.declaredKey ? sink.locator : std::vector<size_t>{}) {
     statement.primaryKey.push_back({sink.names[position]});
   }
-  for (size_t position : job.plan->distributedBy) statement.distributedBy.push_back({sink.names[position]});
+  for (size_t position : context.plan().distributedBy)
+    statement.distributedBy.push_back({sink.names[position]});
 
-  statement.name.name = job.plan->name;
+  statement.name.name = context.plan().name;
 
   // The server has printed what `= NULL` came to.
   auto nullEquals = settings.values.extract("transform_null_equals");
   Planned planned =
-      planQuery(connection, *job.facilities.locale, statement,
-                {frontend::Dialect::Extended, settings, catalog::readModes(connection, job.id)});
+      planQuery(connection, *context.resources.locale, statement,
+                {frontend::Dialect::Extended, settings, catalog::readModes(connection, context.entry.id())});
   planned.plan.settings.values.insert(std::move(nullEquals));
   return planned;
 }
 
 }  // namespace
 
-Planned planQuery(pg::Connection& connection, ServerLocale& locale, const frontend::CreateStream& statement,
-                  frontend::BindOptions options) {
+Planned planQuery(pg::Connection& connection, server::ServerLocale& locale,
+                  const frontend::CreateStream& statement, frontend::BindOptions options) {
   options.settings.zones = [&locale](std::string_view name) { return locale.zone(name); };
   const auto bind = [&](bool xmlIsText) {
     pg::LiveCatalog catalog(connection, xmlIsText);
@@ -68,89 +72,76 @@ Planned planQuery(pg::Connection& connection, ServerLocale& locale, const fronte
   for (const ir::ColumnId id : delta::sortedColumns(plan)) {
     if (kernel::hasOrder(plan.columns[id].type)) continue;
     bound.notices.push_back(
-        fmt::format("the service's machine lacks the server's version of the collation of \"{}\", so the "
-                    "server compares each"
-                    " pair of values, which is slow; COLLATE \"C\" avoids that",
+        fmt::format("the service's machine lacks the server's version of the collation of \"{}\", "
+                    "so the server compares each pair of values, which is slow; COLLATE \"C\" avoids that",
                     plan.columns[id].name));
   }
   return {std::move(bound), std::move(plan)};
 }
 
-void replan(Job& job) {
+void replan(Context& context) {
   {
-    const auto connection = job.facilities.connections.acquire();
-    pg::Transaction transaction(*connection, kBeginBriefly);
-    const pg::Result revision = connection->query(
-        "UPDATE domino_private.streams SET revision = revision + 1, severed = false,"
-        " owner = (SELECT relowner FROM pg_class WHERE oid = relation)"
-        " WHERE id = $1 AND query IS NOT NULL AND shape = domino_private.shape_of(relation) RETURNING "
-        "revision",
-        {job.id});
-    if (revision.rows() == 0) {
-      throw pg::Error(
-          fmt::format("stream {} cannot be computed again: {}", job.record.name, job.record.lastError),
-          "55000", "", "Drop it, with KEEP TABLE if you need its rows, and create it anew.");
+    const catalog::StreamRecord& record = context.record();
+    const auto connection = context.resources.catalog.acquire();
+    pg::Transaction transaction(*connection, server::kBeginBriefly);
+    if (!catalog::beginRevision(*connection, record)) {
+      throw pg::Error(fmt::format("stream {} cannot be computed again: {}", record.name,
+                                  record.failure ? record.failure->summary : ""),
+                      "55000", "", "Drop it, with KEEP TABLE if you need its rows, and create it anew.");
     }
-    // Its tables were not followed meanwhile.
-    if (job.record.severed)
-      connection->query("UPDATE domino_private.progress SET epoch = 0 WHERE stream = $1", {job.id});
-
-    const auto [bound, plan] = planView(*connection, job);
-    catalog::storePlan(*connection, job.id, plan, bound.modes, static_cast<int>(revision.integer(0, 0)));
-    sink::installSink(*connection, job.id, job.record.table, plan);
-    sink::dropServerFunctions(*connection, job.id);
-    sink::installServerFunctions(*connection, job.id, job.record.table, plan);
+    const auto [bound, plan] = planView(*connection, context);
+    catalog::storePlan(*connection, record.id, plan,
+                       delta::inheritStateIds(plan, context.plan(), context.compiled().stateIds()),
+                       bound.modes);
+    sink::installSink(*connection, record.id, record.table, plan);
+    sink::dropServerFunctions(*connection, record.id);
+    sink::installServerFunctions(*connection, record.id, record.table, plan);
     transaction.commit();
   }
-  if (!job.load()) throw Interrupted();
+  if (!context.load()) throw Interrupted();
 }
 
-void replanWhileParked(Job& job) {
-  if (job.record.severed || !job.record.needsPlanning()) return;
+void replanIfPossible(Context& context) {
+  if (context.record().isSevered() || !context.record().needsPlanning()) return;
   try {
-    replan(job);
+    replan(context);
   } catch (const std::exception& error) {
-    if (isTransient(error)) throw;
-    logging::debug(fmt::format("stream {} keeps its old plan: {}", job.record.name, error.what()));
+    if (server::isTransient(error)) throw;
+    logging::debug(fmt::format("stream {} keeps its old plan: {}", context.record().name, error.what()));
   }
 }
 
-void publishSources(Job& job) {
-  const auto connection = job.facilities.connections.acquire();
-  bool hasWaited = false;
-  for (const auto& [table, modes] : catalog::readModes(*connection, job.id)) {
+void publishSources(Context& context, int64_t request) {
+  const auto connection = context.resources.catalog.acquire();
+  for (const auto& [table, modes] : catalog::readModes(*connection, context.entry.id())) {
     for (int attempt = 0;; ++attempt) {
       try {
-        const pg::Result notices =
-            connection->prepared("SELECT domino_private.publish($1::oid, $2)", {table, job.request});
-        for (int row = 0; row < notices.rows() && job.request == 0; ++row)
-          logging::info(notices.view(row, 0));
-        connection->prepared("SELECT domino_private.follow_table($1::oid, false)", {table});
+        for (const std::string& notice : catalog::publish(*connection, table, request)) {
+          if (request == 0) logging::info(notice);
+        }
+        if (attempt > 0) context.activity.waitFor("");
         break;
       } catch (const pg::Error& error) {
-        if (!isLockWait(error)) throw;
-        job.waitFor(fmt::format("a moment in which no transaction uses {}",
-                                connection->query("SELECT $1::oid::regclass", {table}).view(0, 0)));
-        hasWaited = true;
-        job.backOff(attempt);
+        if (!server::isLockWait(error)) throw;
+        context.activity.waitFor(
+            fmt::format("a moment in which no transaction uses {}",
+                        connection->query("SELECT $1::oid::regclass", {table}).view(0, 0)));
+        context.activity.backOff(attempt);
       }
     }
   }
-  if (hasWaited) job.waitFor("");
 }
 
-void checkSources(Job& job) {
-  const pg::Result checks =
-      job.facilities.connections.acquire()
-          ->pipeline({{"SELECT domino_private.require_rights($1)", {job.id}},
-                      {"SELECT pg_get_userbyid(owner), domino_private.generation_checks(id) FROM "
-                       "domino_private.streams WHERE id = $1",
-                       {job.id}}})
-          .back();
-  for (int row = 0; row < checks.rows(); ++row) {
-    job.ask("the server to check the stored values of a generated column", [&](pg::Connection& connection) {
-      catalog::executeAs(connection, checks.text(row, 0), job.plan->settings, checks.text(row, 1));
-    });
+void checkSources(Context& context) {
+  pg::ConnectionPool& connections = context.resources.catalog;
+  const kernel::Settings& settings = context.plan().settings;
+  catalog::requireRights(*connections.acquire(), context.entry.id());
+  const std::vector<catalog::GenerationCheck> checks =
+      catalog::generationChecks(*connections.acquire(), context.entry.id());
+  for (const catalog::GenerationCheck& check : checks) {
+    context.activity.ask(
+        connections, settings.values, "the server to check the stored values of a generated column",
+        [&](pg::Connection& connection) { catalog::executeAs(connection, check.role, settings, check.sql); });
   }
 }
 

@@ -1,30 +1,14 @@
-// Opens a stream's state where its table stands, by whatever means are left.
+// Brings a stream over a gap in its changes, or the loss of its state, by whatever means its plan allows.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <string>
-
-#include "runtime/stream/run.h"
+#include "runtime/stream/runner.h"
 
 namespace domino::stream {
 
-/// Gives a run that goes on from the checkpoint, or null if the stream needs more than that.
-std::unique_ptr<Run> reopen(Job& job);
+/// Without damage, there was no checkpoint to go on from.
+std::string reasonForRepair(Context& context, const std::optional<Damage>& damage);
 
-/// Why the TLog cannot take a stream on from where it is.
-struct Damage {
-  std::string reason;
-  /// The TLog has the changes, but they do not tell what happened.
-  bool diverged = false;
-  bool drifted = false;
-};
-
-/// Builds a stream that has no state yet, or follows the rule for a gap. The stream may be failed afterwards;
-/// if it is also severed, there is no run.
-std::unique_ptr<Run> repair(Job& job, const std::optional<Damage>& damage);
-
-/// Computes a stream from the present rows, whatever history it has.
-std::unique_ptr<Run> refresh(Job& job);
+/// The stream may be failed afterwards; if it is also severed, there is no runner.
+std::unique_ptr<Runner> repair(Context& context, const Caller& caller, const Damage& damage);
 
 }  // namespace domino::stream

@@ -1,1 +1,1 @@
-domino_library(tlog PUBLIC domino_kernel PRIVATE PkgConfig::XXHASH)
+domino_library(tlog PUBLIC domino_kernel domino_system PRIVATE PkgConfig::XXHASH)

@@ -12,7 +12,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/tlog/file.h"
+#include "runtime/system/file.h"
 #include "runtime/tlog/tick.h"
 
 namespace domino::tlog {

@@ -87,8 +87,8 @@ class Chaos : public ::testing::Test {
 
   void killDuringStatement() {
     sql_.query("SELECT domino.submit($1)",
-               {random_.among({"CREATE STREAM IF NOT EXISTS passing AS (SELECT account, max(amount) FROM "
-                               "STREAMING entries GROUP BY 1)",
+               {random_.among({"CREATE STREAM IF NOT EXISTS passing AS (SELECT account, max(amount)"
+                               " FROM STREAMING entries GROUP BY 1)",
                                "DROP STREAM IF EXISTS passing", "REFRESH STREAM branches",
                                "REFRESH STREAM located"})});
     awaitTransfers(random_.between(0, 40));
@@ -232,7 +232,7 @@ class Chaos : public ::testing::Test {
     };
   }
 
-  uint64_t seed_ = numberFromEnvironment("DOMINO_SEED", 1);
+  uint64_t seed_ = firstSeed();
   Random random_{seed_};
   Cluster cluster_;
   Relay relay_{cluster_.socketDirectory()};

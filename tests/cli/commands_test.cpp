@@ -33,8 +33,8 @@ TEST_F(Commands, VerifyGivesWayToDdl) {
   gate.execute("SELECT pg_advisory_lock(1)");
   verifier = std::jthread([&] { EXPECT_THAT(domino({"verify"}), HasSubstr("ok")); });
   ASSERT_TRUE(becomesTrue(sql_,
-                          "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event = 'advisory' AND "
-                          "application_name = 'domino verify'"));
+                          "SELECT count(*) > 0 FROM pg_stat_activity"
+                          " WHERE wait_event = 'advisory' AND application_name = 'domino verify'"));
   sql_.execute("ALTER TABLE t ADD note text");
 }
 

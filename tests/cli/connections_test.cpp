@@ -70,9 +70,8 @@ TEST_F(Connections, TransactionPoolingServesApplicationsAndNotTheService) {
   const std::string folder = folder_.path();
   giveToUnprivileged(folder);
   const std::string config = fmt::format(
-      "[databases]\npooled = {}\n[pgbouncer]\nlisten_addr =\nlisten_port = 6432\nunix_socket_dir = "
-      "{}\nauth_type = any\npool_mode = transaction\n"
-      "server_round_robin = 1\nmin_pool_size = 3\n",
+      "[databases]\npooled = {}\n[pgbouncer]\nlisten_addr =\nlisten_port = 6432\nunix_socket_dir = {}\n"
+      "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\nmin_pool_size = 3\n",
       database_.conninfo(), folder);
   const Process pooler({"/usr/sbin/pgbouncer", "--quiet", fileWith(config)},
                        {.output = {}, .unprivileged = true});

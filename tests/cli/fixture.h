@@ -45,8 +45,8 @@ class Served : public ::testing::Test {
   /// Makes the table `t`, and the stream `s` of kTotals.
   void createTotals() {
     sql_.execute(
-        "CREATE TABLE t (id serial PRIMARY KEY, k int, v int); INSERT INTO t (k, v) VALUES (1, 10), (1, 5), "
-        "(2, 7)");
+        "CREATE TABLE t (id serial PRIMARY KEY, k int, v int); "
+        "INSERT INTO t (k, v) VALUES (1, 10), (1, 5), (2, 7)");
     executeStream(sql_, std::string("CREATE STREAM s AS (") + kTotals + ")");
   }
   std::string totalsDifference() { return streamDifference(sql_, "s", withoutStreaming(kTotals)); }

@@ -14,10 +14,8 @@ class JoinOrder : public Served {
     sql_.execute("INSERT INTO two SELECT generate_series(1, " + std::to_string(two) + ")");
     sql_.execute("ANALYZE hub, one, two");
     return script(
-        "SET domino.dialect = extended;"
-        "CREATE STREAM s AS (SELECT a, b FROM STREAMING hub, STREAMING one, STREAMING two WHERE a = x AND b "
-        "= y);"
-        "EXPLAIN STREAM s; DROP STREAM s");
+        "SET domino.dialect = extended;CREATE STREAM s AS (SELECT a, b FROM STREAMING hub, "
+        "STREAMING one, STREAMING two WHERE a = x AND b = y);EXPLAIN STREAM s; DROP STREAM s");
   }
 };
 

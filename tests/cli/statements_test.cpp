@@ -13,8 +13,8 @@ TEST_F(Statements, AlterExplainRefreshAndDrop) {
   EXPECT_EQ(valueOf(sql_, "SELECT count(*) FROM s"), "2");
   EXPECT_THAT(errorOf(sql_, "CALL domino.sync('s')"), HasSubstr("paused"));
   script(
-      "ALTER STREAM s RENAME TO r; ALTER STREAM r SET (on_error = skip, fillfactor = 50); ALTER STREAM r "
-      "RESUME; ALTER STREAM r RENAME TO s");
+      "ALTER STREAM s RENAME TO r; ALTER STREAM r SET (on_error = skip, fillfactor = 50); "
+      "ALTER STREAM r RESUME; ALTER STREAM r RENAME TO s");
   EXPECT_EQ(totalsDifference(), "");
   EXPECT_EQ(valueOf(sql_, "SELECT on_error FROM domino.streams"), "skip");
   EXPECT_THAT(valueOf(sql_, "SELECT reloptions FROM pg_class WHERE oid = 's'::regclass"),
@@ -56,8 +56,8 @@ TEST_F(Statements, BrokenKeyOrMissingPartitionFailsTheStreamAndLosesNothing) {
   EXPECT_THAT(valueOf(sql_, "SELECT last_error FROM domino.streams WHERE name = 'parted'"),
               HasSubstr("no partition of relation"));
   script(
-      "DELETE FROM t WHERE k = 2; CREATE TABLE rest PARTITION OF parted DEFAULT; ALTER STREAM keyed RESUME; "
-      "ALTER STREAM parted RESUME");
+      "DELETE FROM t WHERE k = 2; CREATE TABLE rest PARTITION OF parted DEFAULT; "
+      "ALTER STREAM keyed RESUME; ALTER STREAM parted RESUME");
   EXPECT_EQ(streamDifference(sql_, "keyed", "SELECT v FROM t"), "");
   EXPECT_EQ(streamDifference(sql_, "parted", "SELECT k, v FROM t"), "");
 }
@@ -80,8 +80,8 @@ TEST_F(Statements, YMatrixScriptRunsAsItIs) {
 
 TEST_F(Statements, FilesWorkAsPeopleSaveThem) {
   const std::string text =
-      "\xEF\xBB\xBF-- größen\r\ncReAtE TABLE größe (größe int);\r\ncreate Stream \"Maße\" as (\r\n  select "
-      "größe from sTREAMING größe)";
+      "\xEF\xBB\xBF-- größen\r\ncReAtE TABLE größe (größe int);"
+      "\r\ncreate Stream \"Maße\" as (\r\n  select größe from sTREAMING größe)";
   script(text);
   EXPECT_EQ(valueOf(sql_, "SELECT name FROM domino.streams"), "\"Maße\"");
   EXPECT_THAT(outputOf(runDomino({"compile", fileWith(text)})), HasSubstr("größe"));
@@ -89,10 +89,9 @@ TEST_F(Statements, FilesWorkAsPeopleSaveThem) {
 
 TEST_F(Statements, CompileTakesADumpOrTheDatabase) {
   sql_.execute(
-      "CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE SCHEMA app; CREATE DOMAIN app.cents AS bigint CHECK "
-      "(VALUE > 0);"
-      "CREATE TABLE app.orders (id bigserial PRIMARY KEY, mood mood, amount app.cents DEFAULT 1) PARTITION "
-      "BY RANGE (id);"
+      "CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE SCHEMA app; CREATE DOMAIN app.cents"
+      " AS bigint CHECK (VALUE > 0);CREATE TABLE app.orders (id bigserial PRIMARY KEY, "
+      "mood mood, amount app.cents DEFAULT 1) PARTITION BY RANGE (id);"
       "CREATE TABLE app.early PARTITION OF app.orders DEFAULT; CREATE INDEX ON app.orders (mood)");
   createTotals();
   const std::string dump = outputOf(run({serverProgram("pg_dump"), "--schema-only", database_.conninfo()}));
@@ -115,9 +114,9 @@ TEST_F(Statements, CompileChecksAMigrationOnStandardInput) {
   const std::string tables = "CREATE SCHEMA sales; CREATE TABLE sales.visits (page text);";
   const std::string file =
       fileWith(tables +
-               "SET search_path = sales, public; CALL domino.execute('CREATE STREAM a AS (SELECT page FROM "
-               "STREAMING visits)');\n"
-               "SELECT domino.submit($x$ CREATE STREAM b AS (SELECT pgae FROM STREAMING visits) $x$)");
+               "SET search_path = sales, public; "
+               "CALL domino.execute('CREATE STREAM a AS (SELECT page FROM STREAMING visits)');"
+               "\nSELECT domino.submit($x$ CREATE STREAM b AS (SELECT pgae FROM STREAMING visits) $x$)");
   const auto matcher = AllOf(HasSubstr("sink a"), HasSubstr("<stdin>:2:53"), HasSubstr("\"pgae\""));
   EXPECT_THAT(outputOf(run({"sh", "-c", R"("$0" compile - <"$1")", dominoProgram(), file}), 1), matcher);
   sql_.execute(tables);

@@ -43,8 +43,8 @@ TEST(Collations, ExpressionsAreExactWithAnyVersion) {
       "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false);"
       R"(CREATE TABLE t (name text COLLATE "sv-x-icu"))");
   const std::string query =
-      "SELECT upper(name), name COLLATE blind = 'ÄLG' AS is_elk, count(*) FROM STREAMING t WHERE name > "
-      "'zebra' GROUP BY name";
+      "SELECT upper(name), name COLLATE blind = 'ÄLG' AS is_elk, count(*)"
+      " FROM STREAMING t WHERE name > 'zebra' GROUP BY name";
   executeStream(sql, "CREATE STREAM s AS (" + query + ")");
   sql.execute("INSERT INTO t VALUES ('älg'), ('älg'), ('apa'), ('örn'), ('Zorro')");
   EXPECT_EQ(streamDifference(sql, "s", withoutStreaming(query)), "");

@@ -198,9 +198,9 @@ TEST(Decoder, BorrowsASlotOnlyForAWhileAndOnlyIfThereAreEnough) {
   for (const int spare : {5, 0}) {
     Rig rig(kTables);
     rig.sql.query(
-        "SELECT pg_create_physical_replication_slot('taken_' || n, false, true) FROM generate_series(1,"
-        " current_setting('max_replication_slots')::int - (SELECT count(*) FROM pg_replication_slots) - $1) "
-        "n",
+        "SELECT pg_create_physical_replication_slot('taken_' || n, false, true)"
+        " FROM generate_series(1, current_setting('max_replication_slots')::int - (SELECT count(*)"
+        " FROM pg_replication_slots) - $1) n",
         {spare});
     insertMany(rig, 10, 250);
     rig.options.bulkThreshold = 100'000;

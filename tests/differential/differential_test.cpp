@@ -9,7 +9,7 @@ namespace domino::testing {
 namespace {
 
 TEST(Differential, RandomStreamsAgreeWithPostgres) {
-  const uint64_t first = numberFromEnvironment("DOMINO_SEED", 1);
+  const uint64_t first = firstSeed();
   const uint64_t count = numberFromEnvironment("DOMINO_SEEDS", 30);
   for (uint64_t seed = first; seed < first + count; ++seed) {
     const std::string script = randomCase(seed);

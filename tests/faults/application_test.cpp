@@ -31,8 +31,8 @@ TEST_F(Application, PublicationWithAColumnListIsRefusedEitherWay) {
 
 TEST_F(Application, PublicationOfAllTablesBreaksNothing) {
   sql_.execute(
-      "CREATE PUBLICATION theirs FOR ALL TABLES; CREATE TABLE t (k int, v int); INSERT INTO t VALUES (1, 1), "
-      "(2, 2)");
+      "CREATE PUBLICATION theirs FOR ALL TABLES; CREATE TABLE t (k int, v int); "
+      "INSERT INTO t VALUES (1, 1), (2, 2)");
   executeStream(sql_, "CREATE STREAM s AS (SELECT k, sum(v) FROM STREAMING t GROUP BY k)");
   sql_.execute("UPDATE t SET v = 5; DELETE FROM t WHERE k = 2");
   EXPECT_EQ(streamDifference(sql_, "s", "SELECT k, sum(v) FROM t GROUP BY k"), "");
@@ -51,10 +51,9 @@ TEST_F(Application, GeneratedColumnsNeverMakeWritesFail) {
 TEST_F(Application, BackfillGivesWayToDdl) {
   // The backfill stops in this function for as long as the gate is shut.
   sql_.execute(
-      "CREATE FUNCTION gated(v int) RETURNS int IMMUTABLE LANGUAGE plpgsql AS"
-      " 'BEGIN PERFORM pg_advisory_xact_lock_shared(7); RETURN v; END';"
-      "CREATE TABLE t AS SELECT n AS v, repeat('x', 200) AS filler FROM generate_series(1, 100000) n; SELECT "
-      "pg_advisory_lock(7)");
+      "CREATE FUNCTION gated(v int) RETURNS int IMMUTABLE LANGUAGE plpgsql"
+      " AS 'BEGIN PERFORM pg_advisory_xact_lock_shared(7); RETURN v; END';CREATE TABLE t AS SELECT n"
+      " AS v, repeat('x', 200) AS filler FROM generate_series(1, 100000) n; SELECT pg_advisory_lock(7)");
   const std::string id =
       valueOf(sql_, "SELECT domino.submit('CREATE STREAM s AS (SELECT gated(v), filler FROM STREAMING t)')");
   ASSERT_TRUE(becomesTrue(
@@ -93,11 +92,11 @@ TEST_F(Application, LockedCatalogRowDoesNotEndTheService) {
   holder.execute("BEGIN; SELECT FROM domino_private.streams FOR UPDATE");
   sql_.execute("INSERT INTO ticks VALUES (1)");
   ASSERT_TRUE(becomesTrue(sql_,
-                          "SELECT count(*) > 0 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND "
-                          "query LIKE '%SET behind%'"));
+                          "SELECT count(*) > 0 FROM pg_stat_activity"
+                          " WHERE wait_event_type = 'Lock' AND query LIKE '%SET behind%'"));
   ASSERT_TRUE(becomesTrue(sql_,
-                          "SELECT count(*) = 0 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND "
-                          "query LIKE '%SET behind%'"));
+                          "SELECT count(*) = 0 FROM pg_stat_activity"
+                          " WHERE wait_event_type = 'Lock' AND query LIKE '%SET behind%'"));
   holder.execute("COMMIT");
   executeStream(sql_, "ALTER STREAM taken RESUME");
   EXPECT_EQ(streamDifference(sql_, "taken", "TABLE ticks"), "");

@@ -41,8 +41,8 @@ TEST_F(Drift, TimeZoneRulesAreTheServers) {
       "SELECT at::date AS day, date_trunc('day', at) AS midnight, at + interval '1 day' AS tomorrow,"
       " at AT TIME ZONE 'Asia/Tokyo' AS there, clock::timestamptz AS here FROM STREAMING t";
   sql_.execute(
-      "SET TimeZone = 'Europe/Berlin'; CREATE TABLE t (id serial PRIMARY KEY, at timestamptz, clock "
-      "timestamp)");
+      "SET TimeZone = 'Europe/Berlin'; "
+      "CREATE TABLE t (id serial PRIMARY KEY, at timestamptz, clock timestamp)");
   executeStream(sql_, "CREATE STREAM ledger AS (" + query + " WITH NO DATA)");
 
   // Each round retracts rows that the service took under other rules. The hours span both changes of the
@@ -53,10 +53,9 @@ TEST_F(Drift, TimeZoneRulesAreTheServers) {
     service_.start({"TZDIR=" + rules.string()});
     executeStream(sql_, "CREATE STREAM fresh AS (" + query + ")");
     sql_.execute(
-        "DELETE FROM t WHERE id % 2 = 0; INSERT INTO t (at, clock) SELECT clock AT TIME ZONE 'UTC', clock "
-        "FROM"
-        " unnest('{1945-05-23, 2024-03-30, 2024-10-26, 2100-03-27}'::timestamp[]) start,"
-        " generate_series(start, start + '2 days', '30 minutes') clock");
+        "DELETE FROM t WHERE id % 2 = 0; INSERT INTO t (at, clock) SELECT clock AT TIME ZONE 'UTC', clock"
+        " FROM unnest('{1945-05-23, 2024-03-30, 2024-10-26, 2100-03-27}'::timestamp[]) start, "
+        "generate_series(start, start + '2 days', '30 minutes') clock");
     for (const char* stream : {"ledger", "fresh"})
       EXPECT_EQ(streamDifference(sql_, stream, withoutStreaming(query)), "") << stream << " with " << rules;
     executeStream(sql_, "DROP STREAM fresh");

@@ -118,7 +118,7 @@ class FullDisk : public ::testing::Test {
 };
 
 TEST_F(FullDisk, StreamsGoOnExactlyEachTimeThereIsRoomAgain) {
-  Random random(numberFromEnvironment("DOMINO_SEED", 1));
+  Random random(firstSeed());
   addNotes(6000);
   for (uint64_t round = numberFromEnvironment("DOMINO_ROUNDS", 8); round > 0; --round) {
     const size_t before = complaints();

@@ -145,19 +145,19 @@ TEST_F(OtherServer, DumpAndRestore) {
 
 TEST_F(OtherServer, PausedStreamIsGuardedAndResumesAfterARestore) {
   shop_.sql.execute(
-      "CREATE TYPE size AS ENUM ('small'); CREATE TABLE sizes (gone int, size size PRIMARY KEY); CREATE "
-      "TABLE sold (size size);"
-      "ALTER TABLE sizes DROP gone; INSERT INTO sizes VALUES ('small'); INSERT INTO sold VALUES ('small')");
+      "CREATE TYPE size AS ENUM ('small'); CREATE TABLE sizes (gone int, size size PRIMARY KEY); "
+      "CREATE TABLE sold (size size);ALTER TABLE sizes DROP gone; "
+      "INSERT INTO sizes VALUES ('small'); INSERT INTO sold VALUES ('small')");
   executeStream(shop_.sql,
-                "CREATE STREAM s AS (SELECT size, count(*) FROM STREAMING INSERT sold JOIN sizes USING "
-                "(size) GROUP BY 1)");
+                "CREATE STREAM s AS (SELECT size, count(*) FROM STREAMING INSERT sold"
+                " JOIN sizes USING (size) GROUP BY 1)");
   executeStream(shop_.sql, "ALTER STREAM s PAUSE");
   const Cluster second;
   restoreInto(second);
   const Service fresh(second.conninfo());
   ASSERT_TRUE(becomesTrue(shop_.sql,
-                          "SELECT revision > 0 AND revision = planned_revision FROM domino_private.streams "
-                          "WHERE relation = 's'::regclass"));
+                          "SELECT revision > 0 AND revision = planned_revision"
+                          " FROM domino_private.streams WHERE relation = 's'::regclass"));
   EXPECT_THAT(errorOf(shop_.sql, "ALTER TYPE size RENAME VALUE 'small' TO 'tiny'"),
               HasSubstr("would break stream"));
   EXPECT_THAT(errorOf(shop_.sql, call("ALTER STREAM s RESUME")), HasSubstr("gap"));

@@ -107,16 +107,15 @@ TEST(DefaultPrivileges, OfTheInstallerGiveNobodyAnything) {
 
 TEST_F(Privileges, WithoutEventTriggersStreamsFailOrRebuildRatherThanDrift) {
   app_.execute(
-      "CREATE TABLE keyless (k int) PARTITION BY LIST (k); CREATE TABLE t (k int PRIMARY KEY, v int) "
-      "PARTITION BY LIST (k);"
-      "CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1); CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);"
-      "INSERT INTO t VALUES (1, 1), (2, 2)");
+      "CREATE TABLE keyless (k int) PARTITION BY LIST (k); CREATE TABLE t (k int PRIMARY KEY, "
+      "v int) PARTITION BY LIST (k);CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1); "
+      "CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);INSERT INTO t VALUES (1, 1), (2, 2)");
   EXPECT_THAT(errorOf(app_, call("CREATE STREAM s AS (SELECT k FROM STREAMING keyless)")),
               HasSubstr("primary key"));
   executeStream(app_, "CREATE STREAM s AS (SELECT v FROM STREAMING t)");
   for (const char* change :
-       {"CREATE TABLE t3 PARTITION OF t FOR VALUES IN (3); INSERT INTO t VALUES (3, 3); UPDATE t SET v = v + "
-        "10",
+       {"CREATE TABLE t3 PARTITION OF t FOR VALUES IN (3); "
+        "INSERT INTO t VALUES (3, 3); UPDATE t SET v = v + 10",
         "DROP TABLE t1", "ALTER TABLE t2 REPLICA IDENTITY DEFAULT; UPDATE t SET v = v + 10"}) {
     app_.execute(change);
     EXPECT_EQ(streamDifference(app_, "s", "SELECT v FROM t"), "") << change;
@@ -146,8 +145,8 @@ class Unwatched : public Privileges {
 
 TEST_F(Unwatched, PartitionThatLeftAndCameBackIsReadAgain) {
   app_.execute(
-      "ALTER TABLE t DETACH PARTITION t1; UPDATE t1 SET k = 11; ALTER TABLE t ATTACH PARTITION t1 FOR VALUES "
-      "IN (11)");
+      "ALTER TABLE t DETACH PARTITION t1; UPDATE t1 SET k = 11; "
+      "ALTER TABLE t ATTACH PARTITION t1 FOR VALUES IN (11)");
   EXPECT_EQ(streamDifference(app_, "s", "SELECT k, v FROM t"), "");
 }
 

@@ -79,8 +79,8 @@ TEST_F(SharedCommits, ADeferredTriggerSeesTheWholeStep) {
       END $$)");
   for (int i = 0; i < kStreams; i += 3) {
     sql_.execute(
-        fmt::format("CREATE CONSTRAINT TRIGGER note AFTER DELETE ON s{} INITIALLY DEFERRED FOR EACH ROW "
-                    "EXECUTE FUNCTION note()",
+        fmt::format("CREATE CONSTRAINT TRIGGER note AFTER DELETE ON s{} INITIALLY DEFERRED"
+                    " FOR EACH ROW EXECUTE FUNCTION note()",
                     i));
   }
   changeUntilShared("DELETE FROM t;" + insert_, 10);
@@ -149,8 +149,8 @@ TEST_F(SharedCommits, OneThatIsLostHalfwayNeverLandsLater) {
   sql_.execute("DELETE FROM u");
   sql_.execute("CALL domino.sync()");
   EXPECT_TRUE(becomesTrue(sql_,
-                          "SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = current_database() AND "
-                          "backend_xid IS NOT NULL"));
+                          "SELECT count(*) = 0 FROM pg_stat_activity"
+                          " WHERE datname = current_database() AND backend_xid IS NOT NULL"));
   for (int i = 0; i < kSlow; ++i) EXPECT_EQ(streamDifference(sql_, fmt::format("u{}", i), "TABLE u"), "");
   service_.kill();
 }

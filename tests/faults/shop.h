@@ -22,8 +22,8 @@ class Shop {
   /// Makes the tables and the streams.
   explicit Shop(pg::Connection connection) : sql(std::move(connection)) {
     sql.execute(
-        "CREATE TABLE products (id int PRIMARY KEY, name text); INSERT INTO products SELECT n, 'p' || n FROM "
-        "generate_series(0, 9) n;"
+        "CREATE TABLE products (id int PRIMARY KEY, name text); "
+        "INSERT INTO products SELECT n, 'p' || n FROM generate_series(0, 9) n;"
         "CREATE TABLE orders (id serial PRIMARY KEY, product int, amount numeric)");
     for (const auto& [name, query] : queries_) {
       executeStream(sql,
@@ -92,8 +92,8 @@ class Shop {
       {"totals",
        "SELECT product, sum(amount) AS total, min(amount) AS least FROM STREAMING orders GROUP BY product"},
       {"taken",
-       "SELECT product, count(*) AS orders, sum(amount) AS total FROM STREAMING INSERT orders GROUP BY "
-       "product"},
+       "SELECT product, count(*) AS orders, sum(amount) AS total"
+       " FROM STREAMING INSERT orders GROUP BY product"},
       {"named", "SELECT o.id, p.name FROM STREAMING orders o JOIN products p ON p.id = o.product"},
       {"late", "SELECT id, amount FROM STREAMING orders WHERE amount > 3"},
   };

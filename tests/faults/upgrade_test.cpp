@@ -57,9 +57,8 @@ class Upgrade : public ::testing::TestWithParam<std::string> {
 
 TEST_P(Upgrade, ByTheDocumentedSteps) {
   shop_.sql.execute(
-      "CREATE TABLE notes (id serial PRIMARY KEY, v int, twice int GENERATED ALWAYS AS (v * 2) STORED, json "
-      "text);"
-      "CREATE TABLE jottings (LIKE notes INCLUDING ALL)");
+      "CREATE TABLE notes (id serial PRIMARY KEY, v int, twice int GENERATED ALWAYS"
+      " AS (v * 2) STORED, json text);CREATE TABLE jottings (LIKE notes INCLUDING ALL)");
   for (const auto& [name, query] : kQueries)
     executeStream(shop_.sql, "CREATE STREAM " + name + " AS (" + query + ")");
   writeNotes();

@@ -88,9 +88,8 @@ TEST_F(DomainChecks, RunAsTheOwnerInTheSink) {
 
 TEST_F(DomainChecks, RunAsTheOwnerForAFunctionsArguments) {
   app_.execute(
-      "CREATE FUNCTION shown(checked, checked[], holder, holder[], wrapped, span, spans) RETURNS text "
-      "IMMUTABLE"
-      " LANGUAGE plpgsql AS 'BEGIN RETURN concat($1, $2, $3, $4, $5, $6, $7); END'");
+      "CREATE FUNCTION shown(checked, checked[], holder, holder[], wrapped, span, spans)"
+      " RETURNS text IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN concat($1, $2, $3, $4, $5, $6, $7); END'");
   exercise("SELECT shown(bare, list, one, many, deep, span, spans), to_jsonb(many) FROM STREAMING t");
   EXPECT_EQ(trespass(), "");
 }

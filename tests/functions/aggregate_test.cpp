@@ -194,7 +194,7 @@ class AggregateTest : public ::testing::Test {
 
   const uint64_t groups_ = numberFromEnvironment("DOMINO_EVALUATIONS", 40'000) / 2000 + 1;
   Oracle oracle_;
-  Values values_{numberFromEnvironment("DOMINO_SEED", 1), oracle_.settings().serverVersion};
+  Values values_{firstSeed(), oracle_.settings().serverVersion};
   kernel::Environment environment_{oracle_.settings()};
   const ir::AggregateFunction* function_ = nullptr;
   kernel::Site site_;

@@ -101,7 +101,7 @@ class Round {
 };
 
 TEST(FunctionTable, EveryLineAgreesWithTheServer) {
-  const uint64_t seed = numberFromEnvironment("DOMINO_SEED", 1);
+  const uint64_t seed = firstSeed();
   const uint64_t wanted = numberFromEnvironment("DOMINO_EVALUATIONS", 40'000);
   SCOPED_TRACE(fmt::format("DOMINO_SEED={} DOMINO_EVALUATIONS={}", seed, wanted));
   Oracle oracles[] = {Oracle(Oracle::Locale::Plain), Oracle(Oracle::Locale::Turkish)};

@@ -162,7 +162,7 @@ int compare(pg::Connection& connection, const std::string& expression, bool filt
 }
 
 TEST(NestedExpressions, AgreeWithTheServer) {
-  const uint64_t seed = numberFromEnvironment("DOMINO_SEED", 1);
+  const uint64_t seed = firstSeed();
   const uint64_t wanted = numberFromEnvironment("DOMINO_NESTED_EVALUATIONS", 20'000);
   SCOPED_TRACE(fmt::format("DOMINO_SEED={}", seed));
   const Database database;
@@ -185,7 +185,7 @@ TEST(NestedExpressions, AgreeWithTheServer) {
   fmt::print("{} evaluations\n", evaluations);
 }
 
-/// Conditions of the kinds that a sieve tests with vector instructions.
+/// Conditions of the kinds that a prefilter tests with vector instructions.
 class Conditions {
  public:
   explicit Conditions(Values& values) : values_(values) {}
@@ -221,7 +221,7 @@ class Conditions {
 };
 
 TEST(NestedExpressions, FilterAsTheServerDoes) {
-  const uint64_t seed = numberFromEnvironment("DOMINO_SEED", 1);
+  const uint64_t seed = firstSeed();
   SCOPED_TRACE(fmt::format("DOMINO_SEED={}", seed));
   const Database database;
   const Service service(database);

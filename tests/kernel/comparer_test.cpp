@@ -15,9 +15,8 @@ using Provider = Collation::Provider;
 
 const Collation kDefault{100, "default", Provider::Libc, "C.UTF-8", "C.UTF-8"};
 const std::string kWords =
-    "'', ' ', 'a', 'a ', 'A', 'ab', 'a b', 'B', 'z', 'Å', 'å', U&'a\\030A', 'ä', 'é', 'e', 'ß', 'ss', 'İ', "
-    "'i', "
-    "'10', '9', '_', '😀', repeat('ﷺ', 30), repeat('x', 500)";
+    "'', ' ', 'a', 'a ', 'A', 'ab', 'a b', 'B', 'z', 'Å', 'å', U&'a\\030A', "
+    "'ä', 'é', 'e', 'ß', 'ss', 'İ', 'i', '10', '9', '_', '😀', repeat('ﷺ', 30), repeat('x', 500)";
 
 Type typeWith(Oid base, Family family, const Collation& collation = {}) {
   return {.oid = base, .base = base, .family = family, .collation = collation};

@@ -47,10 +47,9 @@ class Release : public ::testing::Test {
     sql_ = cluster_.connect();
     EXPECT_TRUE(becomesTrue(sql_, "SELECT count(*) = 1 FROM pg_stat_activity WHERE datname IS NOT NULL"));
     return valueOf(sql_,
-                   "SELECT string_agg(relname || ' ' || seq_tup_read + coalesce(idx_tup_fetch, 0), ', ' "
-                   "ORDER BY relname)"
-                   " FROM pg_stat_user_tables WHERE relname ~ "
-                   "'^(products|orders|payments|clicks|readings_.*|ratios|shares)$'");
+                   "SELECT string_agg(relname || ' ' || seq_tup_read + coalesce(idx_tup_fetch, 0), ', '"
+                   " ORDER BY relname) FROM pg_stat_user_tables"
+                   " WHERE relname ~ '^(products|orders|payments|clicks|readings_.*|ratios|shares)$'");
   }
 
   std::string stoppedStreams() {
@@ -83,8 +82,8 @@ class Release : public ::testing::Test {
     ASSERT_NO_FATAL_FAILURE(serve());
     sql_.execute("CALL domino.sync()");
     EXPECT_EQ(stoppedStreams(),
-              "failed is failed, failed_late is failed, paused is paused, paused_named is paused, unstarted "
-              "is paused");
+              "failed is failed, failed_late is failed, paused is paused, "
+              "paused_named is paused, unstarted is paused");
     for (const std::string name : {"failed", "failed_late", "paused", "paused_named"})
       executeStream(sql_, "ALTER STREAM " + name + " RESUME");
     sql_.execute("CALL domino.sync()");

@@ -22,8 +22,8 @@ class SinkTest : public ServerTest {
     types_.clear();
     const pg::Result columns = user_.execute("SELECT * FROM result LIMIT 0");
     const pg::Result types = user_.execute(
-        "SELECT atttypid FROM pg_attribute WHERE attrelid = 'result'::regclass AND attnum > 0 ORDER BY "
-        "attnum");
+        "SELECT atttypid FROM pg_attribute WHERE attrelid = 'result'::regclass"
+        " AND attnum > 0 ORDER BY attnum");
     std::map<std::string, kernel::Type> known;
     for (int i = 0; i < columns.columns(); ++i) {
       const std::string oid = types.text(i, 0);
@@ -217,8 +217,8 @@ TEST_F(SinkTest, DeletesSomeCopiesOfTheExactSpelling) {
     change("SELECT 1.00, NULL::json[], 1", -2);
     change("SELECT NULL::numeric, NULL::json[], 2", -5);
     commit();
-    EXPECT_EQ(ask("SELECT string_agg(r || n, ' ' ORDER BY r) FROM (SELECT result::text r, count(*) n FROM "
-                  "result GROUP BY 1) g"),
+    EXPECT_EQ(ask("SELECT string_agg(r || n, ' ' ORDER BY r)"
+                  " FROM (SELECT result::text r, count(*) n FROM result GROUP BY 1) g"),
               "(,,1)5 (1.0,,1)5 (1.0,,2)5 (1.00,,1)3 (1.00,,2)5");
     become(rows + " WHERE false");
   }

@@ -1,1 +1,1 @@
-domino_test(state domino_driver domino_test_support ${ROCKSDB_LIBRARY})
+domino_test(state domino_dataflow domino_test_support ${ROCKSDB_LIBRARY})

@@ -1,9 +1,9 @@
 // Stored state lies in the lanes that the hash chose, so its results are part of the format.
-#include "runtime/stream/driver/lane_hash.h"
+#include "runtime/dataflow/lane_hash.h"
 
 #include <gmock/gmock.h>
 
-namespace domino::driver {
+namespace domino::dataflow {
 namespace {
 
 using kernel::Rep;
@@ -55,4 +55,4 @@ TEST(LaneHashTest, RowsKeepTheirLanes) {
 }
 
 }  // namespace
-}  // namespace domino::driver
+}  // namespace domino::dataflow

@@ -8,7 +8,7 @@
 #include <set>
 
 #include "runtime/state/disk.h"
-#include "runtime/state/filler.h"
+#include "runtime/state/multiset/filler.h"
 #include "runtime/state/net_buffer.h"
 #include "runtime/state/store.h"
 #include "tests/support/temporary_folder.h"
@@ -347,7 +347,7 @@ TEST_F(StateTest, AFillerLeavesWhatSingleAdditionsWould) {
       for (const auto& [key, rows] : additions == 0 ? model : decltype(model)()) {
         for (const auto& [row, weight] : rows) add(key, row, -weight);
       }
-      Multiset::Cursor cursor(filler.settle());
+      Multiset::Cursor cursor(filler.finish());
       for (const auto& [key, rows] : model) {
         std::vector<std::pair<std::string, int64_t>> found;
         for (cursor.first(key); cursor.valid(); cursor.next())

@@ -16,12 +16,17 @@ inline uint64_t numberFromEnvironment(const char* name, uint64_t fallback) {
   return text && *text ? std::stoull(text) : fallback;
 }
 
+inline uint64_t firstSeed() {
+  return numberFromEnvironment("DOMINO_SEED", 1);
+}
+
 class Random {
  public:
   explicit Random(uint64_t seed) : engine_(seed) {}
 
   /// Both ends included.
   int between(int least, int most) { return least + static_cast<int>(engine_() % (most - least + 1)); }
+  size_t below(size_t limit) { return engine_() % limit; }
   bool chance(int percent) { return between(1, 100) <= percent; }
 
   template <typename Item>

@@ -106,15 +106,15 @@ DECLARE
   line oid[] := ARRAY(SELECT domino_private.lineage_of(ARRAY[pg_event_trigger_table_rewrite_oid()]));
 BEGIN
   IF pg_event_trigger_table_rewrite_reason() & column_rewrite = 0 THEN RETURN; END IF;
-  PERFORM domino_private.object(ARRAY(SELECT stream FROM domino_private.sources WHERE relation = ANY (line) AND by_values),
+  PERFORM domino_private.refuse_or_sever(ARRAY(SELECT stream FROM domino_private.sources WHERE relation = ANY (line) AND by_values),
     'the table has no primary key, so its rows are known by all their values', true);
   -- A change of a key column's type has made the key anew, in this transaction.
-  PERFORM domino_private.object(ARRAY(
+  PERFORM domino_private.refuse_or_sever(ARRAY(
     SELECT stream FROM domino_private.sources JOIN pg_constraint c ON conrelid = relation AND contype = 'p'
       JOIN pg_attribute a ON attrelid = conrelid AND attnum = ANY (conkey)
     WHERE relation = ANY (line) AND identity_key IS NOT NULL AND age(c.xmin) <= 0 AND age(a.xmin) <= 0),
     'it knows the rows of the table by their primary key', true);
-  PERFORM domino_private.object(ARRAY(SELECT id FROM domino_private.streams WHERE relation = ANY (line)),
+  PERFORM domino_private.refuse_or_sever(ARRAY(SELECT id FROM domino_private.streams WHERE relation = ANY (line)),
     'the columns of a stream table cannot be rewritten unless domino.internal_modify is on', true)
   WHERE NOT domino_private.may_modify();
 END $$;

@@ -93,6 +93,16 @@ BEGIN
   IF view IS NOT NULL THEN PERFORM domino_private.emit(view, 'revised', ''); END IF;
 END $$;
 
+-- Gives whether it counts. It does not if the plan is known to be out of date.
+CREATE OR REPLACE FUNCTION domino_private.note_drift(target bigint) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  UPDATE domino_private.streams SET drifts = drifts + 1 WHERE id = target AND revision = planned_revision AND NOT severed;
+  IF NOT FOUND THEN RETURN false; END IF;
+  PERFORM domino_private.revise(id) FROM domino_private.streams WHERE id = target AND NOT has_history;
+  RETURN true;
+END $$;
+
 -- Gives whether the stream must be computed anew, for the server has other rules for a zone than it had. One with
 -- history goes on: its ledgers take back what they recorded.
 CREATE OR REPLACE FUNCTION domino_private.note_zone(target bigint, zone text, rules text) RETURNS boolean
@@ -165,10 +175,10 @@ BEGIN
       WHEN finding.kind = 'column' THEN 'another generation expression'
       WHEN finding.kind = 'named' THEN 'another object under a name that a function uses' END;
     IF finding.stored THEN
-      PERFORM domino_private.object(ARRAY[one.id],
+      PERFORM domino_private.refuse_or_sever(ARRAY[one.id],
         format('it uses a stored generated column, whose values it cannot compute with %s', cause), in_time);
     ELSIF one.has_history THEN
-      PERFORM domino_private.object(ARRAY[one.id], format('it has history, which cannot be computed again with %s', cause), in_time);
+      PERFORM domino_private.refuse_or_sever(ARRAY[one.id], format('it has history, which cannot be computed again with %s', cause), in_time);
     ELSE
       PERFORM domino_private.revise(one.id);
     END IF;

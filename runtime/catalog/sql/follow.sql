@@ -7,11 +7,11 @@
 CREATE OR REPLACE FUNCTION domino_private.sever(ids bigint[], reason text) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  UPDATE domino_private.streams SET state = 'failed', severed = true, last_error = reason, full_error = NULL
+  UPDATE domino_private.streams SET state = 'failed', failure = 'severed', severed = true, last_error = reason, full_error = NULL
   WHERE id = ANY (ids) AND NOT severed;
 END $$;
 
-CREATE OR REPLACE FUNCTION domino_private.object(ids bigint[], reason text, in_time boolean) RETURNS void
+CREATE OR REPLACE FUNCTION domino_private.refuse_or_sever(ids bigint[], reason text, in_time boolean) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   names text := (SELECT string_agg(relation::text, ', ' ORDER BY id) FROM domino_private.streams
@@ -78,21 +78,21 @@ BEGIN
   IF NOT in_time THEN EXECUTE format('LOCK TABLE ONLY %s IN SHARE MODE', leaf); END IF;
   INSERT INTO domino_private.leaves VALUES (root, leaf, attachment, NOT in_time) ON CONFLICT DO NOTHING;
   IF NOT FOUND THEN RETURN; END IF;
-  PERFORM domino_private.object(ARRAY[stream], reason, in_time) FROM domino_private.generated_otherwise(root, ARRAY[leaf::oid]);
+  PERFORM domino_private.refuse_or_sever(ARRAY[stream], reason, in_time) FROM domino_private.generated_otherwise(root, ARRAY[leaf::oid]);
   PERFORM domino_private.align_identities(ARRAY[leaf::oid]);
   IF pg_relation_size(leaf) = 0 THEN
     PERFORM domino_private.emit(root, 'attach', oidsend(leaf));
   ELSIF with_history = '{}' THEN
     PERFORM domino_private.emit(root, 'attach unread', oidsend(leaf));
   ELSIF current_setting('transaction_isolation') <> 'read committed' THEN
-    PERFORM domino_private.object(with_history, format(
+    PERFORM domino_private.refuse_or_sever(with_history, format(
       'the rows of partition %s can be read only if it is attached under READ COMMITTED', leaf), in_time);
   ELSE
     PERFORM domino_private.emit(root, CASE WHEN in_time THEN 'attach' ELSE 'attach late' END, oidsend(leaf));
     PERFORM domino_private.emit_rows(root, leaf);
   END IF;
 EXCEPTION WHEN insufficient_privilege THEN
-  PERFORM domino_private.object(ARRAY(SELECT stream FROM domino_private.sources WHERE relation = root),
+  PERFORM domino_private.refuse_or_sever(ARRAY(SELECT stream FROM domino_private.sources WHERE relation = root),
     format('partition %s belongs to role %s, of which the service''s role is no member', leaf,
            (SELECT relowner::regrole FROM pg_class WHERE oid = leaf)), in_time);
 END $$;
@@ -125,17 +125,17 @@ BEGIN
   reason := CASE WHEN domino_private.is_published(root, known.retracts) THEN domino_private.objection_to(root, false)
                  ELSE format('%s must stay in publication %s', root, domino_private.publication_for(known.retracts)) END;
   IF reason IS NOT NULL THEN
-    PERFORM domino_private.object(readers, reason, in_time);
+    PERFORM domino_private.refuse_or_sever(readers, reason, in_time);
     RETURN;
   END IF;
   reason := CASE WHEN known.retracts THEN domino_private.objection_to(root, true) END;
   IF reason IS NOT NULL THEN
-    PERFORM domino_private.object(retracting, reason, in_time);
+    PERFORM domino_private.refuse_or_sever(retracting, reason, in_time);
     -- No stream needs the identity that is in the way, but the service has not yet taken it back.
     IF in_time THEN PERFORM domino_private.publish(root, NULL); END IF;
     RETURN;
   END IF;
-  PERFORM domino_private.object(
+  PERFORM domino_private.refuse_or_sever(
     ARRAY(SELECT stream FROM domino_private.sources 
           WHERE relation = root AND identity_key <> coalesce(domino_private.key_of(root), '')),
     format('it knows the rows of %s by their primary key', root), in_time);
@@ -164,7 +164,7 @@ BEGIN
   FOR one IN SELECT leaf FROM domino_private.leaves JOIN pg_class ON oid = leaf
              WHERE relation = root AND known.retracts AND relreplident <> 'f' LOOP
     IF in_time THEN
-      PERFORM domino_private.object(retracting, format('%s must keep REPLICA IDENTITY FULL', one), true);
+      PERFORM domino_private.refuse_or_sever(retracting, format('%s must keep REPLICA IDENTITY FULL', one), true);
     END IF;
     PERFORM domino_private.align_identities(ARRAY[one::oid]);
   END LOOP;
@@ -175,7 +175,7 @@ END $$;
 CREATE OR REPLACE FUNCTION domino_private.follow_queries() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  UPDATE domino_private.streams SET query = NULL, state = 'failed', severed = true, full_error = NULL,
+  UPDATE domino_private.streams SET query = NULL, state = 'failed', failure = 'severed', severed = true, full_error = NULL,
     last_error = 'something that its query uses was dropped with CASCADE; its rows are kept'
   WHERE query IS NOT NULL AND NOT EXISTS (SELECT FROM pg_class WHERE oid = query);
 END $$;

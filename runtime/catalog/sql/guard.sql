@@ -68,7 +68,7 @@ BEGIN
     -- anything in.
     CONTINUE WHEN NOT domino_private.guard_table(part) OR in_time OR part <> ALL (stream.relation::oid || stream.partitions);
     PERFORM domino_private.revise(stream.id) WHERE NOT stream.has_history;
-    UPDATE domino_private.streams SET state = 'failed', full_error = NULL, last_error =
+    UPDATE domino_private.streams SET state = 'failed', failure = 'unguarded', full_error = NULL, last_error =
       'the guard of its table was off for a while, so the rows may have been changed; ALTER STREAM ... RESUME goes on with them'
     WHERE id = stream.id AND has_history AND NOT severed;
   END LOOP;
@@ -76,6 +76,6 @@ BEGIN
     UPDATE domino_private.streams SET partitions = parts, purged = purged OR NOT parts @> partitions WHERE id = stream.id;
   END IF;
   -- A table that loses rows in a crash would be wrong after it.
-  PERFORM domino_private.object(ARRAY[stream.id], format('%s must stay logged', t), in_time)
+  PERFORM domino_private.refuse_or_sever(ARRAY[stream.id], format('%s must stay logged', t), in_time)
   FROM domino_private.tree_of(stream.relation) t JOIN pg_class ON oid = t WHERE relpersistence <> 'p';
 END $$;

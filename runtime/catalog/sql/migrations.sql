@@ -1,6 +1,7 @@
 -- Brings the tables of an earlier format to the present one. The routines are still those of the earlier release.
 DO $$ BEGIN
-  -- What has changed unseen must be followed first, for upgrade.sql takes the present as given.
+  -- upgrade.sql notes what each query depends on as it is now. So any change that the installed routines have not
+  -- seen yet must be followed first.
   IF (SELECT format FROM domino_private.installation) >= 3 THEN
     IF NOT domino_private.has_moved() THEN PERFORM domino_private.follow_dependencies(NULL, false); END IF;
     RETURN;
@@ -12,7 +13,10 @@ DO $$ BEGIN
   ALTER TABLE domino_private.streams DROP functions, DROP meaning, ADD full_error text,
     ADD calls_server boolean NOT NULL DEFAULT false, ADD orders_text boolean NOT NULL DEFAULT false,
     ADD drifts bigint NOT NULL DEFAULT 0, ADD partitions oid[] NOT NULL DEFAULT '{}',
-    ADD purged boolean NOT NULL DEFAULT false, ADD old_sink boolean NOT NULL DEFAULT false;
+    ADD purged boolean NOT NULL DEFAULT false, ADD old_sink boolean NOT NULL DEFAULT false,
+    ADD failure text, ADD state_ids integer[] NOT NULL DEFAULT '{}';
+  ALTER TABLE domino_private.progress ADD source integer NOT NULL DEFAULT 0,
+    DROP CONSTRAINT progress_pkey, ADD PRIMARY KEY (stream, source);
   CREATE INDEX ON domino_private.streams (query);
   DROP TABLE domino_private.added_meanings, domino_private.doubts;
   CREATE TABLE domino_private.dependencies (
@@ -37,8 +41,13 @@ DO $$ BEGIN
     orders_text = plan ~ '"(top_n|window|min|max|order)"',
     -- Format 2 does not tell whether a partition was purged.
     purged = EXISTS (SELECT FROM pg_class WHERE oid = relation AND relkind = 'p');
-  UPDATE domino_private.streams SET full_error = last_error, last_error = 'a row raised an error'
-  WHERE last_error NOT LIKE 'there %gap in the changes%' AND NOT severed;
+  -- Format 2 has the reason for a failure only in its message.
+  UPDATE domino_private.streams SET failure = CASE WHEN severed THEN 'severed'
+    WHEN last_error LIKE 'there is a gap in the changes%' THEN 'gap'
+    WHEN last_error LIKE 'there may be a gap in the changes%' THEN 'late partition' ELSE 'error' END
+  WHERE state = 'failed';
+  ALTER TABLE domino_private.streams ADD CONSTRAINT failure_has_reason CHECK ((state = 'failed') = (failure IS NOT NULL));
+  UPDATE domino_private.streams SET full_error = last_error, last_error = 'a row raised an error' WHERE failure = 'error';
   -- It quoted a column's name only where the server of that time would.
   UPDATE domino_private.streams s SET shape = (
     SELECT string_agg(format('"%s" %s %s', replace(attname, '"', '""'), atttypmod,

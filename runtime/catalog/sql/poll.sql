@@ -12,7 +12,7 @@ BEGIN
      FROM domino_private.leaves JOIN pg_class ON oid = leaf WHERE relation = root) AS files
   INTO seen FROM domino_private.tables WHERE relation = root;
   IF (seen.files, seen.versions) IS NOT DISTINCT FROM (seen.storage, seen.column_versions) THEN RETURN; END IF;
-  PERFORM domino_private.object(ARRAY(
+  PERFORM domino_private.refuse_or_sever(ARRAY(
     SELECT stream FROM domino_private.sources, jsonb_each(seen.column_versions)
     WHERE relation = root AND seen.files <> seen.storage AND value <> seen.versions -> key
       AND (by_values OR ',' || identity_key LIKE '%,' || key || ':%')),

@@ -1,22 +1,41 @@
 -- What the sink's transaction writes beside the rows.
 
--- Moves a stream's position, if it is still where the caller left it. That fences a second service, and settles
--- a commit whose outcome was unknown. NULL layouts are unchanged ones.
+-- Moves a stream's position, if it is still where the caller left it. That shuts out a second service, and the
+-- repeat of a commit whose outcome was unknown. NULL layouts are unchanged ones.
 CREATE OR REPLACE FUNCTION domino_private.advance(
-  target bigint, old_generation bigint, old_lsn pg_lsn, new_generation bigint, new_lsn pg_lsn,
+  target bigint, source_id integer, old_generation bigint, old_lsn pg_lsn, new_generation bigint, new_lsn pg_lsn,
   new_epoch bigint, new_system_id text, new_timeline integer, new_layouts text, plan_revision integer, old_state text)
 RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE domino_private.progress
   SET generation = new_generation, lsn = new_lsn, epoch = new_epoch, system_id = new_system_id,
       timeline = new_timeline, layouts = coalesce(new_layouts, layouts)
-  WHERE stream = target AND generation = old_generation AND lsn = old_lsn
+  WHERE stream = target AND source = source_id AND generation = old_generation AND lsn = old_lsn
     AND EXISTS (SELECT FROM domino_private.streams WHERE id = target AND revision = plan_revision AND NOT severed
                   AND state = old_state AND owner = (SELECT relowner FROM pg_class WHERE oid = relation));
   IF NOT FOUND THEN
     RAISE SQLSTATE 'DM001' USING MESSAGE = 'the stream was changed by someone else';
   END IF;
   PERFORM domino_private.require_rights(target);
+END $$;
+
+-- It also ends a build. A severed stream stays as it is.
+CREATE OR REPLACE FUNCTION domino_private.set_state(target bigint, new_state text, reason text, summary text, in_full text)
+RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE domino_private.streams SET building = false, state = new_state, failure = reason, last_error = summary,
+    full_error = in_full, severed = reason IS NOT DISTINCT FROM 'severed'
+  WHERE id = target AND NOT severed;
+  IF NOT FOUND THEN UPDATE domino_private.streams SET building = false WHERE id = target; END IF;
+END $$;
+
+-- For a rebuild, which brings its own errors and groups.
+CREATE OR REPLACE FUNCTION domino_private.forget_result(target bigint) RETURNS void
+LANGUAGE plpgsql AS $$
+BEGIN
+  UPDATE domino_private.streams SET purged = false WHERE id = target AND purged;
+  DELETE FROM domino_private.errors WHERE stream = target;
+  DELETE FROM domino_private.groups WHERE stream = target;
 END $$;
 
 CREATE OR REPLACE FUNCTION domino_private.add_errors(

@@ -45,7 +45,8 @@ BEGIN
     FROM domino_private.streams t JOIN domino_private.sources s ON stream = id,
       LATERAL (SELECT relowner FROM pg_class WHERE oid = t.relation OFFSET 0) c
     WHERE state = 'running' AND NOT building GROUP BY 1, 2)
-  UPDATE domino_private.streams SET state = 'failed', last_error = domino_private.denial(relowner, source), full_error = NULL
+  UPDATE domino_private.streams SET state = 'failed', failure = 'rights', full_error = NULL,
+    last_error = domino_private.denial(relowner, source)
   FROM readings r, LATERAL (SELECT * FROM domino_private.denied(relowner, r.relation) OFFSET 0) d(source)
   WHERE id = ANY (ids) AND state = 'running';
 END $$;

@@ -51,7 +51,10 @@ CREATE TABLE domino_private.streams (
   drifts bigint NOT NULL DEFAULT 0,
   partitions oid[] NOT NULL DEFAULT '{}',  -- Of its table, as last seen.
   purged boolean NOT NULL DEFAULT false,   -- One of them has left, and taken its rows along.
-  old_sink boolean NOT NULL DEFAULT false  -- An earlier release made the functions that write its table.
+  old_sink boolean NOT NULL DEFAULT false,  -- An earlier release made the functions that write its table.
+  failure text,  -- Why it has failed: see catalog::FailureReason.
+  state_ids integer[] NOT NULL DEFAULT '{}',  -- Under which each operator's state is stored; empty for its place.
+  CONSTRAINT failure_has_reason CHECK ((state = 'failed') = (failure IS NOT NULL))
 );
 CREATE INDEX ON domino_private.streams (query);
 
@@ -80,15 +83,17 @@ CREATE TABLE domino_private.dependencies (
 );
 CREATE INDEX ON domino_private.dependencies (object);
 
--- How far each stream table has come. It changes in the same transaction as the table.
+-- How far each stream table has come in each database that it reads. It changes in the same transaction as the table.
 CREATE TABLE domino_private.progress (
-  stream bigint PRIMARY KEY REFERENCES domino_private.streams ON DELETE CASCADE,
+  stream bigint REFERENCES domino_private.streams ON DELETE CASCADE,
   generation bigint NOT NULL DEFAULT 0,  -- Names the state that belongs to the table; 0 before the first build.
   epoch bigint NOT NULL DEFAULT 0,
   system_id text NOT NULL DEFAULT '',
   timeline integer NOT NULL DEFAULT 0,
   lsn pg_lsn NOT NULL DEFAULT '0/0',
-  layouts text NOT NULL DEFAULT ''  -- Its sources' columns and partitions at that position.
+  layouts text NOT NULL DEFAULT '',  -- The tables' columns and partitions at that position.
+  source integer NOT NULL DEFAULT 0,  -- 0 is this database.
+  PRIMARY KEY (stream, source)
 ) WITH (fillfactor = 30);
 
 CREATE TABLE domino_private.errors (

@@ -43,7 +43,7 @@ CREATE OR REPLACE VIEW domino.streams AS
     r.step_seconds / nullif(r.steps, 0) * interval '1 second' AS time_per_step,
     r.state_bytes, r.backfill_rows, r.backfill_total, r.backfill_written, r.backfill_changes, s.drifts
   FROM domino_private.streams s JOIN pg_catalog.pg_class c ON c.oid = s.relation
-    JOIN domino_private.progress p ON p.stream = s.id
+    JOIN domino_private.progress p ON (p.stream, p.source) = (s.id, 0)
     LEFT JOIN domino._lags() g ON g.id = s.id
     LEFT JOIN domino_private.live_reports l ON (l.kind, l.id) = ('stream', s.id)
     LEFT JOIN LATERAL pg_catalog.jsonb_to_record(l.figures) r(

@@ -1,0 +1,27 @@
+// What the catalog holds of a stream's result besides its table: skipped rows, and copies of groups.
+#pragma once
+
+#include <functional>
+
+#include "runtime/catalog/record.h"
+#include "runtime/postgres/connection.h"
+
+namespace domino::catalog {
+
+/// Arrays of equal length. An error whose weights come to zero is removed.
+struct ErrorArrays {
+  pg::Parameter identities, sqlStates, messages, rows, weights;
+};
+pg::Connection::Request addErrors(StreamId id, ErrorArrays errors);
+
+/// Arrays of equal length. Of several states of one group, the last counts.
+struct GroupArrays {
+  pg::Parameter aggregates, keys, states;
+};
+pg::Connection::Request putGroups(StreamId id, GroupArrays groups);
+
+void readGroups(
+    pg::Connection& connection, StreamId id,
+    const std::function<void(size_t aggregate, std::string_view key, std::string_view state)>& consume);
+
+}  // namespace domino::catalog

@@ -1,0 +1,109 @@
+#include "runtime/catalog/sources.h"
+
+#include "runtime/catalog/names.h"
+
+namespace domino::catalog {
+namespace {
+
+std::optional<std::string> firstValue(const pg::Result& result) {
+  return result.rows() == 0 || result.isNull(0, 0) ? std::nullopt : std::optional(result.text(0, 0));
+}
+
+}  // namespace
+
+EventKind parseEventKind(std::string_view name) {
+  constexpr std::string_view kKinds[] = {"columns",       "columns late", "attach", "attach late",
+                                         "attach unread", "rows",         "detach", "revised"};
+  return parseName<EventKind>(kKinds, name, "kind of event");
+}
+
+Oid eventsTable(pg::Connection& connection) {
+  return static_cast<Oid>(connection.execute("SELECT 'domino_private.events'::regclass::oid").integer(0, 0));
+}
+
+std::optional<std::string> objectionTo(pg::Connection& connection, Oid table, bool retracts) {
+  return firstValue(connection.query("SELECT domino_private.objection_to($1::oid, $2)", {table, retracts}));
+}
+
+void refuseIfPublished(pg::Connection& connection, Oid table) {
+  connection.query("SELECT domino_private.refuse_if_published($1::oid, 'the stream''s table')", {table});
+}
+
+std::vector<std::string> publish(pg::Connection& connection, Oid table, int64_t request) {
+  const pg::Result rows = connection.prepared("SELECT domino_private.publish($1::oid, $2)", {table, request});
+  connection.prepared("SELECT domino_private.follow_table($1::oid, false)", {table});
+  std::vector<std::string> notices;
+  for (int row = 0; row < rows.rows(); ++row) notices.push_back(rows.text(row, 0));
+  return notices;
+}
+
+std::vector<Oid> surplusTables(pg::Connection& connection) {
+  const pg::Result rows = connection.prepared("SELECT relation::oid FROM domino_private.surplus");
+  std::vector<Oid> tables;
+  for (int row = 0; row < rows.rows(); ++row) tables.push_back(static_cast<Oid>(rows.integer(row, 0)));
+  return tables;
+}
+
+void unpublish(pg::Connection& connection, Oid table) {
+  connection.prepared("SELECT domino_private.publish($1::oid, NULL)", {table});
+}
+
+void followMissed(pg::Connection& connection) {
+  connection.prepared("SELECT domino_private.follow_missed()");
+}
+
+bool hasEventTriggers(pg::Connection& connection) {
+  return connection.prepared("SELECT domino_private.has_event_triggers()").boolean(0, 0);
+}
+
+bool mayBeUnannouncedPartition(pg::Connection& connection, Oid root, Oid table, bool hasEventTriggers) {
+  // Without event triggers, a table that is gone without having been known may have been anyone's partition.
+  return connection
+      .prepared(R"(
+      SELECT CASE WHEN EXISTS (SELECT FROM pg_class WHERE oid = $2::oid)
+        THEN $1::oid IN (SELECT domino_private.lineage_of(ARRAY[$2::oid])) AND NOT ($3 AND EXISTS (
+          SELECT FROM domino_private.leaves WHERE relation = $1::oid AND leaf = $2::oid AND NOT late))
+        ELSE NOT $3 END)",
+                {root, table, hasEventTriggers})
+      .boolean(0, 0);
+}
+
+std::optional<std::string> followedColumns(pg::Connection& connection, Oid table) {
+  return firstValue(connection.query(R"(
+      SELECT columns FROM domino_private.tables t
+      WHERE relation = $1::oid AND columns = domino_private.columns_of(relation)
+        AND ARRAY(SELECT leaf FROM domino_private.leaves l WHERE l.relation = t.relation ORDER BY 1)
+          = ARRAY(SELECT domino_private.leaves_of(relation) ORDER BY 1))",
+                                     {table}));
+}
+
+std::vector<Leaf> leavesOf(pg::Connection& connection, Oid table) {
+  const pg::Result rows = connection.query(R"(
+      SELECT oid, leaf, greatest(reltuples, 0)::bigint, relfilenode IS DISTINCT FROM pg_relation_filenode(oid),
+        CASE WHEN NOT relforcerowsecurity AND has_schema_privilege(relowner, relnamespace, 'USAGE')
+          AND has_table_privilege(relowner, oid, 'SELECT') THEN relowner::regrole END
+      FROM domino_private.leaves JOIN pg_class ON oid = leaf WHERE relation = $1::oid)",
+                                           {table});
+  std::vector<Leaf> leaves;
+  for (int row = 0; row < rows.rows(); ++row) {
+    leaves.push_back({static_cast<Oid>(rows.integer(row, 0)), rows.text(row, 1),
+                      static_cast<uint64_t>(rows.integer(row, 2)), rows.boolean(row, 3), rows.text(row, 4)});
+  }
+  return leaves;
+}
+
+void requireRights(pg::Connection& connection, StreamId id) {
+  connection.prepared("SELECT domino_private.require_rights($1)", {id});
+}
+
+std::vector<GenerationCheck> generationChecks(pg::Connection& connection, StreamId id) {
+  const pg::Result rows = connection.prepared(
+      "SELECT pg_get_userbyid(owner), domino_private.generation_checks(id)"
+      " FROM domino_private.streams WHERE id = $1",
+      {id});
+  std::vector<GenerationCheck> checks;
+  for (int row = 0; row < rows.rows(); ++row) checks.push_back({rows.text(row, 0), rows.text(row, 1)});
+  return checks;
+}
+
+}  // namespace domino::catalog

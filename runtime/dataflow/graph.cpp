@@ -1,0 +1,162 @@
+#include "runtime/dataflow/graph.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "ir/one_of.h"
+#include "ir/walk.h"
+#include "runtime/dataflow/operators/aggregate.h"
+#include "runtime/dataflow/operators/ledger.h"
+
+namespace domino::dataflow {
+
+namespace {
+
+constexpr Weights kPresent{1, 1, 1, 1};
+
+Weights weightsOf(ir::Mode mode) {
+  switch (mode) {
+    case ir::Mode::Insert:
+      return {1, 0, 0, 0};
+    case ir::Mode::Delete:
+      return {0, -1, 0, 0};
+    case ir::Mode::Update:
+      return {0, 0, 1, -1};
+    default:
+      return {1, -1, 1, -1};
+  }
+}
+
+class Source : public Operator {
+ public:
+  using Operator::Operator;
+
+  void push(kernel::Oid partition, uint64_t round, const Slice& rows, bool present) {
+    for (Take* take : takes) take->expect(partition, round);
+    emit(rows, present ? kPresent : weightsOf(node<delta::Source>().mode));
+  }
+
+  std::vector<Take*> takes;
+};
+
+/// Each operator after its inputs, and all that makes a dimension before what may look it up.
+std::vector<OperatorId> flushOrder(const delta::Plan& plan) {
+  std::vector<bool> makesDimension(plan.operators.size());
+  for (size_t id = plan.operators.size(); id-- > 0;) {
+    if (const auto* lookup = std::get_if<delta::Lookup>(&plan.operators[id].node))
+      makesDimension[lookup->dimension] = true;
+    if (!makesDimension[id]) continue;
+    for (const OperatorId input : delta::inputs(plan.operators[id])) makesDimension[input] = true;
+  }
+  std::vector<OperatorId> order(plan.operators.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_partition(order.begin(), order.end(), [&](OperatorId id) { return makesDimension[id]; });
+  return order;
+}
+
+}  // namespace
+
+Graph::Graph(const codegen::Program& program, const delta::StateIds& stateIds, state::Store& store,
+             Host& host)
+    : environment_(program.plan->settings),
+      workspace_{program, stateIds, environment_, store, host},
+      order_(flushOrder(workspace_.plan)) {
+  for (OperatorId id = 0; id < workspace_.plan.operators.size(); ++id) operators_.push_back(make(id));
+  for (const codegen::Stage& stage : program.stages) connect(stage);
+}
+
+std::unique_ptr<Operator> Graph::make(OperatorId id) {
+  using Made = std::unique_ptr<Operator>;
+  return std::visit(
+      ir::Overloaded{
+          [&](const delta::Source&) -> Made { return std::make_unique<Source>(workspace_, id); },
+          [&](const ir::OneOf<delta::Seed, delta::Filter, delta::Map, delta::Union> auto&) {
+            return std::make_unique<Operator>(workspace_, id);
+          },
+          [&](const delta::ServerCall&) { return makeServerCall(workspace_, id); },
+          [&](const delta::Unnest&) { return makeUnnest(workspace_, id); },
+          [&](const delta::Join&) { return makeJoin(workspace_, id); },
+          [&](const delta::Lookup&) { return makeLookup(workspace_, id); },
+          [&](const delta::Pad&) { return makePad(workspace_, id); },
+          [&](const delta::Aggregate&) -> Made { return std::make_unique<Aggregate>(workspace_, id); },
+          [&](const delta::TopN&) { return makeTopN(workspace_, id); },
+          [&](const delta::Window&) { return makeWindow(workspace_, id); },
+          [&](const delta::Take& take) { return makeTake(take, id); },
+          [&](const delta::Ledger& ledger) -> Made {
+            return std::make_unique<Ledger>(workspace_, id, at<Take>(ledger.take));
+          }},
+      workspace_.plan.operators[id].node);
+}
+
+std::unique_ptr<Operator> Graph::makeTake(const delta::Take& node, OperatorId id) {
+  auto take = std::make_unique<Take>(workspace_, id);
+  if (auto* source = dynamic_cast<Source*>(operators_[node.input].get())) {
+    source->takes.push_back(take.get());
+  } else {
+    netsBeforeTake_ = true;
+  }
+  return take;
+}
+
+void Graph::connect(const codegen::Stage& stage) {
+  Pipe::Consumer consumer{[&host = workspace_.host](Records records) { host.output(records); }};
+  if (stage.consumer < operators_.size()) {
+    Operator* op = operators_[stage.consumer].get();
+    consumer = {[op, port = stage.port](Records records) { op->accept(port, records); },
+                [op](kernel::Frame& frame) { op->prepare(frame); }};
+  }
+  const Pipe& pipe = operators_[stage.producer]->connect(stage, std::move(consumer));
+
+  // The rows are counted only where the stage ends, which is also where the Maps that end it begin.
+  const auto& key = workspace_.program.interfaces[stage.consumer].intakes[stage.port].key;
+  bool isCounted =
+      std::none_of(key.begin(), key.end(), [](const codegen::KeyPart& part) { return part.dropsNull; });
+  for (auto id = stage.fused.rbegin(); id != stage.fused.rend(); ++id) {
+    fused_[*id] = isCounted ? &pipe : nullptr;
+    isCounted &= std::holds_alternative<delta::Map>(workspace_.plan.operators[*id].node);
+  }
+}
+
+void Graph::seed() {
+  const Record row{1, {}, {}};
+  for (const OperatorId id : order_) {
+    if (std::holds_alternative<delta::Seed>(workspace_.plan.operators[id].node))
+      operators_[id]->accept(0, {&row, 1});
+  }
+}
+
+void Graph::push(OperatorId source, kernel::Oid partition, const Slice& rows, bool present, uint64_t round) {
+  at<Source>(source).push(partition, round, rows, present);
+}
+
+void Graph::retractPartition(OperatorId source, kernel::Oid partition) {
+  for (Take* take : at<Source>(source).takes) take->retractPartition(partition);
+}
+
+void Graph::forgetColumn(OperatorId source, size_t position) {
+  const ColumnId column = workspace_.program.interfaces.at(source).tail.at(position);
+  for (Take* take : at<Source>(source).takes) take->forgetColumn(column);
+}
+
+void Graph::finishReconcile(OperatorId source, uint64_t round) {
+  for (Take* take : at<Source>(source).takes) take->finishReconcile(round);
+}
+
+void Graph::flush() {
+  for (const OperatorId id : order_) operators_[id]->flush();
+  for (const auto& op : operators_) op->release();
+  workspace_.context.arena = {};
+  environment_.rethrowFailure();
+}
+
+void Graph::restoreGroup(OperatorId aggregate, std::string_view key, std::string_view state) {
+  at<Aggregate>(aggregate).restore(key, state);
+}
+
+std::optional<uint64_t> Graph::rowsOut(OperatorId id) const {
+  const auto fused = fused_.find(id);
+  if (fused == fused_.end()) return operators_.at(id)->rowsOut();
+  return fused->second != nullptr ? std::optional(fused->second->rowsOut()) : std::nullopt;
+}
+
+}  // namespace domino::dataflow

@@ -1,0 +1,37 @@
+// The delta rule of Aggregate. The first change of a group after a flush notes the row that the group had;
+// the next flush compares that with the row that it has then.
+#pragma once
+
+#include "runtime/dataflow/operator.h"
+#include "runtime/dataflow/operators/groups.h"
+#include "runtime/dataflow/operators/recent_groups.h"
+#include "runtime/state/net_buffer.h"
+
+namespace domino::dataflow {
+
+class Aggregate : public Operator {
+ public:
+  Aggregate(Workspace& workspace, OperatorId id);
+
+  void accept(size_t port, Records records) override;
+  void prepare(kernel::Frame& frame) override;
+  void flush() override;
+  void release() override;
+  void restore(std::string_view key, std::string_view state);
+
+ private:
+  void touch(state::Cell& group);
+  /// Sets `outcome_` to the group's row or error, after a byte that tells which. Empty if it has no rows.
+  void evaluate(const state::Cell& group);
+  void giveOutcome(std::string_view outcome, int64_t weight);
+  void giveChanges(Records changed);
+
+  Groups groups_;
+  std::optional<RecentGroups> recent_;
+  std::vector<Pipe> valuePipes_;
+  state::NetBuffer changed_;  ///< Each marked group's key, and the outcome that it had.
+  std::vector<state::Cell*> cells_;
+  std::string outcome_;
+};
+
+}  // namespace domino::dataflow

@@ -1,0 +1,150 @@
+// Join and Lookup: a change meets the rows that the other side has under its key.
+#include <stdexcept>
+
+#include "runtime/dataflow/operator.h"
+#include "runtime/state/multiset/filler.h"
+#include "runtime/state/multiset/node.h"
+
+namespace domino::dataflow {
+
+namespace {
+
+int64_t product(int64_t a, int64_t b) {
+  int64_t result = 0;
+  if (__builtin_mul_overflow(a, b, &result))
+    throw std::overflow_error("a join has more rows than a bigint counts");
+  return result;
+}
+
+class Prober : public Operator {
+ public:
+  using Operator::Operator;
+
+  void release() override {
+    Operator::release();
+    discard(roots_);
+  }
+
+ protected:
+  state::Filler side(uint32_t index) {
+    return {workspace_.multiset(id_, index), workspace_.store.database(),
+            [this] { workspace_.pollAndEvict(); }};
+  }
+
+  /// Calls `match(record, row, weight)` for each of the set's rows under a record's key, and then
+  /// `after(record)`. Both may give rows; `row` lasts until one does.
+  template <typename Match, typename After>
+  void probe(state::Multiset& set, Records records, const Match& match, const After& after) {
+    roots_.resize(records.size());
+    set.find(records, roots_.data());
+    uint64_t reliefs = workspace_.reliefs;
+    state::Multiset::Cursor cursor(set);
+    for (size_t i = 0; i < records.size(); ++i) {
+      if (reliefs != workspace_.reliefs) [[unlikely]] {
+        set.find(records.subspan(i), &roots_[i]);
+        reliefs = workspace_.reliefs;
+      }
+      if (roots_[i] != nullptr) {
+        if (const state::Node root(*roots_[i]); root.isLeaf() && root.count() == 1) {
+          match(records[i], root.row(0), root.number(0));
+        } else {
+          for (cursor.first(roots_[i]); cursor.valid(); cursor.next())
+            match(records[i], cursor.row(), cursor.weight());
+        }
+      }
+      after(records[i]);
+    }
+    send();
+  }
+
+ private:
+  std::vector<state::Cell*> roots_;
+};
+
+class Join : public Prober {
+ public:
+  Join(Workspace& workspace, OperatorId id) : Prober(workspace, id), left_(side(0)), right_(side(1)) {}
+
+  void accept(size_t port, Records records) override {
+    const bool isLeft = port == 0;
+    probe((isLeft ? right_ : left_).finish(), records,
+          [&](const Record& record, std::string_view row, int64_t weight) {
+            const Bytes other = keep(row);
+            give(product(record.weight, weight), isLeft ? record.row : other, isLeft ? other : record.row);
+          },
+          [](const Record&) {});
+    (isLeft ? left_ : right_).add(records);
+  }
+
+  void flush() override {
+    left_.finish();
+    right_.finish();
+  }
+
+ private:
+  state::Filler left_;
+  state::Filler right_;
+};
+
+class Lookup : public Prober {
+ public:
+  Lookup(Workspace& workspace, OperatorId id)
+      : Prober(workspace, id),
+        lookup_(node<delta::Lookup>()),
+        dimension_(side(0)),
+        nulls_(interface().intakes[1].row.size(), '\0') {}
+
+  void accept(size_t port, Records records) override {
+    if (port == 1) {
+      dimension_.add(records);
+      return;
+    }
+    bool matched = false;
+    probe(
+        dimension_.finish(), records,
+        [&](const Record& record, std::string_view row, int64_t weight) {
+          matched = true;
+          give(product(record.weight, weight), record.row, marked(row, false));
+        },
+        [&](const Record& record) {
+          if (lookup_.marks || (lookup_.outer && !matched))
+            give(record.weight, record.row, marked(nulls_, true));
+          matched = false;
+          ++ordinal_;
+        });
+  }
+
+  void flush() override { dimension_.finish(); }
+
+  void release() override {
+    Prober::release();
+    discard(tail_);
+  }
+
+ private:
+  Bytes marked(std::string_view row, bool padded) {
+    if (!lookup_.marks) return keep(row);
+    tail_ = row;
+    appendBigint(tail_, ordinal_);
+    kernel::appendValue(tail_, Rep::Bool, {.boolean = padded});
+    return keep(tail_);
+  }
+
+  const delta::Lookup& lookup_;
+  state::Filler dimension_;
+  const std::string nulls_;
+  std::string tail_;
+  int64_t ordinal_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> makeJoin(Workspace& workspace, OperatorId id) {
+  return std::make_unique<Join>(workspace, id);
+}
+
+std::unique_ptr<Operator> makeLookup(Workspace& workspace, OperatorId id) {
+  return std::make_unique<Lookup>(workspace, id);
+}
+
+}  // namespace domino::dataflow

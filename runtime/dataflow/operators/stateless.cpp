@@ -1,0 +1,112 @@
+// The operators that keep nothing, but that no generated loop can be: ServerCall, Unnest and Pad.
+#include <stdexcept>
+#include <unordered_map>
+
+#include "kernel/container/elements.h"
+#include "runtime/dataflow/operator.h"
+
+namespace domino::dataflow {
+
+namespace {
+
+class ServerCall : public Operator {
+ public:
+  using Operator::Operator;
+
+  void accept(size_t, Records records) override {
+    std::unordered_map<std::string_view, size_t> places;
+    std::vector<Bytes> arguments;
+    for (const Record& record : records) {
+      if (places.try_emplace(record.key.view(), arguments.size()).second) arguments.push_back(record.key);
+    }
+    const std::vector<ServerAnswer> answers = workspace_.host.callServer(id_, arguments);
+    if (answers.size() != arguments.size())
+      throw std::logic_error("the server did not answer each call once");
+
+    for (const Record& record : records) {
+      const ServerAnswer& answer = answers[places[record.key.view()]];
+      if (answer.error) {
+        workspace_.errors.report(id_, interface().head, node<delta::ServerCall>().arguments,
+                                 {record.weight, record.row, record.key}, *answer.error);
+      } else {
+        give(record.weight, record.row, Bytes::of(answer.value));
+      }
+    }
+    send();
+  }
+};
+
+class Unnest : public Operator {
+ public:
+  using Operator::Operator;
+
+  void accept(size_t, Records records) override {
+    const auto& unnest = node<delta::Unnest>();
+    const Rep rep = workspace_.plan.columns[unnest.element].type.rep();
+    kernel::Context& context = workspace_.context;
+    std::string added;
+    for (const Record& record : records) {
+      const Bytes container = valueOf(record.key.view(), Rep::Bytes).bytes;
+      std::optional<kernel::Elements> elements =
+          unnest.kind == ir::Unnest::Kind::Array
+              ? kernel::Elements::ofArray(container, rep)
+              : kernel::Elements::ofJsonb(context, container,
+                                          unnest.kind == ir::Unnest::Kind::JsonbElementsText);
+      if (!elements) {
+        workspace_.errors.report(id_, interface().head, {unnest.value},
+                                 {record.weight, record.row, record.key}, context.error);
+        continue;
+      }
+      for (int64_t ordinal = 1; elements->advance(); ++ordinal) {
+        added.clear();
+        if (Datum value; elements->read(context.arena, value)) {
+          kernel::appendValue(added, rep, value);
+        } else {
+          kernel::appendNull(added);
+        }
+        if (unnest.ordinality) appendBigint(added, ordinal);
+        give(record.weight, record.row, keep(added));
+      }
+    }
+    send();
+  }
+};
+
+/// A padded row comes right after the matches of its input row, so one ordinal is all that it must remember.
+class Pad : public Operator {
+ public:
+  using Operator::Operator;
+
+  void accept(size_t, Records records) override {
+    constexpr size_t kOrdinalBytes = 1 + sizeof(int64_t);
+    for (const Record& record : records) {
+      const auto ordinal = load<int64_t>(record.key.data + 1);
+      if (!isTrue(record.key.view().substr(kOrdinalBytes))) {
+        matched_ = ordinal;
+      } else if (ordinal == matched_) {
+        continue;
+      }
+      give(record.weight, {}, record.row);
+    }
+    send();
+  }
+
+ private:
+  std::optional<int64_t> matched_;
+};
+
+}  // namespace
+
+std::unique_ptr<Operator> makeServerCall(Workspace& workspace, OperatorId id) {
+  return std::make_unique<ServerCall>(workspace, id);
+}
+
+std::unique_ptr<Operator> makeUnnest(Workspace& workspace, OperatorId id) {
+  return std::make_unique<Unnest>(workspace, id);
+}
+
+std::unique_ptr<Operator> makePad(Workspace& workspace, OperatorId id) {
+  return std::make_unique<Pad>(workspace, id);
+}
+
+}  // namespace domino::dataflow

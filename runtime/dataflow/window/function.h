@@ -1,0 +1,30 @@
+// One call of a Window. It is asked for each row of a partition in order, and then closed.
+#pragma once
+
+#include <memory>
+
+#include "runtime/dataflow/window/partition.h"
+
+namespace domino::dataflow {
+
+class WindowFunction {
+ public:
+  virtual ~WindowFunction() = default;
+
+  /// Appends the encoded result. False if there is an error instead, which is then in the context.
+  virtual bool append(std::string& results, const Current& current) = 0;
+  virtual void close() {}
+};
+
+/// `scratch` names a multiset that the function may use while it reads a partition.
+struct Scratch {
+  OperatorId id;
+  uint32_t index;
+};
+
+std::unique_ptr<WindowFunction> makeWindowFunction(Partition& partition, const ir::WindowCall& call,
+                                                   Scratch scratch);
+std::unique_ptr<WindowFunction> makeFrameAggregate(Partition& partition, const ir::WindowCall& call,
+                                                   Scratch scratch);
+
+}  // namespace domino::dataflow

@@ -1,0 +1,48 @@
+#include "runtime/dataflow/window/partition.h"
+
+#include "runtime/dataflow/operator.h"
+
+namespace domino::dataflow {
+
+std::string_view Reader::at(int64_t position) {
+  if (!cursor_.valid()) {
+    cursor_.first(partition_.key);
+    first_ = 0;
+  }
+  while (position < first_ || position >= endOfCopies()) {
+    if (position < first_) {
+      cursor_.previous();
+      first_ -= std::max<int64_t>(cursor_.weight(), 0);
+    } else {
+      first_ = endOfCopies();
+      cursor_.next();
+    }
+    if (++steps_ % kernel::kBatchRows == 0) partition_.workspace.pollAndEvict();
+  }
+  return cursor_.row();
+}
+
+void Peers::close() {
+  reader_.close();
+  number_ = -1;
+  range_ = {};
+  discard(row_);
+}
+
+Range Peers::moveTo(int64_t number) {
+  for (; number_ < number && range_.begin < partition_.size; ++number_) {
+    range_.begin = range_.end;
+    if (range_.begin == partition_.size) break;
+    if (partition_.window.order.empty()) {
+      range_.end = partition_.size;
+      continue;
+    }
+    row_ = reader_.at(range_.begin);
+    do {
+      range_.end = reader_.endOfCopies();
+    } while (range_.end < partition_.size && partition_.order.compare(reader_.at(range_.end), row_) == 0);
+  }
+  return range_;
+}
+
+}  // namespace domino::dataflow

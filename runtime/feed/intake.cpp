@@ -1,0 +1,226 @@
+#include "runtime/feed/intake.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "ir/stored_xml.h"
+#include "runtime/server/errors.h"
+
+namespace domino::feed {
+
+namespace {
+
+using delta::OperatorId;
+using tlog::Frame;
+
+bool overlaps(const Frame& frame, Lsn from, Lsn to) {
+  return frame.lastCommit >= from && frame.first.lsn < to;
+}
+
+auto firstRunFrom(const tlog::Rows& rows, Lsn from) {
+  return std::partition_point(rows.runs.begin(), rows.runs.end(),
+                              [&](const tlog::Rows::Run& run) { return run.commit.lsn < from; });
+}
+
+}  // namespace
+
+Intake::Intake(const delta::Plan& plan, kernel::Oid view, dataflow::Dataflow& dataflow, const tlog::Log& log,
+               Layouts layouts)
+    : plan_(plan),
+      view_(view),
+      dataflow_(dataflow),
+      log_(log),
+      takesRows_(!ir::readsStoredXml(plan)),
+      layouts_(std::move(layouts)) {
+  for (const auto& [source, layout] : layouts_) {
+    (node(source).mode == ir::Mode::Dimension ? dimensions_ : streamed_).push_back(source);
+  }
+}
+
+const delta::Source& Intake::node(OperatorId source) const {
+  return std::get<delta::Source>(plan_.operators[source].node);
+}
+
+Lsn Intake::apply(Lsn from, Lsn to, Deadline deadline) {
+  tlog::Log::Reader reader(log_, from);
+  while (from < to) {
+    const std::shared_ptr<const tlog::Tick> tick = reader.next();
+    if (!tick) break;
+    const Lsn end = std::min(tick->end, to);
+    for (const Frame& frame : tick->frames) {
+      if (!overlaps(frame, from, end)) continue;
+      tally_.revised |= frame.table == view_;
+      if (mayBePartition_ && frame.kind == Frame::Kind::Rows && !otherTables_.contains(frame.table))
+        lookForPartition(frame);
+    }
+    if (dimensions_.empty()) {
+      deliver(*tick, streamed_, from, end);
+    } else {
+      applyInTurns(*tick, from, end);
+    }
+    loaded_.clear();
+    from = end;
+    if (deadline && std::chrono::steady_clock::now() > *deadline) return from;
+  }
+  return std::max(from, to);
+}
+
+std::optional<Lsn> Intake::frontier(const Visibility& visibility, Lsn from, Lsn to) const {
+  Lsn afterSeen = from;
+  Lsn firstUnseen = to;
+  const auto take = [&](tlog::Commit commit) {
+    if (commit.lsn < from || commit.lsn >= to) return;
+    if (visibility.sees(commit.xid)) {
+      afterSeen = std::max(afterSeen, commit.lsn + 1);
+    } else {
+      firstUnseen = std::min(firstUnseen, commit.lsn);
+    }
+  };
+  tlog::Log::Reader reader(log_, from);
+  for (auto tick = reader.next(); tick; tick = tick->end < to ? reader.next() : nullptr) {
+    for (const Frame& frame : tick->frames) {
+      if (std::ranges::none_of(streamed_, [&](OperatorId source) { return concerns(source, frame); }))
+        continue;
+      take(frame.first);
+      if (frame.first.lsn == frame.lastCommit) continue;
+      const std::shared_ptr<const tlog::Rows> rows = log_.load(frame);
+      for (const tlog::Rows::Run& run : rows->runs) take(run.commit);
+    }
+  }
+  return afterSeen <= firstUnseen ? std::optional(afterSeen) : std::nullopt;
+}
+
+// A transaction that changes a dimension applies those changes before its streamed rows.
+void Intake::applyInTurns(const tlog::Tick& tick, Lsn from, Lsn to) {
+  const bool oneByOne = dataflow_.flushesEachTransaction();
+  while (from < to) {
+    const Lsn change = nextCommit(tick, dimensions_, from, to);
+    const Lsn first = nextCommit(tick, streamed_, from, to);
+    if (change <= first && change < to) {
+      // All the changes up to the next streamed row's transaction, and that one's, go together.
+      const Lsn end = std::min(first + 1, to);
+      dataflow_.flush();
+      deliver(tick, dimensions_, change, end);
+      dataflow_.flush();
+      deliver(tick, streamed_, first, end);
+      from = end;
+    } else {
+      const Lsn end = oneByOne ? std::min(first + 1, to) : change;
+      deliver(tick, streamed_, first, end);
+      from = end;
+    }
+    if (oneByOne) dataflow_.flush();
+  }
+}
+
+/// The first transaction in the range that concerns one of the sources, or else `to`.
+Lsn Intake::nextCommit(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to) {
+  for (const Frame& frame : tick.frames) {
+    if (!overlaps(frame, from, to)) continue;
+    if (std::none_of(sources.begin(), sources.end(),
+                     [&](OperatorId source) { return concerns(source, frame); })) {
+      continue;
+    }
+    to = frame.first.lsn >= from ? frame.first.lsn
+                                 : std::min(to, firstRunFrom(*load(frame), from)->commit.lsn);
+  }
+  return to;
+}
+
+bool Intake::concerns(OperatorId source, const Frame& frame) const {
+  return frame.kind == Frame::Kind::Event ? frame.table == node(source).table
+                                          : layouts_.at(source).leaves.contains(frame.table);
+}
+
+bool Intake::takes(OperatorId source, tlog::Commit commit) {
+  if (!skipping_.empty()) {
+    const bool isDimension = node(source).mode == ir::Mode::Dimension;
+    const auto found = skipping_.find(source);
+    if (found != skipping_.end() && found->second->sees(commit.xid)) {
+      joinedTooLate_ |= isDimension && tookStreamedRows_;
+      return false;
+    }
+    tookStreamedRows_ |= !isDimension;
+  }
+  tally_.commits.add({commit.lsn, commit.lsn});
+  return true;
+}
+
+std::shared_ptr<const tlog::Rows> Intake::load(const Frame& frame) {
+  if (dimensions_.empty() || frame.first.lsn == frame.lastCommit) return log_.load(frame);
+  std::shared_ptr<const tlog::Rows>& rows = loaded_[&frame];
+  if (!rows) rows = log_.load(frame);
+  return rows;
+}
+
+void Intake::deliver(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to) {
+  for (const Frame& frame : tick.frames) {
+    if (!overlaps(frame, from, to)) continue;
+    for (OperatorId source : sources) {
+      if (!concerns(source, frame)) continue;
+      if (frame.first.lsn == frame.lastCommit && !takes(source, frame.first)) continue;
+      switch (frame.kind) {
+        case Frame::Kind::Rows:
+          deliverRows(source, frame, from, to);
+          break;
+        case Frame::Kind::Truncate:
+          retractLeaf(source, frame.table);
+          break;
+        case Frame::Kind::Event:
+          deliverEvent(source, log_.loadEvent(frame));
+          break;
+      }
+    }
+  }
+}
+
+void Intake::deliverRows(OperatorId source, const Frame& frame, Lsn from, Lsn to) {
+  if (!takesRows_) throw server::Diverged("only its tables have the stored text of their xml values");
+  const std::shared_ptr<const tlog::Rows> rows = load(frame);
+  std::optional<kernel::Batch> batch;
+  const auto last = firstRunFrom(*rows, to);
+  for (auto run = firstRunFrom(*rows, from); run != last;) {
+    const auto taken = [&](const tlog::Rows::Run& one) { return takes(source, one.commit); };
+    const auto begin = std::find_if(run, last, taken);
+    if (begin == last) break;
+    run = std::find_if_not(begin, last, taken);
+    const uint32_t end = run == rows->runs.end() ? rows->batch.rows : run->first;
+    if (!batch) batch = project(source, *rows);
+    dataflow_.lend(source, frame.table, *batch, begin->first, end, rows, frame.size);
+    tally_.rows += end - begin->first;
+  }
+}
+
+/// The batch with the Source's columns. A partition has them by the same names, in an order of its own.
+kernel::Batch Intake::project(OperatorId source, const tlog::Rows& rows) {
+  const delta::Source& table = node(source);
+  if (!rows.hasOldRows && table.mode != ir::Mode::Insert) {
+    throw server::Diverged(
+        fmt::format("rows of {} were changed while it lacked REPLICA IDENTITY FULL", table.name));
+  }
+  kernel::Batch batch{rows.batch.rows, rows.batch.changes, {}};
+  batch.columns.reserve(table.columns.size());
+  size_t place = 0;
+  for (const ir::TableColumn& column : table.columns) {
+    const ColumnLayout* layout = findColumn(layouts_.at(source).columns, plan_, column);
+    if (!layout) {
+      zeros_.resize(std::max<size_t>(zeros_.size(), size_t{2} * (rows.batch.rows + 1)));
+      batch.columns.push_back({reinterpret_cast<const uint8_t*>(zeros_.data()), zeros_.data(), ""});
+      continue;
+    }
+    // Columns mostly come in order, so each search starts where the last one ended.
+    size_t tried = 0;
+    for (; tried < rows.header.size() && rows.header[place].name != layout->name; ++tried) {
+      place = (place + 1) % rows.header.size();
+    }
+    if (tried == rows.header.size() || rows.header[place].type != layout->type) {
+      throw server::Diverged(
+          fmt::format("column \"{}\" of {} was renamed, retyped or dropped", layout->name, table.name));
+    }
+    batch.columns.push_back(rows.batch.columns[place]);
+  }
+  return batch;
+}
+
+}  // namespace domino::feed

@@ -1,0 +1,100 @@
+// Feeds a dataflow from the TLog: picks its tables' frames, follows their layouts, and keeps dimensions in
+// step.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "runtime/dataflow/dataflow.h"
+#include "runtime/feed/layout.h"
+#include "runtime/feed/position.h"
+#include "runtime/feed/snapshot.h"
+#include "runtime/tlog/log.h"
+
+namespace domino::feed {
+
+using tlog::Lsn;
+
+/// After any exception it must be discarded, with its dataflow. It throws server::Diverged and tlog::Gap.
+class Intake {
+ public:
+  /// `view` is the stream's query, whose events say that its plan is out of date.
+  Intake(const delta::Plan& plan, kernel::Oid view, dataflow::Dataflow& dataflow, const tlog::Log& log,
+         Layouts layouts);
+
+  /// Has a Source skip the transactions that a snapshot sees, until stopSkipping(). It must outlive that.
+  void skip(delta::OperatorId source, const Visibility& visibility) { skipping_[source] = &visibility; }
+  void stopSkipping() { skipping_.clear(); }
+  /// Whether a streamed row was joined with a dimension that already held a later change.
+  bool joinedTooLate() const { return joinedTooLate_; }
+
+  /// Tells whether a table that no layout has may be a partition of this one.
+  using PartitionTest = std::function<bool(kernel::Oid root, kernel::Oid table)>;
+  /// A partition that no event trigger saw is not announced before its rows.
+  void watchForPartitions(PartitionTest test) { mayBePartition_ = std::move(test); }
+
+  using Deadline = std::optional<std::chrono::steady_clock::time_point>;
+  /// Applies the transactions from one position to another, or to the end of a tick once past the deadline.
+  /// Gives the position that it reached. It leaves the last flush to the caller.
+  Lsn apply(Lsn from, Lsn to, Deadline deadline = std::nullopt);
+
+  /// The position in a range that has exactly the transactions that a snapshot sees before it, if there is
+  /// one.
+  std::optional<Lsn> frontier(const Visibility& visibility, Lsn from, Lsn to) const;
+
+  const Layouts& layouts() const { return layouts_; }
+
+  /// What was applied since takeTally().
+  struct Tally {
+    uint64_t rows = 0;
+    Span commits;
+    bool layoutChanged = false;
+    bool revised = false;  ///< The catalog may have found the plan out of date.
+    /// A table of which a partition was noticed only after it had rows, so that some changes are not known.
+    std::string withLatePartition;
+  };
+  const Tally& tally() const { return tally_; }
+  Tally takeTally() { return std::exchange(tally_, {}); }
+
+ private:
+  using Sources = std::vector<delta::OperatorId>;
+
+  void lookForPartition(const tlog::Frame& frame);
+  void applyInTurns(const tlog::Tick& tick, Lsn from, Lsn to);
+  Lsn nextCommit(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to);
+  void deliver(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to);
+  bool concerns(delta::OperatorId source, const tlog::Frame& frame) const;
+  bool takes(delta::OperatorId source, tlog::Commit commit);
+  std::shared_ptr<const tlog::Rows> load(const tlog::Frame& frame);
+
+  void deliverRows(delta::OperatorId source, const tlog::Frame& frame, Lsn from, Lsn to);
+  kernel::Batch project(delta::OperatorId source, const tlog::Rows& rows);
+  void deliverEvent(delta::OperatorId source, const tlog::Event& event);
+  void changeColumns(delta::OperatorId source, Columns columns, bool inTime);
+  void insertAttachedRows(delta::OperatorId source, WireReader wire);
+  void retractLeaf(delta::OperatorId source, kernel::Oid leaf);
+  const delta::Source& node(delta::OperatorId source) const;
+
+  const delta::Plan& plan_;
+  const kernel::Oid view_;
+  dataflow::Dataflow& dataflow_;
+  const tlog::Log& log_;
+  const bool takesRows_;
+  Layouts layouts_;
+  Sources streamed_;
+  Sources dimensions_;
+  std::map<delta::OperatorId, const Visibility*> skipping_;
+  PartitionTest mayBePartition_;
+  std::set<kernel::Oid> otherTables_;  ///< Tables that were found to be no partitions.
+  bool tookStreamedRows_ = false;
+  bool joinedTooLate_ = false;
+  Tally tally_;
+  /// The frames of the present tick that hold several transactions, which each turn looks at again.
+  std::map<const tlog::Frame*, std::shared_ptr<const tlog::Rows>> loaded_;
+  std::vector<uint64_t> zeros_;
+};
+
+}  // namespace domino::feed

@@ -1,0 +1,157 @@
+#include "runtime/feed/lineage.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+#include <sstream>
+
+#include "runtime/catalog/feeds.h"
+#include "runtime/catalog/slots.h"
+#include "runtime/decoder/slot.h"
+#include "runtime/system/versioned_file.h"
+
+namespace domino::feed {
+
+namespace {
+
+constexpr int kFileVersion = 1;
+
+std::optional<Lineage> readLineage(const std::filesystem::path& path) {
+  const std::optional<std::string> text = readVersionedFile(path, kFileVersion);
+  if (!text) return std::nullopt;
+  std::istringstream fields(*text);
+  Lineage lineage;
+  fields >> lineage.systemId >> lineage.timeline >> lineage.epoch >> lineage.log;
+  return fields ? std::optional(lineage) : std::nullopt;
+}
+
+}  // namespace
+
+int64_t uniqueNumber() {
+  std::random_device source;
+  return std::uniform_int_distribution<int64_t>(1)(source);
+}
+
+LineageCheck::LineageCheck(pg::Connection& connection, const decoder::Options& decoder, int64_t feed,
+                           const std::filesystem::path& directory, tlog::Log& log)
+    : connection_(connection),
+      replication_(decoder.endpoint.connect({.replication = true})),
+      feed_(feed),
+      file_(directory / "lineage"),
+      log_(log),
+      slot_(decoder.slot),
+      confirmed_(catalog::claimSlot(connection, slot_)) {
+  const pg::Result system = replication_.execute("IDENTIFY_SYSTEM");
+  present_ = {.systemId = system.text(0, 0), .timeline = static_cast<int>(system.integer(0, 1))};
+  const pg::Lsn serverEnd = pg::parseLsn(system.view(0, 2));
+
+  const std::optional<catalog::FeedRecord> record = catalog::readFeed(connection, feed, present_.systemId);
+  isNew_ = !record;
+  moved_ = record && record->hasMoved;
+  present_.epoch = record ? record->epoch : 0;
+
+  const std::optional<Lineage> local = readLineage(file_);
+  if (local && !isNew_ && local->epoch == present_.epoch) known_ = local;
+  if (known_ && !moved_) {
+    const std::optional<pg::Lsn> sharedUpTo =
+        local->timeline == present_.timeline ? serverEnd : forkPoint(local->timeline);
+    forked_ = !sharedUpTo || log.end() > *sharedUpTo ||
+              (local->timeline == present_.timeline && !slotRepeatsLog(decoder));
+  }
+
+  if (moved_) {
+    gap_ = "the database was restored from a dump, or its server was upgraded";
+  } else if (!confirmed_) {
+    gap_ = fmt::format("replication slot {} was dropped or invalidated", slot_);
+  } else if (forked_) {
+    gap_ = "the server's history has forked from the one that the service had read";
+  } else if (!known_ || *confirmed_ > log.end()) {
+    gap_ = "the data directory lacks changes that the slot has given";
+  }
+}
+
+std::optional<pg::Lsn> LineageCheck::forkPoint(int timeline) {
+  if (timeline > present_.timeline) return std::nullopt;
+  // Each line has an ancestor, where it was left, and why.
+  std::istringstream history(
+      replication_.execute(fmt::format("TIMELINE_HISTORY {}", present_.timeline)).text(0, 1));
+  for (std::string line; std::getline(history, line);) {
+    std::istringstream fields(line);
+    int ancestor = 0;
+    std::string lsn;
+    if (fields >> ancestor >> lsn && ancestor == timeline) return pg::parseLsn(lsn);
+  }
+  return std::nullopt;
+}
+
+// A server that was put back to a copy of its files keeps its identity, its timeline and an older state of
+// the slot. The slot then gives other transactions than the log ends with, or further ones before the log's
+// end.
+bool LineageCheck::slotRepeatsLog(const decoder::Options& decoder) try {
+  if (!confirmed_ || *confirmed_ >= log_.end()) return true;
+  std::vector<tlog::Commit> logged = log_.recentCommits();
+  pg::Lsn from = std::max(*confirmed_, log_.begin());
+  std::shared_ptr<const tlog::Tick> last;
+  if (!logged.empty() && logged.back().lsn >= from) last = tlog::Log::Reader(log_, logged.back().lsn).next();
+  if (last)
+    from = std::ranges::min(last->frames, {}, [](const tlog::Frame& frame) {
+             return frame.first.lsn;
+           }).first.lsn;
+  if (from < *confirmed_) {
+    from = *confirmed_;
+    last = nullptr;
+  }
+
+  std::vector<decoder::pgoutput::Begin> given = decoder::peekTransactions(connection_, decoder, log_.end());
+  std::erase_if(given, [&](const decoder::pgoutput::Begin& begin) { return begin.commit.lsn < from; });
+  std::erase_if(logged, [&](const tlog::Commit& commit) { return commit.lsn < from; });
+  // The same statements may well write the same positions again, but not at the same time.
+  return std::ranges::equal(given, logged,
+                            [](const auto& begin, const auto& commit) {
+                              return begin.commit.lsn == commit.lsn && begin.commit.xid == commit.xid;
+                            }) &&
+         (!last || given.front().commitTime + decoder::pgoutput::kEpochMicros == last->firstCommitTime);
+} catch (const tlog::Gap&) {
+  return false;
+}
+
+// The epoch changes before the slot does, so that no crash in between can hide the gap.
+void LineageCheck::beginEpoch() {
+  present_.epoch = uniqueNumber();
+  const bool shared = feed_ == catalog::kSharedFeed;
+  if (!shared) catalog::requireFreeSlot(connection_, slot_);
+  if (moved_) catalog::dropSlot(connection_, slot_);
+  catalog::beginEpoch(connection_, feed_, present_.epoch, present_.systemId);
+
+  if (isNew_ && shared && confirmed_) return;
+  catalog::dropSlot(connection_, slot_);
+  if (shared) {
+    confirmed_ = catalog::createSlot(connection_, slot_);
+    return;
+  }
+  confirmed_ = catalog::copySlot(connection_, catalog::slotName(connection_, catalog::kSharedFeed), slot_);
+  if (catalog::hasFailoverSlots(connection_)) {
+    replication_.execute(fmt::format("ALTER_REPLICATION_SLOT {} (FAILOVER true)", slot_));
+  }
+}
+
+Lineage LineageCheck::closeGap() {
+  if (gap_) {
+    if (isNew_ || moved_ || !confirmed_) beginEpoch();
+    // Sink commits that the slot was confirmed after may be gone with the old history.
+    if (forked_) catalog::setAllBehind(connection_);
+    std::filesystem::remove(file_);
+    log_.reset(*confirmed_);
+  }
+  present_.log = gap_ ? uniqueNumber() : known_->log;
+  if (gap_ || known_->timeline != present_.timeline) {
+    writeVersionedFile(
+        file_, kFileVersion,
+        fmt::format("{} {} {} {}\n", present_.systemId, present_.timeline, present_.epoch, present_.log));
+  }
+  if (isNew_) gap_.reset();
+  return present_;
+}
+
+}  // namespace domino::feed

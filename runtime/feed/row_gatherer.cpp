@@ -1,0 +1,30 @@
+#include "runtime/feed/row_gatherer.h"
+
+namespace domino::feed {
+
+RowGatherer::RowGatherer(const std::vector<kernel::Rep>& reps, Consumer consume)
+    : columns_(reps.begin(), reps.end()), consume_(std::move(consume)) {}
+
+void RowGatherer::read(size_t column, WireReader& wire) {
+  const std::optional<std::string_view> value = wire.value();
+  if (!value) return addNull(column);
+  columns_[column].append(*value);
+  bytes_ += value->size();
+}
+
+void RowGatherer::endRow() {
+  if (++rows_ == kernel::kBatchRows || bytes_ > kernel::kBatchBytes) flush();
+}
+
+void RowGatherer::flush() {
+  if (rows_ == 0) return;
+  const std::vector<kernel::Change> inserts(rows_, kernel::Change::Insert);
+  kernel::Batch batch{rows_, inserts.data(), {}};
+  for (const kernel::ColumnBuilder& column : columns_) batch.columns.push_back(column.view());
+  consume_(batch);
+  for (kernel::ColumnBuilder& column : columns_) column.clear();
+  rows_ = 0;
+  bytes_ = 0;
+}
+
+}  // namespace domino::feed

@@ -1,0 +1,34 @@
+// Makes batches of a table's rows that come one by one in PostgreSQL's binary format.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "kernel/batch.h"
+#include "kernel/wire_reader.h"
+
+namespace domino::feed {
+
+using kernel::WireReader;
+
+class RowGatherer {
+ public:
+  using Consumer = std::function<void(const kernel::Batch&)>;
+  RowGatherer(const std::vector<kernel::Rep>& reps, Consumer consume);
+
+  /// Reads a length and then the value, for one column. Each column gets one value or NULL a row.
+  void read(size_t column, WireReader& wire);
+  void addNull(size_t column) { columns_[column].appendNull(); }
+  void endRow();
+  /// Gives the consumer the rows that are left, as inserts.
+  void flush();
+
+ private:
+  std::vector<kernel::ColumnBuilder> columns_;
+  Consumer consume_;
+  uint32_t rows_ = 0;
+  size_t bytes_ = 0;
+};
+
+}  // namespace domino::feed

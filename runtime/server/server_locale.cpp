@@ -1,0 +1,49 @@
+#include "runtime/server/server_locale.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <span>
+
+#include "runtime/postgres/locale.h"
+
+namespace domino::server {
+
+ServerLocale::Rules ServerLocale::zone(std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  if (const auto known = zones_.find(name); known != zones_.end()) return known->second;
+  return zones_.emplace(name, pg::readZone(*connections_.acquire(), name)).first->second;
+}
+
+bool ServerLocale::isOutOfDate() {
+  std::unique_lock lock(mutex_);
+  const auto zones = zones_;
+  lock.unlock();
+  if (zones.empty()) return false;
+  // A backend keeps the rules that it has once loaded.
+  pg::Connection fresh = connections_.endpoint().connect();
+  return std::ranges::any_of(zones, [&](const auto& zone) {
+    return digestOf(pg::readZone(fresh, zone.first)) != digestOf(zone.second);
+  });
+}
+
+std::string ServerLocale::digestOf(const Rules& rules) {
+  if (!rules) return "";
+  const auto bytes = std::as_bytes(std::span(rules->changes));
+  return std::to_string(XXH3_64bits(bytes.data(), bytes.size()));
+}
+
+std::string ServerLocale::versionOf(const kernel::Collation& collation) const {
+  return pg::collationVersion(*connections_.acquire(), collation);
+}
+
+int ServerLocale::compare(const kernel::Collation& collation, std::string_view a, std::string_view b) const {
+  return pg::compareTexts(*connections_.acquire(), collation, a, b);
+}
+
+std::string ServerLocale::map(const kernel::Collation& collation, std::string_view text,
+                              kernel::text::CaseMapper::Case target) const {
+  return pg::mapCase(*connections_.acquire(), collation, text, target);
+}
+
+}  // namespace domino::server

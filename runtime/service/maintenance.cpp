@@ -1,0 +1,106 @@
+#include "runtime/service/maintenance.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/catalog/sources.h"
+#include "runtime/server/errors.h"
+#include "runtime/system/logging.h"
+
+namespace domino::service {
+namespace {
+
+/// How long the application's DDL may queue behind a snapshot of ours before we look.
+constexpr auto kBeat = std::chrono::milliseconds(100);
+constexpr uint64_t kBeatsInASecond = 10;
+constexpr uint64_t kRoundsPerRareTask = 300;
+/// The catalog of very many streams or partitions is looked at less often.
+constexpr int kRestPerLook = 100;
+constexpr auto kLongestRest = std::chrono::seconds(3);
+
+}  // namespace
+
+Maintenance::Maintenance(SharedResources& shared, stream::Resources& resources, StreamRegistry& registry)
+    : shared_(shared),
+      resources_(resources),
+      registry_(registry),
+      streams_([this](const std::stop_token& stop) { maintainStreams(stop); }),
+      catalog_([this](const std::stop_token& stop) { maintainCatalog(stop); }) {}
+
+void Maintenance::maintainStreams(const std::stop_token& stop) {
+  LastErrors lastErrors;
+  Alarm alarm;
+  uint64_t reviewedAt = 0;
+  bool needsReview = true;
+  for (uint64_t beat = 1; alarm.wait(stop, kBeat); ++beat) {
+    attempt(lastErrors, "give way to DDL", [&] {
+      if (!resources_.snapshots.empty()) resources_.snapshots.giveWay(*resources_.catalog.acquire());
+    });
+    if (beat % kBeatsInASecond != 0) continue;
+    uint64_t events = resources_.changeCount;
+    for (const auto& [id, feed] : registry_.feeds()) events += feed->counters().ticks;
+    if (std::exchange(reviewedAt, events) != events || needsReview || resources_.state.memory().isTight())
+      needsReview = reviewStreams(lastErrors);
+    attempt(lastErrors, "trim the TLog", [&] {
+      for (const auto& [id, feed] : registry_.feeds()) {
+        feed->trim(shared_.options.tlogKeepSize, [&] { resources_.state.sync(); });
+      }
+    });
+  }
+}
+
+bool Maintenance::reviewStreams(LastErrors& lastErrors) {
+  bool needsReview = false;
+  for (const auto& entry : registry_.streams()) {
+    bool needsMore = true;
+    attempt(lastErrors, "review a stream", [&] { needsMore = entry.second->review(); });
+    needsReview |= needsMore;
+  }
+  return needsReview;
+}
+
+void Maintenance::maintainCatalog(const std::stop_token& stop) {
+  LastErrors lastErrors;
+  Alarm alarm;
+  std::chrono::steady_clock::duration rest{};
+  uint64_t round = 0;
+  do {
+    const auto began = std::chrono::steady_clock::now();
+    attempt(lastErrors, "follow changes to tables",
+            [&] { catalog::followMissed(*resources_.catalog.acquire()); });
+    rest = std::clamp<decltype(rest)>(kRestPerLook * (std::chrono::steady_clock::now() - began),
+                                      std::chrono::seconds(1), kLongestRest);
+    attempt(lastErrors, "drop streams whose tables are gone",
+            [&] { statements::dropOrphans(resources_, registry_); });
+    registry_.finishRemovals();
+    attempt(lastErrors, "release tables", [&] { statements::releaseTables(*resources_.catalog.acquire()); });
+    if (round++ % kRoundsPerRareTask == 0) {
+      attempt(lastErrors, "compare time zone rules", [&] {
+        if (!resources_.locale->isOutOfDate()) return;
+        logging::info("the server has new time zone rules, so the service connects anew");
+        resources_.catalog.endpoint().sockets->cutAll();
+      });
+      attempt(lastErrors, "forget old requests",
+              [&] { catalog::forgetOldRequests(*resources_.catalog.acquire()); });
+    }
+  } while (alarm.wait(stop, rest));
+}
+
+void Maintenance::attempt(LastErrors& lastErrors, const std::string& task,
+                          const std::function<void()>& work) {
+  try {
+    work();
+    lastErrors.erase(task);
+  } catch (const state::Corruption& corruption) {
+    resources_.onCorruption(corruption);
+  } catch (const std::exception& error) {
+    if (resources_.stopping.stop_requested() || std::exchange(lastErrors[task], error.what()) == error.what())
+      return;
+    const std::string message = fmt::format("cannot {} now: {}", task, error.what());
+    server::isTransient(error) ? logging::debug(message) : logging::warning(message);
+  }
+}
+
+}  // namespace domino::service

@@ -1,0 +1,183 @@
+#include "runtime/service/reporter.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/catalog/slots.h"
+#include "runtime/system/logging.h"
+
+namespace domino::service {
+namespace {
+
+using catalog::ReportKind;
+using nlohmann::json;
+
+constexpr auto kInterval = std::chrono::milliseconds(250);
+/// The figures of very many streams come less often.
+constexpr int kRestPerWork = 100;
+constexpr auto kLongestInterval = std::chrono::seconds(1);
+
+double secondsSince1970() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+std::string text(const json& figures) {
+  return figures.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+/// When the first transaction past a position committed.
+std::optional<double> firstCommitAfter(feed::Feed& feed, pg::Lsn position) {
+  try {
+    const auto tick = tlog::Log::Reader(feed.log(), position).next();
+    if (tick) return static_cast<double>(tick->firstCommitTime) / 1e6;
+  } catch (const std::exception& error) {
+    logging::debug(fmt::format("cannot tell a stream's lag: {}", error.what()));
+  }
+  return std::nullopt;
+}
+
+json describeStream(const server::Figures& figures, feed::Feed& feed) {
+  json report{{"caught_up", !figures.behindAt},      {"rows_in", figures.rowsIn},
+              {"rows_out", figures.rowsOut},         {"steps", figures.steps},
+              {"step_seconds", figures.stepSeconds}, {"state_bytes", figures.stateBytes}};
+  if (!figures.waitingFor.empty()) report["waiting_for"] = figures.waitingFor;
+  if (figures.backfillRows) report["backfill_rows"] = *figures.backfillRows;
+  if (figures.backfillTotal) report["backfill_total"] = *figures.backfillTotal;
+  if (figures.backfillWritten) report["backfill_written"] = *figures.backfillWritten;
+  if (figures.backfillChanges) report["backfill_changes"] = *figures.backfillChanges;
+  if (figures.behindAt) {
+    const pg::Lsn position = figures.behindAt->at(feed.source());
+    report["behind_at"] = pg::formatLsn(position);
+    if (const auto since = firstCommitAfter(feed, position)) report["behind_since"] = *since;
+  }
+  return report;
+}
+
+}  // namespace
+
+Reporter::Reporter(SharedResources& shared, stream::Resources& resources, StreamRegistry& registry,
+                   scheduler::Barriers& barriers, Watchdog& watchdog)
+    : shared_(shared),
+      resources_(resources),
+      registry_(registry),
+      barriers_(barriers),
+      watchdog_(watchdog),
+      servicePid_(watchdog.servicePid()),
+      connected_(secondsSince1970()),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+void Reporter::run(const std::stop_token& stop) {
+  auto due = std::chrono::steady_clock::now();
+  do {
+    try {
+      const auto passed = barriers_.takePassed(std::bind_front(&Reporter::hasPassed, this));
+      if (passed.empty() && std::chrono::steady_clock::now() < due) continue;
+      const auto began = std::chrono::steady_clock::now();
+      due = began + kInterval;
+      write(passed);
+      due =
+          began + std::clamp<std::chrono::steady_clock::duration>(
+                      kRestPerWork * (std::chrono::steady_clock::now() - began), kInterval, kLongestInterval);
+    } catch (const std::exception& error) {
+      // domino.sync repeats its marker.
+      logging::debug(fmt::format("cannot report: {}", error.what()));
+    }
+  } while (barriers_.alarm().wait(stop, kInterval));
+}
+
+std::optional<bool> Reporter::hasPassed(catalog::StreamId target, pg::Lsn marker) {
+  if (target == scheduler::Barriers::kAllStreams) {
+    return std::ranges::all_of(registry_.streams(), [&](const auto& entry) {
+      return entry.second->hasPassed({{catalog::kLocalSource, marker}});
+    });
+  }
+  const auto stream = registry_.find(target);
+  return stream ? std::optional(stream->hasPassed({{catalog::kLocalSource, marker}})) : std::nullopt;
+}
+
+std::string Reporter::describe(int64_t id, feed::Feed& feed) {
+  const decoder::Counters counters = feed.counters();
+  const uint64_t size = feed.log().size();
+  LogEnd& end = logEnds_[id];
+  if (end.position == 0 || end.ticks != counters.ticks || end.size != size)
+    end = {counters.ticks, size, feed.end()};
+  json report({{"transactions", counters.transactions},
+               {"rows", counters.rows},
+               {"bytes", counters.bytes},
+               {"ticks", counters.ticks},
+               {"tick_size", shared_.options.tickSize},
+               {"tick_seconds", std::chrono::duration<double>(shared_.options.tickInterval).count()},
+               {"first_position", pg::formatLsn(std::min(feed.log().begin(), end.position))},
+               {"last_position", pg::formatLsn(end.position)},
+               {"log_bytes", size},
+               {"keep_size", shared_.options.tlogKeepSize},
+               {"directory", registry_.logDirectory(id).string()}});
+  const pg::Lsn decoded = feed.end();
+  if (const auto since = watchdog_.passedSince(decoded))
+    report.update({{"behind_at", pg::formatLsn(decoded)}, {"behind_since", *since}});
+  return text(report);
+}
+
+bool Reporter::isCurrent(const Feeds& feeds) {
+  return written_ && changeCount_ == resources_.changeCount && cacheBytes_ == shared_.state.memory().used() &&
+         std::ranges::all_of(feeds, [&](const auto& feed) {
+           const auto old = written_->find({ReportKind::Feed, feed.first});
+           return old != written_->end() && old->second == Report(describe(feed.first, *feed.second));
+         });
+}
+
+Reporter::Reports Reporter::gather(const Feeds& feeds) {
+  Reports reports;
+  for (const auto& [id, feed] : feeds) reports[{ReportKind::Feed, id}] = describe(id, *feed);
+  std::erase_if(logEnds_, [&](const auto& entry) { return !feeds.contains(entry.first); });
+
+  uint64_t steps = 0;
+  double stepSeconds = 0;
+  for (const auto& [id, stream] : registry_.streams()) {
+    const server::Figures figures = stream->figures();
+    reports[{ReportKind::Stream, id}] = figures;
+    steps += figures.steps;
+    stepSeconds += figures.stepSeconds;
+  }
+  reports[{ReportKind::Workers, 0}] = text({{"connected", connected_},
+                                            {"workers", shared_.workers.size()},
+                                            {"steps", steps},
+                                            {"step_seconds", stepSeconds},
+                                            {"cache_bytes", cacheBytes_},
+                                            {"memory_bytes", shared_.options.memory}});
+  return reports;
+}
+
+/// One transaction, so that whoever sees a barrier sees figures at least as new.
+void Reporter::write(const std::map<catalog::StreamId, pg::Lsn>& passed) {
+  const uint64_t changeCount = resources_.changeCount;
+  const Feeds feeds = registry_.feeds();
+  if (passed.empty() && isCurrent(feeds)) return;
+  changeCount_ = changeCount;
+  cacheBytes_ = shared_.state.memory().used();
+  catalog::ReportUpdate update(servicePid_);
+  Reports reports = gather(feeds);
+  const bool isFirst = !written_;
+  const Reports before = std::exchange(written_, std::nullopt).value_or(Reports{});
+  if (isFirst) update.clear();
+  for (const auto& [key, figures] : before) {
+    if (!reports.contains(key)) update.remove(key.first, key.second);
+  }
+  for (const auto& [key, report] : reports) {
+    if (const auto old = before.find(key); old != before.end() && old->second == report) continue;
+    const auto* figures = std::get_if<server::Figures>(&report);
+    feed::Feed& feed = *feeds.at(feeds.contains(key.second) ? key.second : catalog::kSharedFeed);
+    update.put(key.first, key.second,
+               figures ? text(describeStream(*figures, feed)) : std::get<std::string>(report));
+  }
+  for (const auto& [target, position] : passed) update.passBarrier(target, position);
+  if (const auto requests = update.requests(); !requests.empty())
+    resources_.catalog.acquire()->pipeline(requests);
+  written_ = std::move(reports);
+}
+
+}  // namespace domino::service

@@ -1,0 +1,27 @@
+// All that `domino serve` runs: a database for each database, and the workers and state that they share.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "runtime/service/options.h"
+
+namespace domino::service {
+
+class Service {
+ public:
+  /// Starts to serve, on threads of its own; it waits for a database that is out of reach. Throws
+  /// std::runtime_error if the data directory cannot be used. `giveUp` is called, on any thread, with what
+  /// only an administrator can mend, if that keeps every database from being served: the caller should then
+  /// destroy the service, and exit with that message.
+  Service(ServiceOptions options, std::function<void(const std::string& reason)> giveUp);
+  /// Stops cleanly, within seconds.
+  ~Service();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace domino::service

@@ -1,0 +1,103 @@
+#include "runtime/service/watchdog.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/catalog/reports.h"
+#include "runtime/catalog/slots.h"
+#include "runtime/system/logging.h"
+
+namespace domino::service {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kInterval = 250ms;
+constexpr size_t kMostSamples = 4096;
+constexpr pg::Lsn kWalPageSize = 8192;
+/// A wait shorter than this is not worth asking about.
+constexpr auto kLongWait = 4s;
+
+pg::Connection connectForLock(const pg::Endpoint& endpoint) {
+  pg::Connection connection = endpoint.connect();
+  connection.executeWithin(pg::kLongestSilence, "SET idle_session_timeout = '15s'");
+  return connection;
+}
+
+}  // namespace
+
+Watchdog::Watchdog(const pg::Endpoint& endpoint)
+    : sockets_(endpoint.sockets),
+      connection_(connectForLock(endpoint)),
+      servicePid_(connection_.backendPid()),
+      prober_(kInterval, [this] { probe(); }) {}
+
+bool Watchdog::tryLock() {
+  const std::lock_guard lock(connectionMutex_);
+  return catalog::tryServiceLock(connection_);
+}
+
+void Watchdog::probe() {
+  const std::lock_guard lock(connectionMutex_);
+  try {
+    sampleWal();
+    cutSilentConnections();
+  } catch (const pg::Error& error) {
+    if (connection_.isOpen()) return logging::debug(fmt::format("cannot probe the server: {}", error.what()));
+    logging::debug(fmt::format("the connection that holds the service's lock is lost: {}", error.what()));
+    sockets_->cutAll();
+    throw;
+  }
+}
+
+void Watchdog::sampleWal() {
+  if (!beats_) return static_cast<void>(connection_.executeWithin(pg::kLongestSilence, "SELECT"));
+  const auto [end, serverTime] = catalog::beat(connection_);
+  const std::lock_guard lock(samplesMutex_);
+  // The WAL writer flushes whole pages, and so may stop in the middle of a record, which no one can decode
+  // yet.
+  if (end % kWalPageSize == 0 || (!samples_.empty() && samples_.back().end >= end)) return;
+  if (samples_.size() == kMostSamples)
+    std::erase_if(samples_, [place = 0](const Sample&) mutable { return place++ % 2 != 0; });
+  samples_.push_back({end, serverTime, Clock::now()});
+}
+
+std::optional<double> Watchdog::passedSince(pg::Lsn position) {
+  const std::lock_guard lock(samplesMutex_);
+  const auto first = std::ranges::upper_bound(samples_, position, {}, &Sample::end);
+  if (first == samples_.end() || Clock::now() - first->taken < 1s) return std::nullopt;
+  return first->serverTime;
+}
+
+// A query may rightly take any time. But if we wait for a backend that is gone, or that waits for us, then
+// what lies between has lost the connection.
+void Watchdog::cutSilentConnections() {
+  const Clock::time_point now = Clock::now();
+  std::map<int, Wait> waits;
+  std::map<int, std::shared_ptr<pg::Socket>> suspects;
+  for (const std::shared_ptr<pg::Socket>& socket : sockets_->list()) {
+    const uint64_t turn = socket->turns();
+    const int backend = socket->backend;
+    if (turn % 2 == 0 || socket->hasMovedWithin(1s)) continue;
+    const auto known = waits_.find(backend);
+    const Wait& wait = waits[backend] =
+        known != waits_.end() && known->second.turn == turn ? known->second : Wait{turn, now};
+    if (now - wait.since > kLongWait) suspects[backend] = socket;
+  }
+  waits_ = std::move(waits);
+  if (suspects.empty()) return;
+
+  const pg::Result atWork = connection_.executeWithin(
+      pg::kLongestSilence,
+      "SELECT pid FROM pg_stat_activity WHERE usename = session_user AND lower(coalesce(wait_event, "
+      "'')) NOT IN ('clientread', 'clientwrite', 'walsenderwaitforwal', 'walsenderwritedata')");
+  for (int row = 0; row < atWork.rows(); ++row) waits_.erase(static_cast<int>(atWork.integer(row, 0)));
+  for (const auto& [backend, socket] : suspects) {
+    if (!waits_.contains(backend) || now - waits_[backend].since < pg::kLongestSilence) continue;
+    logging::warning("a connection to the server has gone silent, so it is given up");
+    socket->cut();
+  }
+}
+
+}  // namespace domino::service

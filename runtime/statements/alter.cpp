@@ -1,0 +1,64 @@
+// ALTER STREAM.
+#include <fmt/core.h>
+
+#include "runtime/statements/context.h"
+
+namespace domino::statements {
+
+namespace {
+
+using Action = frontend::AlterStream::Action;
+
+void alterTable(const Context& context, pg::Connection& connection, const Target& target,
+                const std::string& action) {
+  const auto record = catalog::findStream(connection, target.id);
+  if (!record || record->name.empty()) throw pg::Error("the stream was dropped", "42P01");
+  std::string role = context.request.role;
+  if (!catalog::AsCaller(connection, context.request).hasRole())
+    role = connection.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {record->table})
+               .text(0, 0);
+  catalog::executeAs(connection, role, {}, fmt::format("ALTER TABLE {} {}", record->name, action));
+}
+
+void setPaused(const Context& context, const Target& target, bool isPaused) {
+  using namespace stream::command;
+  send(context, target, isPaused ? Command(Pause{}) : Resume{context.request.id});
+}
+
+void rename(const Context& context, const frontend::AlterStream& statement) {
+  if (context.request.applied) return;
+  const Target target = requireTarget(context, statement.name, Right::Owner);
+  context.transact([&](pg::Connection& connection) {
+    alterTable(context, connection, target, "RENAME TO " + pg::quoteIdentifier(statement.newName));
+    if (const auto stored = catalog::readStream(connection, target.id); stored && stored->record.query != 0)
+      catalog::adoptQuery(connection, target.id, stored->record.query, statement.newName);
+    catalog::markApplied(connection, context.request.id);
+  });
+  if (const auto running = context.registry.find(target.id)) running->reload();
+}
+
+void set(const Context& context, const frontend::AlterStream& statement) {
+  const Options options(statement.options);
+  if (options.dialect) {
+    throw pg::Error("the dialect of a stream cannot be changed", "0A000", "",
+                    "It only says which queries CREATE STREAM accepts.");
+  }
+  const Target target = requireTarget(context, statement.name, Right::Owner);
+  context.transact([&](pg::Connection& connection) {
+    if (!options.storage.empty()) alterTable(context, connection, target, "SET " + options.storageSql());
+    if (options.onError) catalog::setOnError(connection, target.id, *options.onError);
+  });
+  context.registry.open(target.id, target.isDedicated)->reload();
+  if (options.paused) setPaused(context, target, *options.paused);
+}
+
+}  // namespace
+
+void alter(const Context& context, const frontend::AlterStream& statement) {
+  if (statement.action == Action::Rename) return rename(context, statement);
+  if (statement.action == Action::Set) return set(context, statement);
+  setPaused(context, requireTarget(context, statement.name, Right::Reader),
+            statement.action == Action::Pause);
+}
+
+}  // namespace domino::statements

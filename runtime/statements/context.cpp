@@ -1,0 +1,123 @@
+#include "runtime/statements/context.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "runtime/catalog/plans.h"
+#include "runtime/server/errors.h"
+#include "runtime/server/service_connection.h"
+
+namespace domino::statements {
+
+namespace {
+
+std::string lowerCase(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
+
+std::string choose(const frontend::Option& option, const std::vector<std::string_view>& choices) {
+  std::string value = lowerCase(option.value.value_or(std::string(choices.front())));
+  if (std::ranges::find(choices, value) != choices.end()) return value;
+  throw frontend::Refusal(
+      frontend::Diagnostic{.message = fmt::format("invalid value for option \"{}\": {}", option.name, value),
+                           .span = option.span,
+                           .hint = fmt::format("Use one of: {}.", fmt::join(choices, ", ")),
+                           .sqlState = "22023"});
+}
+
+std::string quoteOptionName(std::string_view name) {
+  const size_t dot = name.find('.');
+  if (dot == std::string_view::npos) return pg::quoteIdentifier(name);
+  return pg::quoteIdentifier(name.substr(0, dot)) + "." + pg::quoteIdentifier(name.substr(dot + 1));
+}
+
+}  // namespace
+
+void Context::transact(const std::function<void(pg::Connection&)>& work) const {
+  for (int attempt = 0;; ++attempt) {
+    try {
+      const auto connection = resources.catalog.acquire();
+      pg::Transaction transaction(*connection, server::kBeginBriefly);
+      work(*connection);
+      transaction.commit();
+      return;
+    } catch (const pg::Error& error) {
+      // After any other passing error, the outcome may be unknown.
+      if (!server::isLockWait(error)) throw;
+    }
+    if (resources.stopping.stop_requested()) throw Interrupted();
+    std::this_thread::sleep_for(delayAfter(attempt));
+  }
+}
+
+void Context::notice(pg::Connection& connection, const std::string& text) const {
+  catalog::addNotice(connection, request.id, text);
+}
+
+std::string quote(const frontend::QualifiedName& name) {
+  return (name.schema.empty() ? "" : pg::quoteIdentifier(name.schema) + ".") + pg::quoteIdentifier(name.name);
+}
+
+std::optional<Target> findTarget(const Context& context, const frontend::QualifiedName& name, Right right) {
+  std::optional<Target> target;
+  context.transact([&](pg::Connection& connection) {
+    std::optional<catalog::AsCaller> caller(std::in_place, connection, context.request);
+    const pg::Result named =
+        connection.query("SELECT r::pg_catalog.oid, r FROM pg_catalog.to_regclass($1) r", {quote(name)});
+    if (named.isNull(0, 0)) return;
+    caller.reset();
+
+    const auto found = catalog::findStreamByTable(connection, static_cast<kernel::Oid>(named.integer(0, 0)));
+    if (!found) throw pg::Error(fmt::format("{} is not a stream", named.view(0, 1)), "42809");
+    target = {found->id, found->isDedicated, named.text(0, 1), found->hasHistory};
+    if (right == Right::Owner &&
+        !connection
+             .query("SELECT pg_has_role($2::name, relowner, 'USAGE') FROM pg_class WHERE oid = $1",
+                    {found->table, context.request.role})
+             .boolean(0, 0)) {
+      throw pg::Error(fmt::format("must be owner of stream {}", target->name), "42501");
+    }
+    if (right != Right::Reader) return;
+    for (const auto& [table, modes] : catalog::readModes(connection, target->id))
+      catalog::requireFullRead(connection, context.request.role, table);
+  });
+  return target;
+}
+
+Target requireTarget(const Context& context, const frontend::QualifiedName& name, Right right) {
+  if (std::optional<Target> target = findTarget(context, name, right)) return *target;
+  throw pg::Error(
+      fmt::format("stream \"{}{}\" does not exist", name.schema.empty() ? "" : name.schema + ".", name.name),
+      "42P01", "", "domino.streams lists the streams.");
+}
+
+stream::command::Reply send(const Context& context, const Target& target, stream::command::Command command) {
+  return context.registry.open(target.id, target.isDedicated)->execute(std::move(command));
+}
+
+Options::Options(const std::vector<frontend::Option>& all) {
+  for (const frontend::Option& option : all) {
+    if (option.name == "dialect") {
+      dialect = choose(option, {"standard", "extended"});
+    } else if (option.name == "on_error") {
+      onError = choose(option, {"fail", "skip"});
+    } else if (option.name == "paused") {
+      const std::string value = choose(option, {"true", "false", "on", "off", "1", "0"});
+      paused = value == "true" || value == "on" || value == "1";
+    } else {
+      storage[option.name] =
+          quoteOptionName(option.name) + (option.value ? " = " + pg::quoteLiteral(*option.value) : "");
+    }
+  }
+}
+
+std::string Options::storageSql() const {
+  std::vector<std::string_view> parts;
+  for (const auto& [name, sql] : storage) parts.emplace_back(sql);
+  return fmt::format("({})", fmt::join(parts, ", "));
+}
+
+}  // namespace domino::statements

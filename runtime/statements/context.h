@@ -1,0 +1,69 @@
+// What the statements share.
+#pragma once
+
+#include <functional>
+
+#include "frontend/statement.h"
+#include "runtime/catalog/streams.h"
+#include "runtime/statements/statement.h"
+
+namespace domino::statements {
+
+struct Context {
+  stream::Resources& resources;
+  Registry& registry;
+  const catalog::Request& request;
+
+  /// Runs `work` in a transaction, again and again until it meets no passing obstacle, such as a lock.
+  void transact(const std::function<void(pg::Connection&)>& work) const;
+  void notice(pg::Connection& connection, const std::string& text) const;
+};
+
+/// A stream that a statement names.
+struct Target {
+  StreamId id;
+  bool isDedicated;
+  std::string name;  ///< As the caller would write it.
+  bool hasHistory;
+};
+
+/// What the caller must be, besides an administrator.
+enum class Right { Reader, Owner };
+
+/// Finds the stream by the caller's search_path, and checks the caller's right to it. Gives nothing if no
+/// relation has that name.
+std::optional<Target> findTarget(const Context& context, const frontend::QualifiedName& name, Right right);
+Target requireTarget(const Context& context, const frontend::QualifiedName& name, Right right);
+
+/// Sends the stream a command, and waits for the reply.
+stream::command::Reply send(const Context& context, const Target& target, stream::command::Command command);
+
+std::string quote(const frontend::QualifiedName& name);
+
+/// The options that are Domino's own, and the others as SQL.
+struct Options {
+  explicit Options(const std::vector<frontend::Option>& all);
+
+  std::optional<std::string> dialect;
+  std::optional<std::string> onError;
+  std::optional<bool> paused;
+  std::map<std::string, std::string> storage;  ///< By name, each as `name = value`.
+
+  std::string storageSql() const;
+};
+
+void create(const Context& context, const frontend::CreateStream& statement);
+void drop(const Context& context, const frontend::DropStream& statement);
+void alter(const Context& context, const frontend::AlterStream& statement);
+void exportSnapshots(const Context& context);
+
+/// Drops streams, each before those that it reads, in one transaction.
+struct Erasure {
+  std::vector<StreamId> streams;
+  bool keepLastTable = false;
+  bool cascade = false;
+  bool endsRequest = false;
+};
+void erase(const Context& context, const Erasure& erasure);
+
+}  // namespace domino::statements

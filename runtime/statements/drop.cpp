@@ -1,0 +1,116 @@
+// DROP STREAM, and the removal of what is left of a stream.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <list>
+#include <thread>
+
+#include "runtime/catalog/sources.h"
+#include "runtime/server/errors.h"
+#include "runtime/sink/install.h"
+#include "runtime/statements/context.h"
+
+namespace domino::statements {
+
+namespace {
+
+/// Each stream after all that read it.
+void collectReaders(pg::Connection& connection, StreamId id, std::vector<StreamId>& streams) {
+  if (std::ranges::find(streams, id) != streams.end()) return;
+  for (StreamId reader : catalog::readersOf(connection, id)) collectReaders(connection, reader, streams);
+  streams.push_back(id);
+}
+
+void refuseIfRead(pg::Connection& connection, const Target& target, const std::vector<StreamId>& streams) {
+  std::vector<std::string> names;
+  for (const StreamId id : std::set(streams.begin(), streams.end())) {
+    const auto reader = id == target.id ? std::nullopt : catalog::findStream(connection, id);
+    if (reader) names.push_back(reader->name);
+  }
+  if (names.empty()) return;
+  throw pg::Error(fmt::format("cannot drop stream {} because other streams depend on it", target.name),
+                  "2BP01", fmt::format("It is read by {}.", fmt::join(names, ", ")),
+                  "Use DROP STREAM ... CASCADE to drop them too.");
+}
+
+}  // namespace
+
+bool releaseTables(pg::Connection& connection) {
+  bool left = false;
+  for (const kernel::Oid table : catalog::surplusTables(connection)) {
+    try {
+      catalog::unpublish(connection, table);
+    } catch (const pg::Error& error) {
+      if (!server::isLockWait(error)) throw;
+      left = true;
+    }
+  }
+  return left;
+}
+
+void dropFromServer(pg::Connection& connection, StreamId id, bool keepTable, bool cascade) {
+  sink::uninstall(connection, id);
+  if (const auto stream = keepTable ? catalog::findStream(connection, id) : std::nullopt)
+    sink::dropIndexes(connection, stream->table);
+  catalog::dropStream(connection, id, keepTable, cascade);
+}
+
+void erase(const Context& context, const Erasure& erasure) {
+  std::list<stream::Stream::Suspension> suspensions;
+  for (StreamId id : erasure.streams) {
+    if (auto running = context.registry.find(id)) suspensions.emplace_back(std::move(running));
+  }
+  const auto letGo = [&] {
+    for (StreamId id : erasure.streams) context.registry.removeIfGone(id);
+    suspensions.clear();
+  };
+  try {
+    context.transact([&](pg::Connection& connection) {
+      for (StreamId id : erasure.streams)
+        dropFromServer(connection, id, erasure.keepLastTable && id == erasure.streams.back(),
+                       erasure.cascade);
+      if (erasure.endsRequest) catalog::markApplied(connection, context.request.id);
+    });
+  } catch (const std::exception&) {
+    // The commit may have been made.
+    letGo();
+    throw;
+  }
+  letGo();
+
+  // What is still locked after this is released later, in the background.
+  constexpr int kAttempts = 4;
+  for (int attempt = 0; attempt < kAttempts && releaseTables(*context.resources.catalog.acquire());
+       ++attempt) {
+    std::this_thread::sleep_for(delayAfter(attempt));
+  }
+}
+
+void drop(const Context& context, const frontend::DropStream& statement) {
+  if (context.request.applied) return;
+  const auto target = statement.ifExists ? findTarget(context, statement.name, Right::Owner)
+                                         : requireTarget(context, statement.name, Right::Owner);
+  std::vector<StreamId> streams;
+  context.transact([&](pg::Connection& connection) {
+    if (!target)
+      return context.notice(connection,
+                            fmt::format("stream \"{}\" does not exist, skipping", statement.name.name));
+    streams.clear();
+    collectReaders(connection, target->id, streams);
+    if (!statement.cascade) refuseIfRead(connection, *target, streams);
+    for (StreamId id : streams) {
+      if (id == target->id) continue;
+      const auto reader = catalog::findStream(connection, id);
+      if (reader) context.notice(connection, fmt::format("drop cascades to stream {}", reader->name));
+    }
+  });
+  if (target) erase(context, {streams, statement.keepTable, statement.cascade, true});
+}
+
+void dropOrphans(stream::Resources& resources, Registry& registry) {
+  const std::vector<StreamId> orphans = catalog::orphanedStreams(*resources.catalog.acquire());
+  const catalog::Request none{};
+  for (const StreamId id : orphans) erase({resources, registry, none}, {{id}});
+}
+
+}  // namespace domino::statements

@@ -1,0 +1,16 @@
+// The request by which `domino verify` gets two snapshots that must agree.
+#pragma once
+
+#include <string_view>
+
+namespace domino::statements {
+
+/// The request's text is this, and then the OID of a stream's table. Its one notice is a JSON object:
+/// `sources` and `table` name the snapshots, `query` the view, and `settings` is what that runs under.
+inline constexpr std::string_view kVerifyRequest = "ALIGN ";
+
+/// The arguments of an advisory lock. The snapshots can be imported for as long as the caller holds it, up to
+/// some seconds.
+inline constexpr std::string_view kVerifyLock = "1685024105, 3";
+
+}  // namespace domino::statements

@@ -1,1 +1,0 @@
-domino_library(driver RECURSE PUBLIC domino_codegen domino_state PRIVATE PkgConfig::XXHASH)

@@ -1,0 +1,67 @@
+// Moves a stream from phase to phase. phase.h lists them.
+#pragma once
+
+#include "runtime/stream/lifecycle/mailbox.h"
+#include "runtime/stream/lifecycle/phase.h"
+
+namespace domino::stream {
+
+/// One thread steps it at a time. Each transition is made in one function: those of a stream left to itself
+/// in lifecycle.cpp, and those that a command asks for in commands.cpp.
+class Lifecycle {
+ public:
+  Lifecycle(Actions& actions, Mailbox& mailbox) : actions_(actions), mailbox_(mailbox) {}
+
+  /// Carries out one command, or else does a share of what the phase calls for. It never throws.
+  Next step(Clock::time_point now = Clock::now());
+
+  const phase::Phase& phase() const { return phase_; }
+  /// Whether it is paused, failed or gone. Any thread may ask.
+  bool isAtRest() const { return isAtRest_; }
+
+ private:
+  // What each phase does in a step. Any of them may replace its own argument.
+  Next advance(phase::Closed& closed);
+  Next advance(phase::Running& running);
+  Next advance(phase::Repairing& repairing);
+  Next advance(phase::Drifted& drifted);
+  Next advance(phase::Failing& failing);
+  Next advancePhase();
+  void noteProgress();
+
+  /// Gives false if the stream is gone, and so Dropped.
+  bool load();
+  /// To Running with that run, or to Stopped, as the record says.
+  void enterStoredState(std::unique_ptr<Run> run, std::optional<FaultSearch> search = std::nullopt);
+  void enterAfterRepair(std::unique_ptr<Run> run);
+  void enterDropped();
+
+  enum class Remedy { Repair, Retry, None };
+  /// Closes the run after an exception. With Remedy::None the same work would fail again.
+  Remedy recoverFrom(const std::exception& error);
+
+  void deliver(Mailbox::Message message, Clock::time_point now);
+  /// Makes the record current for a command, and keeps the run if it was. Throws if the stream is gone.
+  void refreshRecord();
+  command::Reply handle(const command::Backfill& backfill);
+  command::Reply handle(const command::Pause& pause);
+  command::Reply handle(const command::Resume& resume);
+  command::Reply handle(const command::Refresh& refresh);
+  command::Reply handle(const command::OpenSnapshots& open);
+  command::Reply handle(const command::Explain& explain);
+  command::Reply handle(const command::Reload& reload);
+  static command::Reply handle(const command::Suspend& suspend);
+  command::Reply handle(const command::Retire& retire);
+  command::Reply handle(const command::DropState& drop);
+  /// Gives the run from the checkpoint. If there is none, it builds the stream, enters a phase, and gives
+  /// null.
+  std::unique_ptr<Run> reopenOrBuild(const Caller& caller);
+
+  Actions& actions_;
+  Mailbox& mailbox_;
+  phase::Phase phase_;
+  int failedAttempts_ = 0;
+  std::atomic<bool> isAtRest_ = false;
+};
+
+}  // namespace domino::stream

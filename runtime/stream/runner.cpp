@@ -1,0 +1,174 @@
+#include "runtime/stream/runner.h"
+
+#include "runtime/system/retry.h"
+
+namespace domino::stream {
+namespace {
+
+using feed::earliest;
+using feed::reaches;
+using step::CommitPolicy;
+using Decision = CommitPolicy::Decision;
+using Outcome = step::Writer::Outcome;
+
+constexpr const char* kLocked = "a lock on its table";
+
+feed::Visibility beginSnapshot(pg::Connection& connection) {
+  if (connection.inTransaction()) connection.execute("ROLLBACK");
+  return feed::Visibility(
+      connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT pg_current_snapshot()")
+          .view(0, 0));
+}
+
+}  // namespace
+
+Runner::Runner(Context& context, int64_t generation)
+    : context_(context),
+      pipeline_(context, generation),
+      writer_({context.resources.target, context.resources.groupCommit, context.commitMember}, context.entry,
+              context.plan(), context.activity),
+      policy_({.isDedicated = context.record().isDedicated,
+               .restsOnCommits = context.compiled().recovery().method == delta::Recovery::Method::Restore}) {}
+
+Runner::~Runner() {
+  context_.checkpoints.noteClosed();
+}
+
+std::optional<Next> Runner::step(std::optional<FaultSearch>& search) {
+  const Clock::time_point started = Clock::now();
+  const Clock::time_point deadline = started + CommitPolicy::kTimeSlice;
+  context_.activity.setRequest(0);
+  if (sealed_ && !commitSealed()) return std::nullopt;
+  // The TLog has been trimmed past an idle stream's checkpoint.
+  if (!policy_.isStepOpen() && !reaches(pipeline_.position(), context_.inputs.logBegin()) &&
+      !context_.inputs.isCaughtUp())
+    checkpoint();
+  context_.slotHold.acquire();
+  const Position end = context_.inputs.end();
+  if (search && pipeline_.isReplaying()) {
+    // Each attempt of the search starts from the checkpoint, so move that up first.
+    pipeline_.apply(earliest(end, context_.record().position()), deadline);
+    checkpoint();
+    return Next{true};
+  }
+
+  const Position to = search ? earliest(end, search->limit) : end;
+  const step::Changes& output = pipeline_.output().changes();
+  if (!CommitPolicy::isFull(output.bytes())) pipeline_.apply(to, deadline);
+  const bool isBehind = !reaches(pipeline_.position(), to);
+  const uint64_t rows = pipeline_.unsealedRows();
+  const Decision decision = policy_.decide({.now = started,
+                                            .rowsIn = rows,
+                                            .bytesOut = output.bytes(),
+                                            .logHasMore = isBehind,
+                                            .serverHasMore = context_.inputs.isBacklogged(),
+                                            .mustEndHere = search.has_value(),
+                                            .checkpointWaits = context_.checkpoints.wantsCheckpoint()});
+  if (decision != Decision::Defer && !pipeline_.isReplaying()) {
+    sealed_ = pipeline_.seal({});
+    const std::function<void()> applyNext = [&] {
+      pipeline_.apply(to, Clock::now() + CommitPolicy::kTimeSlice);
+    };
+    if (!commitSealed(decision == Decision::CommitWhileApplying ? applyNext : nullptr)) return std::nullopt;
+  }
+
+  const Clock::duration took = Clock::now() - started;
+  if (rows > 0) {
+    context_.activity.gauges().update([&](server::Figures& figures) {
+      figures.steps += decision != Decision::Defer;
+      figures.stepSeconds += std::chrono::duration<double>(took).count();
+    });
+  }
+  if (decision == Decision::Defer)
+    return Next{true, isBehind ? Clock::duration() : CommitPolicy::kLongestRest};
+  if (decision == Decision::Commit) afterCommit(end, search, rows > 0);
+  return Next{policy_.isStepOpen() || !context_.inputs.isCaughtUp(),
+              isBehind || rows == 0 ? Clock::duration() : policy_.restAfter(took)};
+}
+
+void Runner::afterCommit(const Position& end, std::optional<FaultSearch>& search, bool tookRows) {
+  if (reaches(pipeline_.position(), end)) context_.slotHold.noteCaughtUp();
+  if (search && reaches(pipeline_.position(), search->limit)) {
+    search = search->widen();
+    context_.checkpoints.requestCheckpoint();
+  }
+  if (context_.checkpoints.wantsCheckpoint()) checkpoint();
+  if (context_.checkpoints.takeWishToRelease() && !tookRows) pipeline_.store().release();
+  context_.checkpoints.noteCache(pipeline_.store().cachedBytes());
+}
+
+bool Runner::commitSealed(const std::function<void()>& meanwhile) {
+  if (!sealed_) return true;
+  step::Step& step = *sealed_;
+  Outcome outcome = Outcome::Empty;
+  const auto write = [&] {
+    if (step.advanceRequests.empty()) return;
+    outcome = writer_.commit(
+        step, policy_.optionsFor(step.isMandatory, context_.resources.isRead(context_.record().table)));
+  };
+  meanwhile ? context_.resources.share(2, [&](size_t i) { i == 0 ? write() : meanwhile(); }) : write();
+  if (outcome == Outcome::Locked) return false;
+  if (pipeline_.acknowledge(step, outcome == Outcome::Written) > 0) context_.checkpoints.noteChanges();
+  sealed_.reset();
+  return true;
+}
+
+bool Runner::commitApplied() {
+  if (!commitSealed()) return false;
+  if (!pipeline_.isReplaying()) sealed_ = pipeline_.seal({});
+  return commitSealed();
+}
+
+void Runner::checkpoint() {
+  pipeline_.checkpoint();
+  context_.checkpoints.noteCheckpoint(pipeline_.position(), Clock::now());
+}
+
+void Runner::applyToPresent() {
+  context_.slotHold.acquire();
+  pipeline_.apply(context_.awaitPresent());
+  for (auto& [source, cursor] : pipeline_.cursors()) cursor.intake().stopSkipping();
+  pipeline_.flush();
+}
+
+void Runner::commitAs(catalog::Advance::Outcome outcome, const Caller& caller) {
+  sealed_ = pipeline_.seal({std::move(outcome), caller.acceptsLatePartitions});
+  for (int attempt = 0; !commitSealed(); ++attempt) {
+    context_.activity.waitFor(kLocked);
+    context_.activity.backOff(attempt);
+  }
+  context_.slotHold.noteCaughtUp();
+}
+
+void Runner::catchUp(const Caller& caller) {
+  context_.activity.setRequest(caller.request);
+  applyToPresent();
+  commitAs({catalog::State::Running}, caller);
+}
+
+kernel::Settings Runner::openSnapshots(const SnapshotConnections& connections) {
+  const Position taken = feed::latest(context_.record().position(), context_.inputs.reached());
+  pipeline_.apply(earliest(taken, context_.awaitPresent()));
+  Position frontier;
+  for (auto& [source, cursor] : pipeline_.cursors()) {
+    std::optional<pg::Lsn> found;
+    while (!found) {
+      const feed::Visibility visibility = beginSnapshot(*connections.sources.at(source));
+      found = cursor.intake().frontier(visibility, cursor.position(), context_.awaitPresent().at(source));
+    }
+    frontier[source] = *found;
+  }
+  pipeline_.apply(frontier);
+  if (!commitApplied()) throw TryAgain(kLocked);
+  beginSnapshot(*connections.table);
+  return context_.plan().settings;
+}
+
+std::vector<OperatorFigures> Runner::operatorFigures() {
+  std::vector<OperatorFigures> figures;
+  for (delta::OperatorId id = 0; id < context_.plan().operators.size(); ++id)
+    figures.push_back({pipeline_.dataflow().rowsOut(id), pipeline_.dataflow().stateBytes(id)});
+  return figures;
+}
+
+}  // namespace domino::stream

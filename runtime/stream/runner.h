@@ -1,0 +1,46 @@
+// A running stream: it has its pipeline seal steps, and its writer commit them, as the policies say.
+#pragma once
+
+#include "runtime/step/writer.h"
+#include "runtime/stream/lifecycle/actions.h"
+#include "runtime/stream/pipeline.h"
+
+namespace domino::stream {
+
+class Runner : public Run {
+ public:
+  Runner(Context& context, int64_t generation);
+  ~Runner() override;
+
+  Pipeline& pipeline() { return pipeline_; }
+  step::Writer& writer() { return writer_; }
+
+  std::optional<Next> step(std::optional<FaultSearch>& search) override;
+  feed::Spans uncommitted() const override { return pipeline_.uncommitted(); }
+  void catchUp(const Caller& caller) override;
+  kernel::Settings openSnapshots(const SnapshotConnections& connections) override;
+  std::vector<OperatorFigures> operatorFigures() override;
+
+  /// Applies all that has committed, and flushes. From then on no cursor skips a snapshot's transactions.
+  void applyToPresent();
+  /// Commits all that is applied, with the stream in a new state. It waits for as long as the table is
+  /// locked.
+  void commitAs(catalog::Advance::Outcome outcome, const Caller& caller);
+  /// Commits all that is applied. Gives false if the table is locked.
+  bool commitApplied();
+  void checkpoint();
+
+ private:
+  /// Gives false if the table is locked. `meanwhile` runs while the server writes.
+  bool commitSealed(const std::function<void()>& meanwhile = {});
+  void afterCommit(const Position& end, std::optional<FaultSearch>& search, bool tookRows);
+
+  Context& context_;
+  Pipeline pipeline_;
+  step::Writer writer_;
+  step::CommitPolicy policy_;
+  /// The step that is being committed, or that found the table locked.
+  std::optional<step::Step> sealed_;
+};
+
+}  // namespace domino::stream

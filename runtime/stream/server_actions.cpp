@@ -1,0 +1,137 @@
+#include "runtime/stream/server_actions.h"
+
+#include <fmt/core.h>
+
+#include "runtime/server/errors.h"
+#include "runtime/stream/planning.h"
+#include "runtime/stream/rebuild.h"
+#include "runtime/stream/repair.h"
+#include "runtime/system/logging.h"
+
+namespace domino::stream {
+
+using catalog::State;
+using server::Activity;
+
+bool ServerActions::isCurrent() {
+  const bool isCurrent = context_.entry.isCurrent();
+  context_.activity.setName(record().name);
+  return isCurrent;
+}
+
+void ServerActions::setState(State state, const std::optional<catalog::Failure>& failure) {
+  context_.entry.setState(state, failure);
+  // RESUME should meet the mended function, and not what a backend has kept of the old one.
+  if (failure) context_.resources.target.renew();
+}
+
+void ServerActions::noteDrift(const std::string& evidence) {
+  if (context_.entry.noteDrift()) logging::warning(fmt::format("stream {}: {}", record().name, evidence));
+}
+
+std::unique_ptr<Runner> ServerActions::resume() {
+  if (record().generation == 0 || record().needsPlanning()) return nullptr;
+  auto runner = std::make_unique<Runner>(context_, record().generation);
+  if (!runner->pipeline().resume()) return nullptr;
+  context_.checkpoints.noteCheckpoint(runner->pipeline().position(), Clock::now());
+  return runner;
+}
+
+std::unique_ptr<Run> ServerActions::reopen() {
+  return resume();
+}
+
+std::unique_ptr<Run> ServerActions::build(const Caller& caller,
+                                          const std::function<std::unique_ptr<Runner>()>& make) {
+  const Activity::Scope scope(context_.activity, Activity::Patience::Abandon);
+  context_.activity.setRequest(caller.request);
+  // A restore reads no streamed table, and its slots wait for it.
+  std::optional<Activity::Permit> permit;
+  if (caller.request == 0 && context_.compiled().recovery().method != delta::Recovery::Method::Restore)
+    permit.emplace(context_.activity, context_.resources.repairs);
+  if (record().needsPlanning()) replan(context_);
+  context_.entry.setBuilding(true);
+
+  std::unique_ptr<Runner> runner = make();
+  if (!runner) return nullptr;
+  context_.generations.keepOnly(record().generation);
+  context_.inputs.pin(runner->pipeline().position());
+  context_.checkpoints.noteCheckpoint(runner->pipeline().position(), Clock::now());
+  return runner;
+}
+
+std::unique_ptr<Run> ServerActions::backfill(const Caller& caller) {
+  return build(caller, [&] { return recompute(context_, caller, context_.plan().withData, State::Running); });
+}
+
+std::unique_ptr<Run> ServerActions::repair(const std::optional<Damage>& damage, const Caller& caller) {
+  const Damage found{reasonForRepair(context_, damage), damage && damage->diverged};
+  return build(caller, [&] { return stream::repair(context_, caller, found); });
+}
+
+std::unique_ptr<Run> ServerActions::refresh(const Caller& caller) {
+  const State after = record().state == State::Paused ? State::Paused : State::Running;
+  return build(caller, [&] { return recompute(context_, caller, /*withData=*/true, after); });
+}
+
+void ServerActions::publishSources(const Caller& caller) {
+  stream::publishSources(context_, caller.request);
+}
+
+void ServerActions::checkpointAtTable() {
+  const Activity::Scope scope(context_.activity, Activity::Patience::None);
+  try {
+    const std::unique_ptr<Runner> runner = resume();
+    if (!runner) return;
+    runner->pipeline().apply(feed::earliest(record().position(), context_.inputs.end()));
+    runner->checkpoint();
+  } catch (const std::exception& error) {
+    logging::debug(fmt::format("stream {} keeps its older checkpoint: {}", record().name,
+                               server::asFailure(error).summary));
+  }
+}
+
+void ServerActions::standStill() {
+  replanIfPossible(context_);
+  std::optional<Checkpoint> stored;
+  if (record().generation != 0 && !record().isSevered())
+    stored = parseCheckpoint(
+        state::Store(context_.resources.state, context_.generations.open(record().generation)).metadata());
+  const Position position = stored ? stored->position() : Position{};
+  context_.inputs.pin(position);
+  context_.inputs.stand(feed::latest(record().position(), position));
+}
+
+void ServerActions::letGo() {
+  context_.inputs.stand();
+  context_.inputs.pin();
+  context_.inputs.holdSlots(false);
+}
+
+void ServerActions::waitFor(const std::string& what) {
+  if (!context_.resources.stopping.stop_requested()) context_.activity.waitFor(what);
+}
+
+void ServerActions::noteFault(const std::exception& error) {
+  if (const auto* corruption = dynamic_cast<const state::Corruption*>(&error))
+    context_.resources.onCorruption(*corruption);
+}
+
+void ServerActions::saveBeforeGap() {
+  const Activity::Scope scope(context_.activity, Activity::Patience::None);
+  try {
+    if (!load() || !record().hasHistory || record().state != State::Running) return;
+    if (!std::ranges::all_of(context_.inputs.all(),
+                             [](const feed::Input& input) { return input.feed.isSound(); }))
+      return checkpointAtTable();
+    if (const std::unique_ptr<Runner> runner = resume()) {
+      runner->pipeline().apply(context_.inputs.end());
+      if (runner->commitApplied()) runner->checkpoint();
+    }
+  } catch (const std::exception& error) {
+    if (server::isTransient(error) && !dynamic_cast<const server::Overdue*>(&error)) throw;
+    if (context_.isLoaded()) checkpointAtTable();
+  }
+}
+
+}  // namespace domino::stream

@@ -1,0 +1,49 @@
+// The actions of a stream's life cycle, carried out against the server, the feeds and the state.
+#pragma once
+
+#include "runtime/stream/context.h"
+#include "runtime/stream/lifecycle/actions.h"
+
+namespace domino::stream {
+
+class Runner;
+
+class ServerActions : public Actions {
+ public:
+  explicit ServerActions(Context& context) : context_(context) {}
+
+  bool load() override { return context_.load(); }
+  const catalog::StreamRecord& record() const override { return context_.record(); }
+  bool isCurrent() override;
+  bool isOutdated() override { return context_.entry.isOutdated(); }
+
+  void setState(catalog::State state, const std::optional<catalog::Failure>& failure) override;
+  void endBuilding() override { context_.entry.setBuilding(false); }
+  void noteDrift(const std::string& evidence) override;
+
+  std::unique_ptr<Run> reopen() override;
+  std::unique_ptr<Run> backfill(const Caller& caller) override;
+  std::unique_ptr<Run> repair(const std::optional<Damage>& damage, const Caller& caller) override;
+  std::unique_ptr<Run> refresh(const Caller& caller) override;
+  void publishSources(const Caller& caller) override;
+
+  void checkpointAtTable() override;
+  void standStill() override;
+  void letGo() override;
+  void dropState() override { context_.generations.keepOnly(0); }
+
+  void waitFor(const std::string& what) override;
+  void noteFault(const std::exception& error) override;
+
+  /// As Stream::saveBeforeGap().
+  void saveBeforeGap();
+
+ private:
+  std::unique_ptr<Runner> resume();
+  /// What each way of reading the tables needs before and after.
+  std::unique_ptr<Run> build(const Caller& caller, const std::function<std::unique_ptr<Runner>()>& make);
+
+  Context& context_;
+};
+
+}  // namespace domino::stream

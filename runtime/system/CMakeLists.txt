@@ -1,0 +1,1 @@
+domino_library(system COLD PUBLIC Threads::Threads PRIVATE spdlog::spdlog)

@@ -1,0 +1,1 @@
+domino_test(lifecycle domino_stream domino_test_support)

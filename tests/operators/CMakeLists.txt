@@ -1,0 +1,1 @@
+domino_test(operators domino_dataflow domino_frontend domino_test_support)

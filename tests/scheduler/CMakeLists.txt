@@ -1,0 +1,1 @@
+domino_test(scheduler domino_scheduler domino_test_support)
