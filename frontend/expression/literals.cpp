@@ -74,8 +74,11 @@ Node read(Context& context, const std::string& text, const ir::Type& type) {
     context.refuse(error.sqlState, error.what());
   }
   if (context.serverLiterals.contains(key)) return context.serverLiterals.at(key);
-  const std::string sql = ir::quoteLiteral(text) + "::" + type.name;
-  return ir::Call{.sql = {sql}, .spelling = sql};
+  // By way of a string, it is read when the stream's owner evaluates it, and not when the server parses our
+  // SQL.
+  const std::string literal = ir::quoteLiteral(text);
+  return ir::Call{.sql = {literal + "::pg_catalog.varchar::" + type.name},
+                  .spelling = literal + "::" + type.name};
 }
 
 }  // namespace

@@ -61,7 +61,8 @@ class Excerpt {
   uint64_t finish() {
     excerpt_.withData = plan_.withData;
     excerpt_.hasHistory = plan_.hasHistory;
-    excerpt_.settings = plan_.settings;
+    // State outlasts an upgrade of the server.
+    excerpt_.settings.values = plan_.settings.values;
     std::string text = ir::toJson(excerpt_);
     for (const OperatorId input : inputs_) {
       text += fmt::format(";{}", earlier_[input]);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "ir/catalog.h"
+#include "ir/lower.h"
 #include "ir/walk.h"
 
 namespace domino::ir {
@@ -10,6 +12,9 @@ namespace {
 bool isXml(const Type& type) {
   return type.base == kernel::oid::Xml || (type.element && isXml(*type.element));
 }
+
+/// Only a plain column's stored text can be read at all.
+enum class Origin { Computed, Column, Nested };
 
 /// Follows the values of xml columns through a query. What xpath() gives is made anew, and so is not stored.
 class Search {
@@ -20,11 +25,10 @@ class Search {
     if (std::ranges::any_of(expressions(relation), [&](const ExprPtr& value) { return finds(*value); }))
       return true;
     if (const auto* project = std::get_if<Project>(&relation.node)) {
-      for (const Assignment& assignment : project->columns) {
-        if (!isStored(*assignment.value)) computed_.insert(assignment.column);
-      }
+      for (const Assignment& assignment : project->columns)
+        origins_[assignment.column] = originOf(*assignment.value);
     } else if (const auto* unnest = std::get_if<Unnest>(&relation.node)) {
-      if (!isStored(*unnest->value)) computed_.insert(unnest->element);
+      origins_[unnest->element] = originOf(*unnest->value);
     }
     return false;
   }
@@ -34,30 +38,55 @@ class Search {
     return contains(expression, [&](const Expression& part) {
       if (const auto* subquery = std::get_if<Subquery>(&part.node)) return finds(*subquery->query);
       const auto* call = std::get_if<Call>(&part.node);
-      const bool seesText =
-          call && (call->name.empty() || call->name == "anytextcat" || call->name == "textanycat");
-      return seesText &&
-             std::ranges::any_of(call->arguments, [&](const ExprPtr& one) { return isStored(*one); });
+      return call && std::ranges::any_of(call->arguments, [&](const ExprPtr& one) {
+               return takesStoredText(part, *call, *one);
+             });
     });
   }
 
-  bool isStored(const Expression& expression) const {
-    if (!isXml(expression.type)) return false;
-    if (const auto* column = std::get_if<ColumnRef>(&expression.node)) return !computed_.contains(column->id);
-    if (const auto* subquery = std::get_if<Subquery>(&expression.node))
-      return !computed_.contains(subquery->value);
-    if (const auto* call = std::get_if<Call>(&expression.node); call && call->name == "xpath") return false;
-    return std::ranges::any_of(children(expression), [&](const ExprPtr& child) { return isStored(*child); });
+  bool takesStoredText(const Expression& whole, const Call& call, const Expression& argument) const {
+    const bool isCast = call.spelling == "::";
+    // An array is printed by its elements' output function, which leaves the declarations out too.
+    const bool seesText = isCast
+                              ? !isXml(whole.type) && !argument.type.element == !whole.type.element
+                              : call.name.empty() || call.name == "anytextcat" || call.name == "textanycat";
+    const Origin origin = seesText ? originOf(argument) : Origin::Computed;
+    if (origin != Origin::Nested) return origin == Origin::Column;
+    throw Unsupported(
+        "a stream cannot use the text of an xml value that is stored in an array or a composite",
+        "store the documents as text, and cast that to xml where it is needed");
   }
 
-  ColumnSet computed_;
+  Origin originOf(ColumnId id, const Type& type) const {
+    const auto known = origins_.find(id);
+    return known != origins_.end() ? known->second : type.element ? Origin::Nested : Origin::Column;
+  }
+
+  Origin originOf(const Expression& expression) const {
+    if (!isXml(expression.type)) return Origin::Computed;
+    if (const auto* column = std::get_if<ColumnRef>(&expression.node))
+      return originOf(column->id, expression.type);
+    if (const auto* subquery = std::get_if<Subquery>(&expression.node))
+      return originOf(subquery->value, expression.type);
+    if (const auto* call = std::get_if<Call>(&expression.node)) {
+      if (call->name == "xpath") return Origin::Computed;
+      if (call->spelling.starts_with('.')) return Origin::Nested;
+    }
+    Origin origin = Origin::Computed;
+    for (const ExprPtr& child : children(expression)) origin = std::max(origin, originOf(*child));
+    return origin;
+  }
+
+  std::map<ColumnId, Origin> origins_;
 };
 
 }  // namespace
 
 bool usesStoredXml(const Query& query) {
-  return std::ranges::any_of(query.columns, [](const ColumnInfo& column) { return isXml(column.type); }) &&
-         Search().finds(*query.root);
+  const auto mayHoldXml = [](const ColumnInfo& column) {
+    return isXml(column.type) || column.type.base >= kFirstUserOid;
+  };
+  return std::ranges::any_of(query.columns, mayHoldXml) && Search().finds(*query.root);
 }
 
 bool readsStoredXml(const delta::Plan& plan) {

@@ -48,6 +48,7 @@ bool Entry::awaitRevision() const {
   const auto connection = catalog_.acquire();
   // A commit is decoded before it is visible. Until then, it holds the row that it revised.
   connection->prepared("SELECT FROM domino_private.streams WHERE id = $1 FOR SHARE", {id_});
+  followMissed(*connection);
   const std::optional<StoredStream> stored = readStream(*connection, id_);
   return !stored || stored->record.needsPlanning();
 }

@@ -37,9 +37,9 @@ void Activity::backOff(int attempt) const {
 }
 
 void Activity::waitFor(const std::string& what) {
-  bool isNew = false;
-  gauges_.update([&](Figures& figures) { isNew = std::exchange(figures.waitingFor, what) != what; });
-  if (isNew && !what.empty()) logging::info(fmt::format("stream {} waits for: {}", name_, what));
+  gauges_.update([&](Figures& figures) { figures.waitingFor = what; });
+  if (std::exchange(lastWait_, what) != what && !what.empty())
+    logging::info(fmt::format("stream {} waits for: {}", name_, what));
 }
 
 void Activity::watch(const std::string& what, bool mayYield,

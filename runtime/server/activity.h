@@ -75,6 +75,8 @@ class Activity {
   const std::function<bool()> isWanted_;
   Gauges gauges_;
   std::string name_;
+  /// So that the attempts of one wait are logged once.
+  std::string lastWait_;
   int64_t request_ = 0;
   std::atomic<Patience> patience_ = Patience::Repeat;
   std::atomic<std::counting_semaphore<>*> permits_ = nullptr;

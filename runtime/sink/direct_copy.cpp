@@ -17,6 +17,9 @@ std::optional<std::string> trustedName(pg::Connection& connection, const Layout&
         AND d.refclassid = 'pg_class'::regclass AND c.oid = d.refobjid AND c.relkind IN ('r', 'p')
         AND pg_get_userbyid(c.relowner) = current_user
         AND has_table_privilege(c.oid, 'INSERT') AND NOT row_security_active(c.oid)
+        -- A row trigger before an insert could keep rows out unnoticed.
+        AND NOT EXISTS (SELECT FROM pg_trigger WHERE tgtype & 7 = 7
+                        AND (tgrelid = c.oid OR tgrelid IN (SELECT relid FROM pg_partition_tree(c.oid))))
       LIMIT 1)",
                                                {layout.tableView()});
   if (table.rows() == 0) return std::nullopt;

@@ -218,8 +218,12 @@ END)",
 
   std::string insertSql() const {
     if (all_.empty()) return "PERFORM " + insertFunction() + "(pg_catalog.cardinality($4))";
-    return fmt::format("INSERT INTO {} SELECT {} FROM pg_catalog.unnest($4) r", layout_.tableView(),
-                       listOf(all_, by(&Installer::sentColumn)));
+    return fmt::format(R"(INSERT INTO {} SELECT {} FROM pg_catalog.unnest($4) r;
+    GET DIAGNOSTICS written = ROW_COUNT;
+    IF written < pg_catalog.cardinality($4) THEN
+      RAISE SQLSTATE '55000' USING MESSAGE = 'a trigger or a rule on its table has kept a row out';
+    END IF)",
+                       layout_.tableView(), listOf(all_, by(&Installer::sentColumn)));
   }
 
   std::string deleteSql(const std::string& match) const {

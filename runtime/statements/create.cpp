@@ -137,7 +137,18 @@ class Creation {
     }
   }
 
-  void asCaller(const std::string& sql) { catalog::executeAs(connection_, owner_, plan_.settings, sql); }
+  /// The server runs users' code even here: a domain's check of a literal, or a constant in a partition key.
+  void asCaller(const std::string& sql) {
+    connection_.execute("SET LOCAL statement_timeout = '10s'");
+    try {
+      catalog::executeAs(connection_, owner_, plan_.settings, sql);
+    } catch (const pg::Error& error) {
+      if (error.sqlState != "57014") throw;
+      throw pg::Error("a function that the definition calls was cancelled, or did not return within 10 s",
+                      "55000", error.context);
+    }
+    connection_.execute("SET LOCAL statement_timeout = 0");
+  }
 
   /// The caller makes it under the stream's own name, where it has the right to.
   void createView() {

@@ -19,6 +19,12 @@ namespace domino::stream {
 
 namespace {
 
+std::vector<bool> travelsAsText(const delta::Plan& plan) {
+  std::vector<bool> columns;
+  for (const ir::ColumnId column : plan.sink.columns) columns.push_back(plan.columns[column].type.textual);
+  return columns;
+}
+
 Planned planView(pg::Connection& connection, Context& context) {
   const auto& fixed = context.plan().settings.values;
   pg::adoptSettings(connection, context.plan().settings);
@@ -93,6 +99,8 @@ void replan(Context& context) {
     catalog::storePlan(*connection, record.id, plan,
                        delta::inheritStateIds(plan, context.plan(), context.compiled().stateIds()),
                        bound.modes);
+    // The type in which rows travel is otherwise kept.
+    if (travelsAsText(plan) != travelsAsText(context.plan())) sink::uninstall(*connection, record.id);
     sink::installSink(*connection, record.id, record.table, plan);
     sink::dropServerFunctions(*connection, record.id);
     sink::installServerFunctions(*connection, record.id, record.table, plan);

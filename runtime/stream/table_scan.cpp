@@ -61,6 +61,7 @@ Starts TableScan::read(dataflow::Dataflow& dataflow, Options options) {
   for (const OperatorId table : tables) total += snapshotOf(table).estimate(table);
   server::Gauges& gauges = context_.activity.gauges();
   gauges.update([&](Figures& figures) {
+    figures.waitingFor.clear();
     figures.backfillRows = 0;
     figures.backfillTotal = total;
   });

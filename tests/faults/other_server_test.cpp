@@ -124,8 +124,11 @@ TEST_F(OtherServer, ColdCopyIsPutBackAndWritesPastTheOldPosition) {
   } while (valueOf(shop_.sql, "SELECT pg_current_wal_lsn() > '" + end + "'") != "t");
   service_.start();
   EXPECT_TRUE(waitUntil([&] { return service_.log().find("there is a gap") != std::string::npos; }));
-  // The copy's slot has all that the copy's tables lack, so an insert-only stream has missed nothing.
-  for (const char* stream : {"totals", "taken"}) EXPECT_EQ(shop_.difference(stream), "") << stream;
+  EXPECT_EQ(shop_.difference("totals"), "");
+  // The copy's slot has all that the copy's tables lack, but the stream cannot always tell that it has missed
+  // nothing.
+  if (!shop_.difference("taken").empty()) shop_.expectGap("taken");
+  executeStream(shop_.sql, "REFRESH STREAM taken DISCARD HISTORY");
   for (const std::string stream : {"late", "named"}) {
     shop_.expectGap(stream);
     executeStream(shop_.sql, "REFRESH STREAM " + stream + " DISCARD HISTORY");

@@ -74,6 +74,7 @@ TEST_P(Upgrade, ByTheDocumentedSteps) {
     EXPECT_EQ(errorOf(shop_.sql, call("ALTER STREAM " + name + " RESUME")), "") << name;
 
   EXPECT_EQ(streamDifference(shop_.sql, "named", "SELECT id, 'p' || product FROM orders"), "");
+  EXPECT_EQ(shop_.status("named"), "running");
   writeNotes();
   shop_.order();
   for (const auto& [name, query] : kQueries)

@@ -53,7 +53,7 @@ class DomainChecks : public UserCode {
   void SetUp() override {
     UserCode::SetUp();
     app_.execute(R"(
-        CREATE DOMAIN checked AS int CHECK (witness('a constraint'));
+        CREATE DOMAIN checked AS int CHECK (witness('the constraint on ' || VALUE::text));
         CREATE TYPE holder AS (v checked);
         CREATE DOMAIN wrapped AS holder;
         CREATE TYPE span AS RANGE (subtype = checked, multirange_type_name = spans);

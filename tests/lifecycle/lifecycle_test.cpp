@@ -193,6 +193,16 @@ TEST_F(Phases, APauseOvertakesACommandThatKeepsFailing) {
   EXPECT_THROW(refreshed.get(), Interrupted);
 }
 
+TEST_F(Phases, AResumeWaitsForAPauseThatIsTriedAgain) {
+  int refusals = 3;
+  model_.before = [&](std::string_view work) {
+    if (work == "setState" && refusals-- > 0) throw TryAgain("a lock");
+  };
+  const std::future<Reply> paused = mailbox_.send(Pause{});
+  EXPECT_EQ(run(Resume{1}), "");
+  EXPECT_TRUE(isReady(paused) && isIn<Running>());
+}
+
 // Whatever comes in whatever order, each command gets its reply, and the stream ends up with all or with a
 // reason.
 TEST_F(Phases, RandomFaultsCommandsAndCrashes) {

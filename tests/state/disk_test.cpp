@@ -122,8 +122,8 @@ TEST_F(DiskTest, AFailedLogIsLikeACrash) {
 TEST_F(DiskTest, WritesGoOnWhileMergesFail) {
   Disk disk(directory_, 4 * kMegabyte);
   {
-    // The log and a flush fit, but no merge does.
-    const testing::FullDisk full(2 * kMegabyte);
+    // The log and a flush fit, even one of several write buffers, but no large merge does.
+    const testing::FullDisk full(4 * kMegabyte);
     fill(disk, "a", 50);
     EXPECT_FALSE(disk.isStuck());
   }

@@ -28,12 +28,13 @@ BEGIN
   -- Then the snapshot may be older than a stream.
   is_stale := current_setting('transaction_isolation') IN ('repeatable read', 'serializable');
   alters_meaning := TG_EVENT = 'ddl_command_end'
-    AND TG_TAG ~ '^(CREATE|ALTER|DROP) (FUNCTION|ROUTINE|PROCEDURE|TYPE|DOMAIN|EXTENSION|OPERATOR|CAST|TEXT SEARCH)';
+    AND TG_TAG ~ '^(CREATE|ALTER|DROP) '
+      '(FUNCTION|ROUTINE|PROCEDURE|AGGREGATE|TYPE|DOMAIN|EXTENSION|OPERATOR|CAST|COLLATION|SCHEMA|TEXT SEARCH)';
   IF TG_EVENT = 'sql_drop' THEN
     touched := ARRAY(SELECT objid FROM pg_event_trigger_dropped_objects()
                      WHERE classid = 'pg_class'::regclass AND NOT is_temporary
                      UNION ALL SELECT to_regclass(format('%I.%I', VARIADIC address_names)) FROM pg_event_trigger_dropped_objects()
-                     WHERE object_type = 'trigger' AND original AND address_names[3] = 'domino_guard');
+                     WHERE object_type = 'trigger' AND original AND address_names[3] IN ('domino_guard', 'domino_guard_rows'));
     SELECT object_identity INTO dropped FROM pg_event_trigger_dropped_objects()
     WHERE classid = 'pg_publication'::regclass AND object_name IN ('domino_changes', 'domino_inserts');
     IF FOUND THEN
@@ -76,7 +77,7 @@ BEGIN
     OR relation IN (SELECT relation FROM domino_private.leaves
                     WHERE leaf = ANY (touched) OR leaf IN (SELECT domino_private.leaves_of(t) FROM unnest(touched) t));
   PERFORM domino_private.follow_stream_table(s, true) FROM domino_private.streams s
-  WHERE relation = ANY (touched) OR partitions && touched;
+  WHERE relation = ANY (touched || heirs) OR partitions && touched;
   IF is_stale THEN
     -- Unlike our catalog, this list is read as it is now. A new partition in it could not be updated without an identity.
     PERFORM domino_private.run(ARRAY(SELECT command FROM domino_private.give_identities(ARRAY(
@@ -91,7 +92,7 @@ BEGIN
   IF TG_TAG = 'ALTER TABLE' AND EXISTS (
       SELECT FROM domino_private.streams JOIN pg_class ON oid = relation WHERE relation = ANY (touched) AND relkind = 'p') THEN
     PERFORM domino_private.unguard(tgrelid) FROM pg_trigger
-    WHERE tgfoid = 'domino_private.guard'::regproc AND tgrelid NOT IN (SELECT relation FROM domino_private.streams)
+    WHERE tgfoid = 'domino_private.guard'::regproc AND tgname = 'domino_guard' AND tgrelid NOT IN (SELECT relation FROM domino_private.streams)
       AND NOT EXISTS (SELECT FROM domino_private.lineage_of(ARRAY[tgrelid]) l JOIN domino_private.streams ON relation = l);
   END IF;
   PERFORM set_config('domino.following', '', true);

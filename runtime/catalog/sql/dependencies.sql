@@ -53,6 +53,7 @@ BEGIN
     WHERE class = 'pg_collation'::regclass AND NOT is_stored AND (stream.orders_text OR NOT stream.has_history)
     UNION SELECT 'column', adrelid, adnum::text FROM reached JOIN pg_attrdef d ON (d.tableoid, d.oid) = (class, id) WHERE NOT is_stored
     UNION SELECT 'labels', oid, '' FROM types WHERE typtype = 'e'
+    UNION SELECT 'binary form', oid, '' FROM types WHERE typsend::oid = 0
     UNION SELECT 'fields', typrelid, '' FROM types WHERE typtype = 'c'
     UNION SELECT 'field names', typrelid, '' FROM types WHERE typtype = 'c' AND stream.calls_server
     UNION SELECT 'constraints', oid, '' FROM types WHERE typtype = 'd' AND checks_domains
@@ -83,14 +84,19 @@ BEGIN
   PERFORM domino_private.note_reached(one, array_fill('pg_attrdef'::regclass, ARRAY[cardinality(generations)]), generations, true);
 END $$;
 
--- Has the stream planned and computed anew.
-CREATE OR REPLACE FUNCTION domino_private.revise(target bigint) RETURNS void
+-- Has the stream planned and computed anew. Inside someone's DDL it neither waits for the stream's row nor fails
+-- on it: the event makes the stream look at the facts itself.
+CREATE OR REPLACE FUNCTION domino_private.revise(target bigint, in_time boolean DEFAULT false) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  view regclass;
 BEGIN
-  UPDATE domino_private.streams SET revision = revision + 1 WHERE id = target AND NOT severed RETURNING query INTO view;
-  IF view IS NOT NULL THEN PERFORM domino_private.emit(view, 'revised', ''); END IF;
+  BEGIN
+    IF in_time THEN PERFORM FROM domino_private.streams WHERE id = target FOR NO KEY UPDATE NOWAIT; END IF;
+    UPDATE domino_private.streams SET revision = revision + 1 WHERE id = target AND NOT severed;
+  EXCEPTION WHEN lock_not_available OR serialization_failure THEN
+    IF NOT in_time THEN RAISE; END IF;
+  END;
+  PERFORM domino_private.emit(query, 'revised', '') FROM domino_private.streams
+  WHERE id = target AND query IS NOT NULL AND NOT severed;
 END $$;
 
 -- Gives whether it counts. It does not if the plan is known to be out of date.
@@ -173,14 +179,16 @@ BEGIN
       WHEN finding.kind IN ('configuration', 'dictionary') THEN 'a changed text search ' || finding.kind
       WHEN finding.kind = 'collation' THEN 'another version of a collation'
       WHEN finding.kind = 'column' THEN 'another generation expression'
-      WHEN finding.kind = 'named' THEN 'another object under a name that a function uses' END;
+      WHEN finding.kind = 'binary form' THEN 'a type that has gained a binary form'
+      WHEN finding.kind = 'column type' THEN 'another type of a column that a function names'
+      WHEN finding.kind IN ('named', 'schema') THEN 'another object under a name that a function uses' END;
     IF finding.stored THEN
       PERFORM domino_private.refuse_or_sever(ARRAY[one.id],
         format('it uses a stored generated column, whose values it cannot compute with %s', cause), in_time);
     ELSIF one.has_history THEN
       PERFORM domino_private.refuse_or_sever(ARRAY[one.id], format('it has history, which cannot be computed again with %s', cause), in_time);
     ELSE
-      PERFORM domino_private.revise(one.id);
+      PERFORM domino_private.revise(one.id, in_time);
     END IF;
   END LOOP;
 END $$;

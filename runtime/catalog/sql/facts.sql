@@ -2,13 +2,18 @@
 
 CREATE OR REPLACE FUNCTION domino_private.digest_of(routine pg_proc) RETURNS text
 LANGUAGE sql STABLE RETURN md5(ROW(routine.prosrc, routine.probin, routine.prosqlbody::text, routine.provolatile,
-                                   routine.proisstrict, routine.proconfig, routine.proargdefaults::text)::text);
+                                   routine.proisstrict, routine.proconfig, routine.proargdefaults::text,
+  CASE routine.prokind WHEN 'a' THEN (
+    SELECT ROW(aggtransfn::oid, aggfinalfn::oid, agginitval, aggmtransfn::oid, aggminvtransfn::oid, aggmfinalfn::oid, aggminitval)
+    FROM pg_aggregate WHERE aggfnoid = routine.oid) END)::text);
 
 -- The facts of one subject, each a member with its digest. Most subjects have one, and none once they are dropped.
 --
 --   kind           object        name       members
 --   callable       a schema      a name     each function or operator of that name, with the types that it takes
---   named          a schema      a name     the type, configuration or dictionary of that name
+--   named          a schema      a name     the type, collation, configuration or dictionary of that name
+--   schema                       a name     the schema of that name
+--   column type    a table       a name     the type of that column
 --   labels         an enum                  each label
 --   column         a table       a number   how it is generated
 --   fields         a composite's relation
@@ -30,12 +35,20 @@ BEGIN
     RETURN QUERY SELECT found.tableoid::text, found.oid::text, NULL::oid[], found.tableoid::regclass, found.oid FROM (
       SELECT tableoid, oid FROM pg_type WHERE typname = word::name AND typnamespace = object AND oid >= 16384
       UNION ALL SELECT tableoid, oid FROM pg_ts_config WHERE cfgname = word::name AND cfgnamespace = object
-      UNION ALL SELECT tableoid, oid FROM pg_ts_dict WHERE dictname = word::name AND dictnamespace = object) found;
+      UNION ALL SELECT tableoid, oid FROM pg_ts_dict WHERE dictname = word::name AND dictnamespace = object
+      UNION ALL SELECT tableoid, oid FROM pg_collation WHERE collname = word::name AND collnamespace = object AND oid >= 16384) found;
     RETURN;
   WHEN 'labels' THEN
     RETURN QUERY SELECT oid::text, enumlabel::text COLLATE "default", NULL::oid[], NULL::regclass, NULL::oid
       FROM pg_enum WHERE enumtypid = object;
     RETURN;
+  WHEN 'schema' THEN
+    SELECT oid::text INTO digest FROM pg_namespace WHERE nspname = word::name;
+  WHEN 'column type' THEN
+    SELECT concat_ws(':', atttypid, atttypmod, attcollation), 'pg_type', atttypid INTO digest, class, id
+    FROM pg_attribute WHERE attrelid = object AND attname = word::name;
+  WHEN 'binary form' THEN
+    SELECT (typsend::oid <> 0)::text INTO digest FROM pg_type WHERE oid = object;
   WHEN 'function' THEN
     SELECT domino_private.digest_of(p) INTO digest FROM pg_proc p WHERE oid = object;
   WHEN 'fields' THEN
@@ -76,10 +89,14 @@ END $$;
 CREATE OR REPLACE FUNCTION domino_private.words_of(source text) RETURNS TABLE (word text, is_called boolean)
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
   SELECT lower(found[1] COLLATE "C") COLLATE "default", found[2] IS NOT NULL
-  FROM regexp_matches(source, '([[:alnum:]_$]+)[[:space:]]*([(])?', 'g') found
+  FROM regexp_matches(source, '([^[:space:]!-#%-/:-@[-^`{-~]+)[[:space:]]*([(])?', 'g') found  -- All but ASCII's punctuation.
   UNION SELECT replace(found[1], '""', '"'), found[2] IS NOT NULL
   FROM regexp_matches(source, '"((?:[^"]|"")+)"[[:space:]]*([(])?', 'g') found
   UNION SELECT found[1], true FROM regexp_matches(source, '([-+*/<>=~!@#%^&|`?]+)', 'g') found
+  UNION SELECT string_to_table(operators, ' '), true FROM (VALUES
+    ('like', '~~ !~~ ~~* !~~*'), ('similar', '~ !~'), ('between', '< <= > >='),
+    ('distinct|nullif|case|using|[[:<:]]in[[:>:]]|!=', '= <>')) implied(keywords, operators)
+  WHERE source ~* keywords
 $$;
 
 -- The server records nothing about a body that is a string. So whatever it seems to name counts, in each schema
@@ -90,13 +107,22 @@ RETURNS TABLE (kind text, object oid, word text) LANGUAGE sql STABLE ROWS 10 SET
     SELECT prosrc, pronamespace, proconfig FROM pg_proc p JOIN pg_language l ON l.oid = prolang
     WHERE p.oid = routine AND lanname NOT IN ('c', 'internal') AND prosqlbody IS NULL),
   words AS (
-    SELECT w.* FROM body, domino_private.words_of(prosrc) w
+    SELECT w.* FROM body, domino_private.words_of(concat_ws(' ', prosrc, proconfig)) w
     UNION SELECT oprname::text COLLATE "default", true FROM body, pg_operator o WHERE o.oid >= 16384 AND strpos(prosrc, oprname) > 0),
   schemas AS (
     SELECT n.oid FROM body, pg_namespace n WHERE n.oid = pronamespace OR nspname = 'pg_catalog'
     UNION SELECT n.oid FROM body, domino_private.words_of(concat_ws(' ', prosrc, path, proconfig)) w
       JOIN pg_namespace n ON nspname = w.word::name)
   SELECT 'callable', s.oid, word FROM words, schemas s WHERE is_called AND s.oid <> 'pg_catalog'::regnamespace
+  UNION
+  SELECT 'schema', 0::oid, nspname::text COLLATE "default" FROM schemas JOIN pg_namespace USING (oid)
+  WHERE nspname <> 'pg_catalog' AND nspname IN (SELECT word FROM words UNION ALL SELECT word FROM domino_private.words_of(path))
+  UNION
+  SELECT 'column type', c.oid, attname::text COLLATE "default"
+  FROM body, regexp_matches(prosrc, '("[^"]+"|[^[:space:].]+)[.]("[^"]+"|[^[:space:].%]+)[[:space:]]*%[[:space:]]*type', 'gi') found,
+    schemas s, pg_class c, pg_attribute
+  WHERE relnamespace = s.oid AND attrelid = c.oid AND relname IN (lower(found[1])::name, btrim(found[1], '"')::name)
+    AND attname IN (lower(found[2]), btrim(found[2], '"'))
   UNION
   SELECT 'named', s.oid, word FROM body, words, schemas s, domino_private.facts_of('named', s.oid, word) fact
   -- A variable may well have the name of a table.

@@ -105,6 +105,7 @@ DECLARE
   retracting bigint[];
   reason text;
   present_columns text;
+  listing oid;
   one regclass;
 BEGIN
   -- Afterwards, DDL may commit between any two statements here, having followed itself. So each statement reads
@@ -127,6 +128,12 @@ BEGIN
   IF reason IS NOT NULL THEN
     PERFORM domino_private.refuse_or_sever(readers, reason, in_time);
     RETURN;
+  END IF;
+  IF NOT in_time THEN
+    SELECT r.oid INTO listing FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid
+    WHERE prrelid = root AND pubname = domino_private.publication_for(known.retracts);
+    PERFORM domino_private.sever(readers, format('%s was out of its publication for a while', root)) WHERE known.membership <> listing;
+    UPDATE domino_private.tables SET membership = listing WHERE relation = root AND membership IS DISTINCT FROM listing;
   END IF;
   reason := CASE WHEN known.retracts THEN domino_private.objection_to(root, true) END;
   IF reason IS NOT NULL THEN

@@ -26,6 +26,9 @@ CREATE OR REPLACE FUNCTION domino_private.unguard(target regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   EXECUTE format('DROP TRIGGER IF EXISTS domino_guard ON %s', target);
+  IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = target AND tgname = 'domino_guard_rows' AND tgparentid = 0) THEN
+    EXECUTE format('DROP TRIGGER domino_guard_rows ON %s', target);
+  END IF;
 END $$;
 
 -- Puts the guard in place and on, and gives whether it was not. A statement trigger costs the sink nothing per
@@ -48,10 +51,25 @@ BEGIN
   RETURN true;
 END $$;
 
+-- A statement on a parent fires only the row triggers of its children. As guard_table, for a stream table that has one.
+CREATE OR REPLACE FUNCTION domino_private.guard_child(child regclass) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF NOT EXISTS (SELECT FROM pg_inherits WHERE inhrelid = child)
+     OR EXISTS (SELECT FROM pg_trigger WHERE tgrelid = child AND tgname = 'domino_guard_rows' AND tgenabled = 'A') THEN
+    RETURN false;
+  END IF;
+  EXECUTE format('CREATE OR REPLACE TRIGGER domino_guard_rows AFTER INSERT OR UPDATE OR DELETE ON %1$s FOR EACH ROW '
+                 'WHEN (current_setting(''domino.internal_modify'', true) IS DISTINCT FROM ''on'') '
+                 'EXECUTE FUNCTION domino_private.guard(); ALTER TABLE %1$s ENABLE ALWAYS TRIGGER domino_guard_rows', child);
+  RETURN true;
+END $$;
+
 CREATE OR REPLACE FUNCTION domino_private.follow_stream_table(stream domino_private.streams, in_time boolean)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   part regclass;
+  was_unguarded boolean;
   parts oid[] := ARRAY(SELECT t FROM domino_private.tree_of(stream.relation) t WHERE t <> stream.relation ORDER BY 1);
 BEGIN
   IF NOT EXISTS (SELECT FROM pg_class WHERE oid = stream.relation) THEN RETURN; END IF;
@@ -63,15 +81,27 @@ BEGIN
     END IF;
     PERFORM domino_private.sever(ARRAY[stream.id], 'the columns of its table were changed');
   END IF;
+  IF in_time AND NOT domino_private.may_modify() THEN
+    SELECT t INTO part FROM pg_inherits, domino_private.tree_of(inhrelid) t
+    WHERE inhrelid = ANY (parts) AND inhrelid <> ALL (stream.partitions) AND age(xmin) <= 0 AND pg_relation_size(t) > 0;
+    IF FOUND THEN
+      RAISE insufficient_privilege USING
+        MESSAGE = format('cannot add the rows of %s to stream table %s unless domino.internal_modify is on', part, stream.relation),
+        HINT = 'Attach a table that is new or truncated.';
+    END IF;
+  END IF;
+  was_unguarded := domino_private.guard_child(stream.relation);
   FOREACH part IN ARRAY stream.relation::oid || parts LOOP
-    -- Fixture loaders disable the triggers of every table, so that is undone and not refused. Unseen, it has let
-    -- anything in.
-    CONTINUE WHEN NOT domino_private.guard_table(part) OR in_time OR part <> ALL (stream.relation::oid || stream.partitions);
+    IF domino_private.guard_table(part) AND part = ANY (stream.relation::oid || stream.partitions) THEN was_unguarded := true; END IF;
+  END LOOP;
+  -- Fixture loaders disable the triggers of every table, so that is undone and not refused. Unseen, it has let
+  -- anything in.
+  IF was_unguarded AND NOT in_time THEN
     PERFORM domino_private.revise(stream.id) WHERE NOT stream.has_history;
     UPDATE domino_private.streams SET state = 'failed', failure = 'unguarded', full_error = NULL, last_error =
       'the guard of its table was off for a while, so the rows may have been changed; ALTER STREAM ... RESUME goes on with them'
     WHERE id = stream.id AND has_history AND NOT severed;
-  END LOOP;
+  END IF;
   IF parts <> stream.partitions THEN
     UPDATE domino_private.streams SET partitions = parts, purged = purged OR NOT parts @> partitions WHERE id = stream.id;
   END IF;

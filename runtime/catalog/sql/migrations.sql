@@ -9,6 +9,7 @@ DO $$ BEGIN
   IF NOT domino_private.has_moved() THEN PERFORM domino_private.follow_meanings(false); END IF;
 
   ALTER TABLE domino_private.installation ADD routines text;
+  ALTER TABLE domino_private.tables ADD membership oid;
   ALTER TABLE domino_private.leaves ADD late boolean NOT NULL DEFAULT false;
   ALTER TABLE domino_private.streams DROP functions, DROP meaning, ADD full_error text,
     ADD calls_server boolean NOT NULL DEFAULT false, ADD orders_text boolean NOT NULL DEFAULT false,

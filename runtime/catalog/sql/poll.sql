@@ -29,7 +29,7 @@ BEGIN
     SELECT xmin FROM pg_class WHERE oid = ANY (roots || leaves)
     UNION ALL SELECT xmin FROM pg_attribute WHERE attrelid = ANY (roots) AND attnum > 0
     UNION ALL SELECT xmin FROM pg_constraint WHERE conrelid = ANY (roots)
-    UNION ALL SELECT xmin FROM pg_trigger WHERE tgrelid = ANY (roots || leaves) AND tgname = 'domino_guard') catalog(writer);
+    UNION ALL SELECT xmin FROM pg_trigger WHERE tgrelid = ANY (roots || leaves) AND tgname IN ('domino_guard', 'domino_guard_rows')) catalog(writer);
 END $$;
 
 -- Notes a part's version, and gives whether it is new.
@@ -80,5 +80,5 @@ BEGIN
   UPDATE domino_private.sources SET identity_key = coalesce(domino_private.key_of(relation), identity_key)
   WHERE identity_key IS NOT NULL;
   UPDATE domino_private.leaves SET attachment = NULL;
-  UPDATE domino_private.tables SET storage = NULL, column_versions = NULL;
+  UPDATE domino_private.tables SET storage = NULL, column_versions = NULL, membership = NULL;
 END $$;

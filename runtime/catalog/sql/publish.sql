@@ -120,7 +120,7 @@ BEGIN
     INSERT INTO domino_private.tables VALUES (root, need.wanted, domino_private.columns_of(root));
     INSERT INTO domino_private.leaves SELECT root, * FROM domino_private.attachments_of(root);
   ELSE
-    UPDATE domino_private.tables SET retracts = need.wanted WHERE relation = root;
+    UPDATE domino_private.tables SET retracts = need.wanted, membership = NULL WHERE relation = root;
   END IF;
 
   FOR publication IN SELECT pubname FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid

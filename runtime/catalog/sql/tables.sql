@@ -123,7 +123,8 @@ CREATE TABLE domino_private.tables (
   columns text NOT NULL,
   -- These tell of a rewrite that was over before anyone looked. NULL until they are first noted.
   storage text,
-  column_versions jsonb
+  column_versions jsonb,
+  membership oid  -- Likewise of a time out of the publication: its row in pg_publication_rel.
 );
 
 CREATE TABLE domino_private.leaves (

@@ -66,6 +66,8 @@ bool Mailbox::hasRetries() const {
 }
 
 bool Mailbox::mayTake(const Message& message) const {
+  // A Pause that must wait for a lock would otherwise undo a later Resume.
+  if (isOneOf<Resume>(message) && std::ranges::any_of(messages_, isOneOf<Pause>)) return false;
   return suspensions_ == 0 || isOneOf<Suspend, Retire, DropState, Explain>(message);
 }
 
