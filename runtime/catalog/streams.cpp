@@ -151,6 +151,10 @@ void setOnError(pg::Connection& connection, StreamId id, const std::string& onEr
   connection.query("UPDATE domino_private.streams SET on_error = $2 WHERE id = $1", {id, onError});
 }
 
+bool lockStream(pg::Connection& connection, StreamId id) {
+  return connection.query("SELECT FROM domino_private.streams WHERE id = $1 FOR UPDATE", {id}).rows() > 0;
+}
+
 void dropStream(pg::Connection& connection, StreamId id, bool keepTable, bool cascade) {
   connection.query("SELECT domino_private.drop_stream($1, $2, $3)", {id, keepTable, cascade});
 }

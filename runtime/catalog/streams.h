@@ -57,6 +57,8 @@ void addStream(pg::Connection& connection, const NewStream& stream);
 /// Its CREATE STREAM has ended.
 void forgetCreator(pg::Connection& connection, StreamId id);
 void setOnError(pg::Connection& connection, StreamId id, const std::string& onError);
+/// Keeps others from changing or dropping it until the transaction ends. Gives false if it is gone.
+bool lockStream(pg::Connection& connection, StreamId id);
 /// The sink's objects must be gone.
 void dropStream(pg::Connection& connection, StreamId id, bool keepTable, bool cascade);
 

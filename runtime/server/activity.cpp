@@ -36,8 +36,9 @@ void Activity::backOff(int attempt) const {
   }
 }
 
-void Activity::waitFor(const std::string& what) {
+void Activity::showWait(const std::string& what) {
   gauges_.update([&](Figures& figures) { figures.waitingFor = what; });
+  if (!what.empty()) returnPermit();
   if (std::exchange(lastWait_, what) != what && !what.empty())
     logging::info(fmt::format("stream {} waits for: {}", name_, what));
 }

@@ -27,7 +27,7 @@ class Activity {
   /// Sleeps before the next attempt, for longer after each. Throws Interrupted.
   void backOff(int attempt) const;
   /// Shows and logs what holds the stream up; with nothing, that it goes on.
-  void waitFor(const std::string& what);
+  void showWait(const std::string& what);
 
   /// Runs a query that may call users' code, and that can be ended if it hangs. `run` sets the query's
   /// backend. Throws Overdue if it must wait its turn or was ended.
@@ -55,7 +55,7 @@ class Activity {
     const Patience before_;
   };
 
-  /// One of a limited number. It is given back early if a query turns out to be slow.
+  /// One of a limited number. It is given back early if the work has to wait, so that it holds up no other.
   class Permit {
    public:
     /// Throws TryAgain if there is none.

@@ -18,11 +18,11 @@ struct StreamRegistry::Member {
   Member(const Member&) = delete;
   ~Member() {
     if (task) task->close();
-    if (ownWorker) feed->stop();
+    if (dedicatedWorker) feed->stop();
   }
 
   /// A version 1 stream has a worker and a feed to itself.
-  std::unique_ptr<scheduler::WorkerPool> ownWorker;
+  std::unique_ptr<scheduler::WorkerPool> dedicatedWorker;
   std::shared_ptr<feed::Feed> feed;
   std::unique_ptr<scheduler::WorkerPool::Task> task;
   std::unique_ptr<stream::Stream> stream;
@@ -124,11 +124,13 @@ std::shared_ptr<stream::Stream> StreamRegistry::open(StreamId id, bool isDedicat
   const std::lock_guard opening(opening_);
   if (auto running = find(id)) return running;
 
+  if (isDedicated && !catalog::hasStream(*resources_.catalog.acquire(), id))
+    throw pg::Error("the stream was dropped", "42P01");
   const auto member = std::make_shared<Member>();
   member->feed = isDedicated ? startFeed(*resources_.catalog.acquire(), id, {id}) : sharedFeed_;
-  if (isDedicated) member->ownWorker = std::make_unique<scheduler::WorkerPool>(1);
+  if (isDedicated) member->dedicatedWorker = std::make_unique<scheduler::WorkerPool>(1);
   member->task = std::make_unique<scheduler::WorkerPool::Task>(
-      member->ownWorker ? *member->ownWorker : shared_.workers, [this, self = member.get()] {
+      member->dedicatedWorker ? *member->dedicatedWorker : shared_.workers, [this, self = member.get()] {
         const stream::Next next = self->stream->step();
         ++resources_.changeCount;
         barriers_.onProgress();
@@ -141,17 +143,21 @@ std::shared_ptr<stream::Stream> StreamRegistry::open(StreamId id, bool isDedicat
                                                     });
   member->task->start();
 
-  const std::lock_guard lock(mutex_);
-  members_[id] = member;
-  if (member->ownWorker) dedicated_[id] = member.get();
-  ++resources_.changeCount;
+  {
+    const std::lock_guard lock(mutex_);
+    members_[id] = member;
+    if (member->dedicatedWorker) dedicated_[id] = member.get();
+    ++resources_.changeCount;
+  }
+  // A DROP that came meanwhile found nothing to remove, and would leave the slot.
+  if (isDedicated) removeIfGone(id);
   return {member, member->stream.get()};
 }
 
 void StreamRegistry::hurry() {
   shared_.workers.hurry();
   const std::lock_guard lock(mutex_);
-  for (const auto& [id, member] : dedicated_) member->ownWorker->hurry();
+  for (const auto& [id, member] : dedicated_) member->dedicatedWorker->hurry();
 }
 
 std::shared_ptr<stream::Stream> StreamRegistry::find(StreamId id) {
@@ -192,7 +198,7 @@ void StreamRegistry::tryToRemove(StreamId id) {
 void StreamRegistry::cleanUp(StreamId id, Member& member) {
   barriers_.onProgress();
   member.stream->execute(stream::command::Retire{});
-  if (member.ownWorker) {
+  if (member.dedicatedWorker) {
     member.feed->stop();
     const auto connection = resources_.catalog.acquire();
     catalog::dropSlot(*connection, member.feed->slot());

@@ -11,7 +11,8 @@ using Action = frontend::AlterStream::Action;
 
 void alterTable(const Context& context, pg::Connection& connection, const Target& target,
                 const std::string& action) {
-  const auto record = catalog::findStream(connection, target.id);
+  const auto record =
+      catalog::lockStream(connection, target.id) ? catalog::findStream(connection, target.id) : std::nullopt;
   if (!record || record->name.empty()) throw pg::Error("the stream was dropped", "42P01");
   std::string role = context.request.role;
   if (!catalog::AsCaller(connection, context.request).hasRole())
@@ -55,10 +56,16 @@ void set(const Context& context, const frontend::AlterStream& statement) {
 }  // namespace
 
 void alter(const Context& context, const frontend::AlterStream& statement) {
-  if (statement.action == Action::Rename) return rename(context, statement);
-  if (statement.action == Action::Set) return set(context, statement);
-  setPaused(context, requireTarget(context, statement.name, Right::Reader),
-            statement.action == Action::Pause);
+  switch (statement.action) {
+    case Action::Rename:
+      return rename(context, statement);
+    case Action::Set:
+      return set(context, statement);
+    case Action::Pause:
+    case Action::Resume:
+      return setPaused(context, requireTarget(context, statement.name, Right::Reader),
+                       statement.action == Action::Pause);
+  }
 }
 
 }  // namespace domino::statements

@@ -49,6 +49,7 @@ bool releaseTables(pg::Connection& connection) {
 }
 
 void dropFromServer(pg::Connection& connection, StreamId id, bool keepTable, bool cascade) {
+  if (!catalog::lockStream(connection, id)) return;
   sink::uninstall(connection, id);
   if (const auto stream = keepTable ? catalog::findStream(connection, id) : std::nullopt)
     sink::dropIndexes(connection, stream->table);

@@ -40,7 +40,7 @@ CommitPolicy::Decision CommitPolicy::decide(const Situation& situation) {
 // Only flushed WAL reaches a stream that reads this one. Any other commit that a crash of the server takes is
 // made again from the TLog.
 CommitOptions CommitPolicy::optionsFor(bool isMandatory, bool isRead) const {
-  return {.isDurable = isMandatory || isRead || stream_.restsOnCommits || stream_.isDedicated,
+  return {.isDurable = isMandatory || isRead || stream_.isRestoredFromTable || stream_.isDedicated,
           .mayShare = !isMandatory && !stream_.isDedicated};
 }
 

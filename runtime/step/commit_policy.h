@@ -25,7 +25,7 @@ class CommitPolicy {
   struct Stream {
     bool isDedicated = false;
     /// Its slots are confirmed past its commits, and no table could give its rows again.
-    bool restsOnCommits = false;
+    bool isRestoredFromTable = false;
   };
   explicit CommitPolicy(Stream stream) : stream_(stream) {}
 

@@ -127,11 +127,11 @@ void publishSources(Context& context, int64_t request) {
         for (const std::string& notice : catalog::publish(*connection, table, request)) {
           if (request == 0) logging::info(notice);
         }
-        if (attempt > 0) context.activity.waitFor("");
+        if (attempt > 0) context.activity.showWait("");
         break;
       } catch (const pg::Error& error) {
         if (!server::isLockWait(error)) throw;
-        context.activity.waitFor(
+        context.activity.showWait(
             fmt::format("a moment in which no transaction uses {}",
                         connection->query("SELECT $1::oid::regclass", {table}).view(0, 0)));
         context.activity.backOff(attempt);

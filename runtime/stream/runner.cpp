@@ -28,7 +28,8 @@ Runner::Runner(Context& context, int64_t generation)
       writer_({context.resources.target, context.resources.groupCommit, context.commitMember}, context.entry,
               context.plan(), context.activity),
       policy_({.isDedicated = context.record().isDedicated,
-               .restsOnCommits = context.compiled().recovery().method == delta::Recovery::Method::Restore}) {}
+               .isRestoredFromTable =
+                   context.compiled().recovery().method == delta::Recovery::Method::Restore}) {}
 
 Runner::~Runner() {
   context_.checkpoints.noteClosed();
@@ -134,7 +135,7 @@ void Runner::applyToPresent() {
 void Runner::commitAs(catalog::Advance::Outcome outcome, const Caller& caller) {
   sealed_ = pipeline_.seal({std::move(outcome), caller.acceptsLatePartitions});
   for (int attempt = 0; !commitSealed(); ++attempt) {
-    context_.activity.waitFor(kLocked);
+    context_.activity.showWait(kLocked);
     context_.activity.backOff(attempt);
   }
   context_.slotHold.noteCaughtUp();

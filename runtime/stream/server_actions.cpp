@@ -91,7 +91,7 @@ void ServerActions::checkpointAtTable() {
   }
 }
 
-void ServerActions::standStill() {
+void ServerActions::stopFollowing() {
   replanIfPossible(context_);
   std::optional<Checkpoint> stored;
   if (record().generation != 0 && !record().isSevered())
@@ -102,14 +102,14 @@ void ServerActions::standStill() {
   context_.inputs.stand(feed::latest(record().position(), position));
 }
 
-void ServerActions::letGo() {
+void ServerActions::releaseFeeds() {
   context_.inputs.stand();
   context_.inputs.pin();
   context_.inputs.holdSlots(false);
 }
 
-void ServerActions::waitFor(const std::string& what) {
-  if (!context_.resources.stopping.stop_requested()) context_.activity.waitFor(what);
+void ServerActions::showWait(const std::string& what) {
+  if (!context_.resources.stopping.stop_requested()) context_.activity.showWait(what);
 }
 
 void ServerActions::noteFault(const std::exception& error) {

@@ -28,11 +28,11 @@ class ServerActions : public Actions {
   void publishSources(const Caller& caller) override;
 
   void checkpointAtTable() override;
-  void standStill() override;
-  void letGo() override;
+  void stopFollowing() override;
+  void releaseFeeds() override;
   void dropState() override { context_.generations.keepOnly(0); }
 
-  void waitFor(const std::string& what) override;
+  void showWait(const std::string& what) override;
   void noteFault(const std::exception& error) override;
 
   /// As Stream::saveBeforeGap().

@@ -203,6 +203,18 @@ TEST_F(Phases, AResumeWaitsForAPauseThatIsTriedAgain) {
   EXPECT_TRUE(isReady(paused) && isIn<Running>());
 }
 
+TEST_F(Phases, APauseCancelsAResumeThatIsTriedAgain) {
+  EXPECT_EQ(run(Pause{}), "");
+  model_.before = [](std::string_view work) {
+    if (work == "step") throw server::Overdue("a function");
+  };
+  std::future<Reply> resumed = mailbox_.send(Resume{1});
+  step();
+  EXPECT_EQ(run(Pause{}), "");
+  EXPECT_THROW(resumed.get(), pg::Error);
+  EXPECT_TRUE(isIn<Stopped>());
+}
+
 // Whatever comes in whatever order, each command gets its reply, and the stream ends up with all or with a
 // reason.
 TEST_F(Phases, RandomFaultsCommandsAndCrashes) {

@@ -64,13 +64,13 @@ class Model : public Actions {
   }
   void publishSources(const Caller&) override { work("publish"); }
   void checkpointAtTable() override { EXPECT_EQ(openRuns, 0); }
-  void standStill() override {
+  void stopFollowing() override {
     EXPECT_EQ(openRuns, 0);
-    work("standStill");
+    work("stopFollowing");
   }
-  void letGo() override { ++counts["letGo"]; }
+  void releaseFeeds() override { ++counts["releaseFeeds"]; }
   void dropState() override { EXPECT_EQ(openRuns, 0); }
-  void waitFor(const std::string& what) override { waitingFor = what; }
+  void showWait(const std::string& what) override { waitingFor = what; }
   void noteFault(const std::exception&) override {}
 
  private:

@@ -43,7 +43,7 @@ TEST(CommitPolicy, OverlapsLargeStepsUnlessACheckpointWaits) {
 TEST(CommitPolicy, FlushesOnlyWhatCannotBeMadeAgainOrIsRead) {
   EXPECT_FALSE(CommitPolicy({}).optionsFor(false, false).isDurable);
   EXPECT_TRUE(CommitPolicy({}).optionsFor(false, true).isDurable);
-  EXPECT_TRUE(CommitPolicy({.restsOnCommits = true}).optionsFor(false, false).isDurable);
+  EXPECT_TRUE(CommitPolicy({.isRestoredFromTable = true}).optionsFor(false, false).isDurable);
   EXPECT_FALSE(CommitPolicy({}).optionsFor(true, false).mayShare);
 }
 

@@ -90,13 +90,13 @@ class Actions {
   /// while it stands. It does not throw.
   virtual void checkpointAtTable() = 0;
   /// Stops following the sources, and keeps the TLog from the checkpoint on.
-  virtual void standStill() = 0;
+  virtual void stopFollowing() = 0;
   /// Keeps nothing of the TLog or the slots. It does not throw.
-  virtual void letGo() = 0;
+  virtual void releaseFeeds() = 0;
   virtual void dropState() = 0;
 
   /// Shows what holds the stream up; with nothing, that it goes on.
-  virtual void waitFor(const std::string& what) = 0;
+  virtual void showWait(const std::string& what) = 0;
   /// Is told of each exception that ends some work.
   virtual void noteFault(const std::exception& error) = 0;
 };

@@ -16,14 +16,15 @@ using catalog::State;
 void Lifecycle::deliver(Mailbox::Message message, Clock::time_point now) {
   try {
     Reply reply = std::visit([this](const auto& command) { return this->handle(command); }, message.command);
-    if (!std::holds_alternative<Explain>(message.command)) actions_.waitFor("");
+    if (!std::holds_alternative<Explain>(message.command)) actions_.showWait("");
     message.reply.set_value(std::move(reply));
   } catch (const std::exception& error) {
     const Remedy remedy = recoverFrom(error);
     if (remedy == Remedy::None) return message.reply.set_exception(std::current_exception());
-    // A paused stream would not keep what is to be repaired, so the command must be next.
+    // A step in between would take a paused stream from Repairing back to Stopped, and forget the damage.
     message.due = remedy == Remedy::Repair ? now : std::max(now, Clock::now()) + delayAfter(message.attempts);
     ++message.attempts;
+    message.wasHanging = dynamic_cast<const server::Overdue*>(&error) != nullptr;
     mailbox_.putBack(std::move(message));
   }
 }
@@ -31,8 +32,7 @@ void Lifecycle::deliver(Mailbox::Message message, Clock::time_point now) {
 void Lifecycle::refreshRecord() {
   if (std::holds_alternative<Running>(phase_) && actions_.isCurrent()) return;
   if (auto* drifted = std::get_if<Drifted>(&phase_)) advance(*drifted);
-  if (!std::holds_alternative<Repairing>(phase_) && !std::holds_alternative<Dropped>(phase_))
-    phase_ = Closed{};
+  if (!std::holds_alternative<Repairing>(phase_) && !std::holds_alternative<Dropped>(phase_)) enterClosed();
   if (std::holds_alternative<Dropped>(phase_) || !load()) throw pg::Error("the stream was dropped", "42P01");
 }
 
@@ -58,7 +58,7 @@ Reply Lifecycle::handle(const Backfill& backfill) {
 Reply Lifecycle::handle(const Pause&) {
   refreshRecord();
   if (actions_.record().state != State::Running) return {};
-  phase_ = Closed{};
+  enterClosed();
   actions_.setState(State::Paused, std::nullopt);
   actions_.checkpointAtTable();
   enterStoredState(nullptr);
@@ -93,7 +93,7 @@ Reply Lifecycle::handle(const Resume& resume) {
     // A paused stream goes on as far as it would have come without the pause.
     run.reset();
     actions_.setState(State::Running, std::nullopt);
-    phase_ = Closed{};
+    enterClosed();
     isAtRest_ = false;
   }
   if (const auto& failure = actions_.record().failure)
@@ -102,7 +102,7 @@ Reply Lifecycle::handle(const Resume& resume) {
 }
 
 Reply Lifecycle::handle(const Refresh& refresh) {
-  if (std::holds_alternative<Running>(phase_)) phase_ = Closed{};
+  if (std::holds_alternative<Running>(phase_)) enterClosed();
   refreshRecord();
   enterStoredState(actions_.refresh({refresh.request}));
   return {};

@@ -57,7 +57,7 @@ Next Lifecycle::advancePhase() {
         running && !is<state::Runaway>(error) ? running->run->uncommitted() : feed::Spans{};
     if (recoverFrom(error) == Remedy::None) {
       if (std::optional<FaultSearch> search = FaultSearch::halve(failed)) {
-        phase_ = Closed{std::move(search)};
+        enterClosed(std::move(search));
         return kAtOnce;
       }
       phase_ = Failing{server::asFailure(error)};
@@ -68,9 +68,9 @@ Next Lifecycle::advancePhase() {
 
 Lifecycle::Remedy Lifecycle::recoverFrom(const std::exception& error) {
   if (auto* running = std::get_if<Running>(&phase_)) {
-    phase_ = Closed{std::move(running->search)};
+    enterClosed(std::move(running->search));
   } else if (std::holds_alternative<AwaitingBackfill>(phase_) || std::holds_alternative<Stopped>(phase_)) {
-    phase_ = Closed{};
+    enterClosed();
   }
   actions_.noteFault(error);
   if (std::holds_alternative<Dropped>(phase_)) return Remedy::None;
@@ -84,7 +84,7 @@ Lifecycle::Remedy Lifecycle::recoverFrom(const std::exception& error) {
     return isNew ? Remedy::Repair : Remedy::Retry;
   }
   if (!server::isTransient(error)) return Remedy::None;
-  if (!is<Interrupted>(error)) actions_.waitFor(server::asFailure(error).summary);
+  if (!is<Interrupted>(error)) actions_.showWait(server::asFailure(error).summary);
   return Remedy::Retry;
 }
 
@@ -117,7 +117,7 @@ Next Lifecycle::advance(Closed& closed) {
 Next Lifecycle::advance(Running& running) {
   const std::optional<Next> next = running.run->step(running.search);
   if (!next) {
-    actions_.waitFor("a lock on its table");
+    actions_.showWait("a lock on its table");
     return {true, kRestWhileLocked};
   }
   noteProgress();
@@ -127,7 +127,7 @@ Next Lifecycle::advance(Running& running) {
 void Lifecycle::noteProgress() {
   failedAttempts_ = 0;
   // What a command waits for stays on show.
-  if (!mailbox_.hasRetries()) actions_.waitFor("");
+  if (!mailbox_.hasRetries()) actions_.showWait("");
 }
 
 Next Lifecycle::advance(Repairing& repairing) {
@@ -135,7 +135,7 @@ Next Lifecycle::advance(Repairing& repairing) {
   if (actions_.record().state == State::Running && actions_.record().generation != 0) {
     enterAfterRepair(actions_.repair(repairing.damage, {}));
   } else {
-    phase_ = Closed{};
+    enterClosed();
   }
   return kAtOnce;
 }
@@ -149,13 +149,13 @@ Next Lifecycle::advance(Drifted& drifted) {
 
 Next Lifecycle::advance(Failing& failing) {
   if (actions_.isOutdated()) {
-    phase_ = Closed{};
+    enterClosed();
     return kAtOnce;
   }
   if (failing.failure.reason == catalog::FailureReason::Drift) actions_.noteDrift(failing.failure.summary);
   actions_.setState(State::Failed, failing.failure);
   logFailure(actions_.record(), failing.failure);
-  phase_ = Closed{};
+  enterClosed();
   try {
     if (!load()) return {};
     actions_.checkpointAtTable();
@@ -163,11 +163,15 @@ Next Lifecycle::advance(Failing& failing) {
   } catch (const std::exception& error) {
     if (server::isTransient(error)) throw;
     // What cannot even be loaded stays as it is, for a release that can.
-    actions_.letGo();
+    actions_.releaseFeeds();
     phase_ = Stopped{};
     isAtRest_ = true;
   }
   return {};
+}
+
+void Lifecycle::enterClosed(std::optional<FaultSearch> search) {
+  phase_ = Closed{std::move(search)};
 }
 
 void Lifecycle::enterStoredState(std::unique_ptr<Run> run, std::optional<FaultSearch> search) {
@@ -178,7 +182,7 @@ void Lifecycle::enterStoredState(std::unique_ptr<Run> run, std::optional<FaultSe
     return;
   }
   run.reset();
-  actions_.standStill();
+  actions_.stopFollowing();
   noteProgress();
   phase_ = Stopped{};
   isAtRest_ = true;
@@ -192,7 +196,7 @@ void Lifecycle::enterAfterRepair(std::unique_ptr<Run> run) {
 void Lifecycle::enterDropped() {
   phase_ = Dropped{};
   isAtRest_ = true;
-  actions_.letGo();
+  actions_.releaseFeeds();
 }
 
 }  // namespace domino::stream

@@ -6,8 +6,8 @@
 
 namespace domino::stream {
 
-/// One thread steps it at a time. Each transition is made in one function: those of a stream left to itself
-/// in lifecycle.cpp, and those that a command asks for in commands.cpp.
+/// One thread steps it at a time. lifecycle.cpp has what a stream does by itself, and every change of phase.
+/// commands.cpp has what each command asks for.
 class Lifecycle {
  public:
   Lifecycle(Actions& actions, Mailbox& mailbox) : actions_(actions), mailbox_(mailbox) {}
@@ -31,6 +31,8 @@ class Lifecycle {
 
   /// Gives false if the stream is gone, and so Dropped.
   bool load();
+  /// Drops the run, if there is one.
+  void enterClosed(std::optional<FaultSearch> search = std::nullopt);
   /// To Running with that run, or to Stopped, as the record says.
   void enterStoredState(std::unique_ptr<Run> run, std::optional<FaultSearch> search = std::nullopt);
   void enterAfterRepair(std::unique_ptr<Run> run);

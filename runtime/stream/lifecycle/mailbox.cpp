@@ -21,7 +21,7 @@ bool interrupts(const Mailbox::Message& message) {
 }  // namespace
 
 std::future<Reply> Mailbox::send(Command command) {
-  Message message{.command = std::move(command), .due = Clock::now()};
+  Message message{.command = std::move(command), .due = Clock::now(), .sequence = ++sent_};
   std::future<Reply> reply = message.reply.get_future();
   putBack(std::move(message));
   wake_();
@@ -80,6 +80,7 @@ std::optional<Mailbox::Message> Mailbox::take(Clock::time_point now) {
   if (found == messages_.end()) return std::nullopt;
   Message message = std::move(*found);
   messages_.erase(found);
+  if (isOneOf<Pause>(message)) cancelBefore(message);
   suspensions_ += isOneOf<Suspend>(message);
   noteInterrupters();
   return message;
@@ -92,6 +93,16 @@ std::optional<Clock::time_point> Mailbox::nextDue() const {
     if (mayTake(message)) first = std::min(first.value_or(message.due), message.due);
   }
   return first;
+}
+
+void Mailbox::cancelBefore(const Message& pause) {
+  messages_.remove_if([&](Message& message) {
+    if (message.sequence > pause.sequence) return false;
+    if (!isOneOf<Resume>(message) && !(isOneOf<Refresh>(message) && message.wasHanging)) return false;
+    message.reply.set_exception(
+        std::make_exception_ptr(pg::Error("a later PAUSE has cancelled it", "55000")));
+    return true;
+  });
 }
 
 void Mailbox::noteInterrupters() {

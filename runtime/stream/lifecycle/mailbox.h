@@ -18,6 +18,7 @@ namespace command {
 struct Backfill {
   int64_t request;
 };
+/// It cancels an earlier Resume that has not ended, and a Refresh that hangs.
 struct Pause {};
 struct Resume {
   int64_t request;
@@ -35,7 +36,7 @@ struct Explain {
 };
 /// Its record in the catalog has changed.
 struct Reload {};
-/// It does nothing, and takes only the commands below and Explain, until Mailbox::unsuspend().
+/// Until Mailbox::unsuspend(), it does no work, and takes only Suspend, Retire, DropState and Explain.
 struct Suspend {};
 /// It has been dropped.
 struct Retire {};
@@ -58,6 +59,9 @@ class Mailbox {
     std::promise<command::Reply> reply;
     int attempts = 0;
     Clock::time_point due;
+    uint64_t sequence = 0;
+    /// Its last attempt ended in a query that was cut off for taking long.
+    bool wasHanging = false;
   };
 
   /// `wake` asks for a step at once.
@@ -83,11 +87,13 @@ class Mailbox {
 
  private:
   bool mayTake(const Message& message) const;
+  void cancelBefore(const Message& pause);
   void noteInterrupters();
 
   const std::function<void()> wake_;
   mutable std::mutex mutex_;
   std::list<Message> messages_;
+  std::atomic<uint64_t> sent_ = 0;
   int suspensions_ = 0;
   bool isClosed_ = false;
   std::atomic<Clock::time_point> interruptAt_ = Clock::time_point::max();

@@ -1,14 +1,24 @@
 // The phases of a stream. It is in exactly one, and only Lifecycle moves it to another.
 //
-//                       +--> AwaitingBackfill --+
-//                       |                       v
-//   start --> Closed ---+----------------> Running --> Drifted --+
-//              ^        |                   ^ | |                |
-//              |        +--> Repairing -----+ | +--> Repairing <-+
-//              |        |                     v
-//              |        +--> Stopped <---- Failing
-//              |
-//              +-- a passing fault in any phase        any phase --> Dropped
+//   From               To                 When
+//   Closed             AwaitingBackfill   it is new
+//                      Running            its checkpoint fits
+//                      Repairing          none fits
+//                      Stopped            the catalog has it paused or failed
+//   AwaitingBackfill   Running            Backfill
+//   Running            Closed             a step has failed, and can be halved
+//                      Repairing          a gap, or a change that the TLog does not tell, such as TRUNCATE
+//                      Drifted            drift, without history
+//                      Failing            the transaction at fault is found
+//                      Stopped            Pause
+//   Drifted            Repairing          the catalog has counted it
+//   Repairing          Running, Stopped   it is rebuilt, or has failed over the gap
+//                      Failing            the rebuild has raised an error
+//   Failing            Stopped            the catalog has the reason
+//                      Closed             its plan was out of date, which may be all that is wrong
+//   Stopped            Running            Resume; or Refresh, if it had failed
+//   any                Closed             a passing fault, or a command that finds the record changed
+//                      Dropped            it is gone from the catalog
 //
 // After a crash a stream is Closed, and the catalog tells where it goes from there:
 //
