@@ -8,7 +8,7 @@
 namespace domino::stream {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint::Source, epoch, log, position, tablePosition, layouts)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, sources, planDigest, revision, lanes, parts, sinkFingerprint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, planDigest, revision, lanes, parts, sinkFingerprint)
 
 namespace {
 
@@ -41,14 +41,20 @@ catalog::Position Checkpoint::tablePosition() const {
 }
 
 std::string formatCheckpoint(const Checkpoint& checkpoint) {
-  return withVersion(kVersion, nlohmann::json(checkpoint).dump());
+  nlohmann::json stored = checkpoint;
+  stored["sources"] = checkpoint.sources;
+  return withVersion(kVersion, stored.dump());
 }
 
 std::optional<Checkpoint> parseCheckpoint(const std::optional<std::string>& stored) try {
   const auto text = stored ? afterVersion(kVersion, *stored, "the stream's state") : std::nullopt;
   if (!text) return std::nullopt;
   if (*stored == withVersion(2, *text)) return parseVersion2(*text);
-  return nlohmann::json::parse(*text).get<Checkpoint>();
+  const nlohmann::json fields = nlohmann::json::parse(*text);
+  auto checkpoint = fields.get<Checkpoint>();
+  for (const nlohmann::json& entry : fields.at("sources"))
+    from_json(entry.at(1), checkpoint.sources[entry.at(0).get<catalog::SourceId>()]);
+  return checkpoint;
 } catch (const nlohmann::json::exception&) {
   return std::nullopt;
 }
