@@ -80,14 +80,17 @@ std::optional<std::string> followedColumns(pg::Connection& connection, Oid table
 std::vector<Leaf> leavesOf(pg::Connection& connection, Oid table) {
   const pg::Result rows = connection.query(R"(
       SELECT oid, leaf, greatest(reltuples, 0)::bigint, relfilenode IS DISTINCT FROM pg_relation_filenode(oid),
-        CASE WHEN NOT relforcerowsecurity AND has_schema_privilege(relowner, relnamespace, 'USAGE')
-          AND has_table_privilege(relowner, oid, 'SELECT') THEN relowner::regrole END
-      FROM domino_private.leaves JOIN pg_class ON oid = leaf WHERE relation = $1::oid)",
+        EXISTS (SELECT FROM pg_depend part JOIN pg_depend used USING (classid, objid)
+                WHERE (part.refclassid, part.refobjid) = (c.tableoid, c.oid) AND used.refobjid >= 16384
+                  AND part.classid IN ('pg_class'::regclass, 'pg_statistic_ext'::regclass)
+                  AND used.refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass))
+      FROM domino_private.leaves JOIN pg_class c ON oid = leaf WHERE relation = $1::oid)",
                                            {table});
   std::vector<Leaf> leaves;
   for (int row = 0; row < rows.rows(); ++row) {
     leaves.push_back({static_cast<Oid>(rows.integer(row, 0)), rows.text(row, 1),
-                      static_cast<uint64_t>(rows.integer(row, 2)), rows.boolean(row, 3), rows.text(row, 4)});
+                      static_cast<uint64_t>(rows.integer(row, 2)), rows.boolean(row, 3),
+                      rows.boolean(row, 4)});
   }
   return leaves;
 }

@@ -52,7 +52,8 @@ struct Leaf {
   uint64_t estimatedRows;
   /// It has new files since the transaction's snapshot was taken, to which it then looks empty.
   bool wasRewritten;
-  std::string owner;  ///< Empty if that role may not read all of it.
+  /// Planning a query on it may call a user's function, in an index or in statistics.
+  bool planningRunsUserCode;
 };
 std::vector<Leaf> leavesOf(pg::Connection& connection, Oid table);
 

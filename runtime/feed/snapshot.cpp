@@ -134,23 +134,43 @@ void Snapshot::read(delta::OperatorId source,
     const catalog::Leaf& table = leaves_.at(leaf);
     RowGatherer rows(reps, [&](const kernel::Batch& batch) { consume(leaf, batch); });
     try {
-      if (!needsQuery && !names.empty()) {
+      if (names.empty()) {
+        count(leaf, reps.size(), rows);
+      } else if (!needsQuery) {
         copy(fmt::format("COPY {} ({}) TO STDOUT (FORMAT binary)", table.name, fmt::join(names, ", ")),
              selected, rows);
-        continue;
+      } else if (table.planningRunsUserCode) {
+        // The planner evaluates the constant parts of those expressions, and would do so as the service.
+        throw pg::Error(
+            fmt::format(
+                "cannot read a column of {} as text, for an index or statistics on it call a user's function",
+                table.name),
+            "0A000", "", "Leave out the columns that have no binary form, and the text of xml.");
+      } else {
+        copy(fmt::format("COPY (SELECT {} FROM ONLY {}) TO STDOUT (FORMAT binary)", fmt::join(names, ", "),
+                         table.name),
+             selected, rows);
       }
-      // The planner evaluates the constant parts of the table's index expressions, which are its owner's
-      // code.
-      if (!table.owner.empty()) connection_.execute("SET LOCAL ROLE " + table.owner);
-      copy(fmt::format("COPY (SELECT {} FROM ONLY {}) TO STDOUT (FORMAT binary)", fmt::join(names, ", "),
-                       table.name),
-           selected, rows);
-      connection_.execute("SET LOCAL ROLE NONE");
     } catch (const pg::Error&) {
       if (entry_->mustEnd) throw TryAgain(kGaveWay);
       throw;
     }
   }
+}
+
+// A COPY of a table needs no plan. It reads the narrowest column, and each row comes as one message.
+void Snapshot::count(kernel::Oid leaf, size_t nulls, RowGatherer& rows) {
+  const pg::Result column = connection_.query(
+      "SELECT format('(%I)', attname) FROM pg_attribute WHERE attrelid = $1 AND attnum > 0"
+      " AND NOT attisdropped AND attgenerated = '' ORDER BY attlen < 0, attlen LIMIT 1",
+      {leaf});
+  connection_.copyOut(
+      fmt::format("COPY {} {} TO STDOUT", leaves_.at(leaf).name, column.rows() > 0 ? column.view(0, 0) : ""),
+      [&](std::string_view) {
+        for (size_t i = 0; i < nulls; ++i) rows.addNull(i);
+        rows.endRow();
+      });
+  rows.flush();
 }
 
 void Snapshot::copy(const std::string& sql, const std::vector<bool>& selected, RowGatherer& rows) {

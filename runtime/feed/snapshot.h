@@ -63,6 +63,7 @@ class Snapshot {
 
  private:
   void readLayout(delta::OperatorId id, const delta::Source& source);
+  void count(kernel::Oid leaf, size_t nulls, RowGatherer& rows);
   void copy(const std::string& sql, const std::vector<bool>& selected, RowGatherer& rows);
 
   const pg::ConnectionPool::Lease lease_;

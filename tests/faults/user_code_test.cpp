@@ -129,6 +129,17 @@ TEST_F(UserCode, OverloadsAreNotCalledForThePageOrTheCommands) {
   EXPECT_EQ(trespass(), "");
 }
 
+TEST_F(UserCode, InAnIndexIsNotRunByABackfill) {
+  app_.execute(
+      "CREATE TABLE t (v int, right_given aclitem); INSERT INTO t VALUES (1, 'app=r/app'), (NULL, NULL);"
+      "CREATE INDEX ON t (v) WHERE witness('an index')");
+  executeStream(app_, "CREATE STREAM s AS (SELECT 1 AS one FROM STREAMING t)");
+  EXPECT_EQ(streamDifference(app_, "s", "SELECT 1 FROM t"), "");
+  EXPECT_THAT(errorOf(app_, call("CREATE STREAM r AS (SELECT right_given FROM STREAMING t)")),
+              HasSubstr("as text"));
+  EXPECT_EQ(trespass(), "");
+}
+
 TEST_F(UserCode, SearchPathThatAFunctionSetsGoesNoFurther) {
   service_.setFlags({"--workers", "1"});
   service_.restart();
