@@ -2,11 +2,12 @@ domino_library(catalog COLD PUBLIC domino_postgres PRIVATE absl::strings PkgConf
 
 set(routines
   inspect objections rights facts dependencies generated publish follow poll guard ddl life progress
-  requests sync views ownership publications upgrade grants)
+  requests mark sync views ownership publications upgrade grants)
 list(TRANSFORM routines REPLACE .+ sql/\\0.sql)
 domino_embed(domino_catalog preludeSql sql/prelude.sql)
 domino_embed(domino_catalog tablesSql sql/tables.sql)
 domino_embed(domino_catalog migrationsSql sql/migrations.sql)
+domino_embed(domino_catalog markSql sql/mark.sql)
 domino_embed(domino_catalog routinesSql ${routines})
 domino_embed(domino_catalog eventTriggersSql sql/event_triggers.sql)
 

@@ -3,14 +3,15 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
+#include "runtime/catalog/schemas.h"
 #include "runtime/catalog/server.h"
 #include "runtime/catalog/slots.h"
-#include "runtime/sink/install.h"
 
 namespace domino::embedded {
 extern const std::string_view preludeSql;
 extern const std::string_view tablesSql;
 extern const std::string_view migrationsSql;
+extern const std::string_view markSql;
 extern const std::string_view routinesSql;
 extern const std::string_view eventTriggersSql;
 }  // namespace domino::embedded
@@ -23,7 +24,7 @@ constexpr int64_t kFormat = 3;
 
 /// Differs for another release, and after an upgrade of the server.
 std::string routinesDigest(const pg::Connection& connection) {
-  const std::string all = fmt::format("{} {} {}{}", connection.serverVersion() / 10000, sink::kObjectsVersion,
+  const std::string all = fmt::format("{} {} {}{}", connection.serverVersion() / 10000, kObjectsVersion,
                                       embedded::routinesSql, embedded::eventTriggersSql);
   return fmt::format("{:016x}", XXH3_64bits(all.data(), all.size()));
 }
@@ -110,7 +111,10 @@ std::string installationId(pg::Connection& connection) {
 
 void upgradeIfOlder(pg::Connection& connection) {
   if (isCurrent(connection)) return;
+  // A domino.sync that is called meanwhile must not run routines whose tables are being changed.
+  connection.execute(std::string(embedded::markSql));
   pg::Transaction transaction(connection);
+  connection.execute("SELECT pg_catalog.pg_advisory_xact_lock(1685024105, 3)");
   connection.execute(std::string(embedded::preludeSql));
   installRoutines(connection, embedded::migrationsSql);
   handOver(connection, {});

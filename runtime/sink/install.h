@@ -14,9 +14,6 @@ namespace domino::sink {
 
 using StreamId = int64_t;
 
-/// Rises when the objects change, so that those of earlier releases are made anew.
-inline constexpr int kObjectsVersion = 2;
-
 /// Makes what a Sink needs, for the table's present owner. The table has the plan's columns, and its primary
 /// key if one is declared. Call it again in the transaction that moves the stream to a new plan or owner.
 void installSink(pg::Connection& connection, StreamId stream, kernel::Oid table, const delta::Plan& plan);

@@ -49,21 +49,6 @@ BEGIN
   RETURN rounds;
 END $$;
 
--- Its commit is flushed, and with it every earlier one: only flushed WAL is decoded.
--- Returns NULL if it must be tried again.
-CREATE OR REPLACE FUNCTION domino._mark(stream bigint) RETURNS pg_lsn
-LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  PERFORM set_config('synchronous_commit', 'local', true);
-  BEGIN
-    PERFORM set_config('domino.following', 'on', true);
-    PERFORM domino_private.follow_missed();
-  EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
-    RETURN NULL;
-  END;
-  RETURN pg_logical_emit_message(true, 'domino', 'sync ' || stream);
-END $$;
-
 CREATE OR REPLACE FUNCTION domino._has_passed(target bigint, marker pg_lsn) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
