@@ -7,16 +7,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Application : public ::testing::Test {
- protected:
-  void TearDown() override {
-    if (HasFailure()) std::cerr << service_.log();
-  }
-
-  Database database_;
-  Service service_{database_};
-  pg::Connection sql_ = database_.connect();
-};
+using Application = ServedDatabase;
 
 TEST_F(Application, PublicationWithAColumnListIsRefusedEitherWay) {
   sql_.execute(

@@ -7,16 +7,7 @@
 namespace domino::testing {
 namespace {
 
-class Drift : public ::testing::Test {
- protected:
-  void TearDown() override {
-    if (HasFailure()) std::cerr << service_.log();
-  }
-
-  Database database_;
-  Service service_{database_};
-  pg::Connection sql_ = database_.connect();
-};
+using Drift = ServedDatabase;
 
 TEST_F(Drift, IsLoggedAndCounted) {
   const Page page(service_);

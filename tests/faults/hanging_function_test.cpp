@@ -8,8 +8,10 @@ namespace domino::testing {
 namespace {
 
 /// stuck() does not return between shut() and open().
-class HangingFunction : public ::testing::Test {
+class HangingFunction : public ServedDatabase {
  protected:
+  HangingFunction() : ServedDatabase({"--workers", "2"}) {}
+
   void SetUp() override {
     // It waits for no lock, so no lock_timeout ends it. Lock 8 shows that it has been called.
     sql_.execute(R"(
@@ -20,9 +22,6 @@ class HangingFunction : public ::testing::Test {
           WHILE NOT pg_try_advisory_xact_lock_shared(7) LOOP PERFORM pg_sleep(0.1); END LOOP;
           RETURN v;
         END $$)");
-  }
-  void TearDown() override {
-    if (HasFailure()) std::cerr << service_.log();
   }
 
   void shut() { sql_.execute("SELECT pg_advisory_lock(7)"); }
@@ -38,19 +37,9 @@ class HangingFunction : public ::testing::Test {
     sql_.execute(fmt::format("CREATE TABLE {}_source AS SELECT 1 AS v", name));
     return fmt::format("CREATE STREAM {0} AS (SELECT stuck(v) FROM STREAMING {0}_source)", name);
   }
-  /// From a session of its own, so that it waits for no earlier statement. Gives the statement that awaits
-  /// it.
-  std::string submit(const std::string& statement) {
-    return "CALL domino.wait(" +
-           database_.connect().query("SELECT domino.submit($1)", {statement}).text(0, 0) + ")";
-  }
   std::string difference(const std::string& name) {
     return streamDifference(sql_, name, "TABLE " + name + "_source");
   }
-
-  Database database_;
-  Service service_{database_, {"--workers", "2"}};
-  pg::Connection sql_ = database_.connect();
 };
 
 TEST_F(HangingFunction, IsNamedAsWhatTheStreamWaitsFor) {

@@ -7,18 +7,7 @@
 namespace domino::testing {
 namespace {
 
-class RacingStatements : public ::testing::Test {
- protected:
-  /// From a session of its own. Gives the statement that awaits it.
-  std::string submit(const std::string& statement) {
-    return "CALL domino.wait(" +
-           database_.connect().query("SELECT domino.submit($1)", {statement}).text(0, 0) + ")";
-  }
-
-  Database database_;
-  Service service_{database_};
-  pg::Connection sql_ = database_.connect();
-};
+using RacingStatements = ServedDatabase;
 
 TEST_F(RacingStatements, OverlappingDropsLeaveNothing) {
   sql_.execute("CREATE TABLE t (v int)");

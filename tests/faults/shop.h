@@ -16,6 +16,27 @@ namespace domino::testing {
 using ::testing::HasSubstr;
 using ::testing::Not;
 
+/// A database with a service, whose log is shown if the test fails.
+class ServedDatabase : public ::testing::Test {
+ protected:
+  explicit ServedDatabase(std::vector<std::string> flags = {}) : service_(database_, std::move(flags)) {}
+
+  void TearDown() override {
+    if (HasFailure()) std::cerr << service_.log();
+  }
+
+  /// From a session of its own, so that it waits for no earlier statement. Gives the statement that awaits
+  /// it.
+  std::string submit(const std::string& statement) {
+    return "CALL domino.wait(" +
+           database_.connect().query("SELECT domino.submit($1)", {statement}).text(0, 0) + ")";
+  }
+
+  Database database_;
+  Service service_;
+  pg::Connection sql_ = database_.connect();
+};
+
 /// `totals` has no history; `taken` takes only inserts; `named` has a dimension; `late` began with no data.
 class Shop {
  public:
