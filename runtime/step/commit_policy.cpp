@@ -11,7 +11,7 @@ using Duration = CommitPolicy::Clock::duration;
 constexpr Duration kLongestStep = 1s;
 constexpr uint64_t kLargestStepBytes = 4 << 20;
 /// A step of this length earns a rest as long.
-constexpr Duration kQuickStep = 250us;
+constexpr Duration kQuickStep = 400us;
 constexpr Duration kSlowStep = 4ms;
 
 }  // namespace
