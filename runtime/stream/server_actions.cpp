@@ -94,9 +94,11 @@ void ServerActions::checkpointAtTable() {
 void ServerActions::stopFollowing() {
   replanIfPossible(context_);
   std::optional<Checkpoint> stored;
-  if (record().generation != 0 && !record().isSevered())
-    stored = parseCheckpoint(
-        state::Store(context_.resources.state, context_.generations.open(record().generation)).metadata());
+  if (record().generation != 0 && !record().isSevered()) {
+    state::Database account = context_.resources.state.account();
+    stored =
+        parseCheckpoint(state::Store(account, context_.generations.open(record().generation)).metadata());
+  }
   const Position position = stored ? stored->position() : Position{};
   context_.inputs.pin(position);
   context_.inputs.stand(feed::latest(record().position(), position));
