@@ -22,8 +22,13 @@ struct UsageError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// An empty role leaves the catalog with its owner.
-int init(const std::string& db, const std::string& serviceRole);
+struct InitOptions {
+  std::string db;
+  std::string serviceRole;  ///< Empty leaves the catalog with its owner.
+  std::string dialect;      ///< Empty leaves the default as it is.
+};
+int init(const InitOptions& options);
+
 int uninstall(const std::string& db, std::chrono::microseconds timeout);
 
 struct ServeOptions {
@@ -58,6 +63,9 @@ struct VerifyOptions {
   int rows = 20;  ///< How many differing rows of a stream are shown.
 };
 int verify(const VerifyOptions& options);
+
+/// Without `withViews`, only the materialized ones.
+int survey(const std::string& db, bool withViews);
 
 int printTlog(const std::string& path);
 

@@ -87,12 +87,22 @@ Command declareCompile(CLI::App& command) {
 }
 
 Command declareInit(CLI::App& command) {
+  const auto options = std::make_shared<InitOptions>();
+  addDb(command, options->db);
+  command
+      .add_option("--service-role", options->serviceRole,
+                  "Give the catalog to this role, which domino serve will use")
+      ->type_name("ROLE");
+  command.add_option("--dialect", options->dialect, "Make this the default for the database's new streams")
+      ->check(CLI::IsMember({"standard", "extended"}));
+  return [options] { return init(*options); };
+}
+
+Command declareSurvey(CLI::App& command) {
   const auto db = std::make_shared<std::string>();
   addDb(command, *db);
-  const auto role = std::make_shared<std::string>();
-  command.add_option("--service-role", *role, "Give the catalog to this role, which domino serve will use")
-      ->type_name("ROLE");
-  return [db, role] { return init(*db, *role); };
+  const CLI::Option* views = command.add_flag("--views")->description("List the plain views too");
+  return [db, views] { return survey(*db, views->count() > 0); };
 }
 
 Command declareUninstall(CLI::App& command) {
@@ -220,6 +230,7 @@ int run(int argc, char** argv) {
     commands[command] = declare(*command);
   };
   add("dev", declareDev, "Start a private PostgreSQL, the service and a prompt");
+  add("survey", declareSurvey, "Show which materialized views of a database can become streams");
   add("init", declareInit, "Check a server, and install or upgrade Domino in a database");
   add("serve", declareServe, "Run the service for one database, or several");
   add("sql", declareSql, "Run a script, or give a prompt, that knows stream statements");

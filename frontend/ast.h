@@ -76,7 +76,7 @@ struct Literal {
   std::string text;
 };
 
-/// `a`, `t.a` or `s.t.a`; with `star`, `*`, `t.*` or `s.t.*`.
+/// `a`, `t.a` or `s.t.a`; with `star`, `*`, `t.*` or `s.t.*`. A function's parameter `$1` has that name.
 struct ColumnRef {
   std::vector<std::string> names;
   bool star = false;
@@ -249,8 +249,18 @@ struct DerivedTable {
   bool lateral = false;
 };
 
+/// One function, or those of ROWS FROM.
 struct FunctionTable {
-  ExprPtr call;
+  struct Column {
+    Identifier name;
+    TypeName type;
+    std::optional<QualifiedName> collation;
+  };
+  struct Function {
+    ExprPtr call;
+    std::vector<Column> columns;  ///< Its column definition list.
+  };
+  std::vector<Function> functions;
   bool ordinality = false;
 };
 
@@ -315,8 +325,22 @@ struct SetOperation {
 };
 
 struct CommonTable {
+  struct Search {
+    bool breadthFirst;
+    std::vector<Identifier> columns;
+    Identifier sequence;
+  };
+  struct Cycle {
+    std::vector<Identifier> columns;
+    Identifier mark;
+    ExprPtr marked;
+    ExprPtr unmarked;
+    Identifier path;
+  };
   Alias alias;
   SelectPtr query;
+  std::optional<Search> search;
+  std::optional<Cycle> cycle;
 };
 
 struct With {

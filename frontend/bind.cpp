@@ -1,6 +1,7 @@
 #include "frontend/bind.h"
 
 #include <algorithm>
+#include <set>
 
 #include "frontend/query/names.h"
 #include "frontend/query/query.h"
@@ -95,41 +96,77 @@ ir::Query bindDefinition(Context& context, const CreateStream& statement) {
   return result;
 }
 
+bool isDistinctOn(const ast::Select& query) {
+  const auto* core = std::get_if<ast::SelectCore>(&query.body);
+  return core && !core->distinctOn.empty();
+}
+
+/// The rules that were broken, and then what no dialect takes.
+std::vector<Diagnostic> objections(Context& context, Dialect dialect) {
+  std::vector<Diagnostic> all = brokenRules(context.outline, dialect);
+  std::set<std::pair<size_t, std::string>> reported;
+  for (const Diagnostic& obstacle : context.expressions.obstacles()) {
+    if (reported.emplace(obstacle.span.begin, obstacle.message).second) all.push_back(obstacle);
+  }
+  return all;
+}
+
+void noteMentions(Context& context, const CreateStream& statement) {
+  ir::Uses& uses = context.uses;
+  const ir::Modes inherited = std::exchange(uses.tables, {});
+  for (const auto& [place, mention] : context.mentions) {
+    const ir::Table& table = *mention.table;
+    uses.mentions[table.oid].push_back(mention.mode);
+    if (!table.isView()) uses.tables[table.oid].push_back(mention.mode);
+    if (mention.mode != ir::Mode::Dimension) continue;
+    context.notice(
+        fmt::format("\"{0}\" is a dimension: its later changes rewrite no row of \"{1}\"; "
+                    "to follow them, write STREAMING {2}",
+                    table.name, statement.name.name, ir::quoteName(table.name)));
+  }
+  for (const auto& [table, modes] : inherited)
+    uses.tables[table].insert(uses.tables[table].end(), modes.begin(), modes.end());
+}
+
 BoundStream bindAndCheck(Context& context, const CreateStream& statement, const BindOptions& options) {
   BoundStream bound{.dialect = chooseDialect(statement, options.dialect)};
+  const Dialect rules = options.modes ? Dialect::Extended : bound.dialect;
   try {
     bound.query = bindDefinition(context, statement);
   } catch (const Refusal& refusal) {
-    // Valid SQL that a stream cannot run is reported with the rules that were broken on the way to it.
-    const Diagnostic& fault = refusal.diagnostics.front();
-    if (fault.sqlState != state::Unsupported) throw;
-    std::vector<Diagnostic> all = brokenRules(context.outline, bound.dialect);
-    std::erase_if(all, [&](const Diagnostic& broken) { return broken.rule == fault.rule; });
+    // Valid SQL that a stream cannot run is reported with all that stood in the way before it.
+    if (refusal.diagnostics.front().sqlState != state::Unsupported) throw;
+    std::vector<Diagnostic> all = objections(context, rules);
     all.insert(all.end(), refusal.diagnostics.begin(), refusal.diagnostics.end());
     throw Refusal(std::move(all));
   }
-  if (std::vector<Diagnostic> broken = brokenRules(context.outline, bound.dialect); !broken.empty()) {
-    throw Refusal(std::move(broken));
-  }
+  if (std::vector<Diagnostic> all = objections(context, rules); !all.empty()) throw Refusal(std::move(all));
+
   bound.query.columns = context.columns;
   bound.query.settings = options.settings;
   query::renumber(bound.query);
-  for (const auto& [place, mention] : context.mentions) bound.modes[mention.table].push_back(mention.mode);
+  if (const ast::Select& query = *statement.query;
+      !query.orderBy.empty() && !query.limit && !isDistinctOn(query))
+    context.notice("ORDER BY without LIMIT is dropped: the rows of a stream have no order");
+  noteMentions(context, statement);
+  bound.uses = context.uses;
   bound.aggregates = !context.outline.groupings.empty();
   bound.notices = context.notices;
+  bound.replacements = context.within.replacements;
+  bound.hidesStoredRows = context.hidesStoredRows;
   return bound;
 }
 
 /// Binding does not meet tables in the order of the text, so a first pass finds where they are mentioned.
 std::map<size_t, query::Mention> placeModes(const CreateStream& statement, ir::Catalog& catalog,
                                             const BindOptions& options) {
-  Context context(catalog, options.settings);
+  Context context(catalog, options.settings, chooseDialect(statement, options.dialect) == Dialect::Extended);
   query::bindQuery(context, *statement.query, {});
   std::map<ir::Oid, size_t> seen;
   for (auto& [place, mention] : context.mentions) {
-    const auto modes = options.modes->find(mention.table);
+    const auto modes = options.modes->find(mention.table->oid);
     if (modes == options.modes->end() || modes->second.empty()) continue;
-    mention.mode = modes->second[std::min(seen[mention.table]++, modes->second.size() - 1)];
+    mention.mode = modes->second[std::min(seen[mention.table->oid]++, modes->second.size() - 1)];
   }
   for (const auto& [table, count] : seen) {
     const std::vector<ir::Mode>& modes = options.modes->at(table);
@@ -144,8 +181,18 @@ std::map<size_t, query::Mention> placeModes(const CreateStream& statement, ir::C
 
 }  // namespace
 
+std::string withReplacements(std::string_view sql, const Replacements& replacements) {
+  std::string replaced;
+  size_t copied = 0;
+  for (const auto& [begin, replacement] : replacements) {
+    replaced.append(sql.substr(copied, begin - copied)).append(replacement.second);
+    copied = replacement.first;
+  }
+  return replaced.append(sql.substr(copied));
+}
+
 BoundStream bind(const CreateStream& statement, ir::Catalog& catalog, const BindOptions& options) {
-  Context context(catalog, options.settings);
+  Context context(catalog, options.settings, chooseDialect(statement, options.dialect) == Dialect::Extended);
   if (options.modes) context.mentions = placeModes(statement, catalog, options);
   return bindAndCheck(context, statement, options);
 }

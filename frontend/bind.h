@@ -8,6 +8,7 @@
 
 #include "frontend/statement.h"
 #include "ir/relation.h"
+#include "ir/uses.h"
 
 namespace domino::ir {
 class Catalog;
@@ -20,18 +21,28 @@ enum class Dialect { Standard, Extended };
 struct BindOptions {
   Dialect dialect = Dialect::Standard;  ///< Unless the statement has a `dialect` option.
   kernel::Settings settings;
-  /// For a query that the server printed, which has no STREAMING: the modes of each table's mentions, in the
-  /// order of the text. Where a table's modes are all alike, their number does not matter.
-  std::optional<std::map<ir::Oid, std::vector<ir::Mode>>> modes;
+  /// For a stream's query as the server prints it, without STREAMING: its Uses::mentions. Where a relation's
+  /// modes are all alike, their number does not matter. The standard dialect's rules are then not checked
+  /// again.
+  std::optional<ir::Modes> modes;
 };
+
+/// By the place of a view's name in a text: where that ends, and the query that is to stand there.
+using Replacements = std::map<size_t, std::pair<size_t, std::string>>;
 
 struct BoundStream {
   ir::Query query;
   Dialect dialect;
-  std::map<ir::Oid, std::vector<ir::Mode>> modes;  ///< As BindOptions::modes.
+  ir::Uses uses;
   bool aggregates = false;  ///< Whether it is an aggregate stream, for the rule aggregate-intermediate.
   std::vector<std::string> notices;
+  /// With these, PostgreSQL too follows the queries of materialized views.
+  Replacements replacements;
+  /// No query will do for that, because a function reads such a view.
+  bool hidesStoredRows = false;
 };
+
+std::string withReplacements(std::string_view sql, const Replacements& replacements);
 
 /// Resolves names and types, and applies the dialect's restrictions. Throws Refusal.
 BoundStream bind(const CreateStream& statement, ir::Catalog& catalog, const BindOptions& options);

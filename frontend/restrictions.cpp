@@ -66,9 +66,11 @@ bool hasEquality(const Outline& query, const Outline::StreamJoin& join) {
 std::optional<std::pair<const char*, const char*>> unfitness(const ir::Table& table) {
   using Kind = ir::Table::Kind;
   const char* copy = "copy its rows into an ordinary table, and read that";
-  if (table.kind == Kind::View) return {{"is a view", "write the view's query as a subquery in FROM"}};
-  if (table.kind == Kind::MaterializedView) {
-    return {{"is a materialized view", "write the view's query as a subquery in FROM"}};
+  if (table.schema == "pg_catalog" || table.schema == "information_schema")
+    return {{"is a system catalog", copy}};
+  if (table.isView()) {
+    return {{table.kind == Kind::View ? "is a view" : "is a materialized view",
+             "write the view's query as a subquery in FROM, or SET domino.dialect = extended"}};
   }
   if (table.kind == Kind::Foreign) return {{"is a foreign table", copy}};
   if (table.kind != Kind::Ordinary && table.kind != Kind::Partitioned) {
@@ -82,9 +84,6 @@ std::optional<std::pair<const char*, const char*>> unfitness(const ir::Table& ta
   if (table.hasForeignPartition) return {{"has a foreign partition", "detach that partition"}};
   if (table.hasInheritanceChildren) {
     return {{"has inheritance children", "use a partitioned table, or read each child by itself"}};
-  }
-  if (table.schema == "pg_catalog" || table.schema == "information_schema") {
-    return {{"is a system catalog", copy}};
   }
   return std::nullopt;
 }
@@ -235,6 +234,22 @@ Breaches subquery(const Outline& query) {
                 "join to the subquery in FROM");
 }
 
+Breaches aggregateFunction(const Outline& query) {
+  return atEach(
+      query.otherAggregates, "a stream cannot use this aggregate",
+      "use count, sum, avg, min, max or a variance, or array_agg, string_agg or jsonb_agg with ORDER BY");
+}
+
+Breaches setReturning(const Outline& query) {
+  return atEach(query.setFunctions, "a stream cannot use this set-returning function here",
+                "call unnest or jsonb_array_elements in FROM");
+}
+
+Breaches wholeRow(const Outline& query) {
+  return atEach(query.wholeRows, "a stream cannot use a whole row as a value",
+                "name the columns that you need");
+}
+
 Breaches orderBy(const Outline& query) {
   Breaches breaches = atEach(query.orders, "a stream cannot use ORDER BY", "sort when you read the stream");
   for (const Span& limit : query.limits) {
@@ -263,6 +278,7 @@ constexpr Rule kRules[] = {
     {"aggregate-having", aggregateHaving, InExtended::Allowed},
     {"aggregate-in-expression", aggregateInExpression, InExtended::Allowed},
     {"aggregate-intermediate", aggregateIntermediate, InExtended::Allowed},
+    {"aggregate-function", aggregateFunction, InExtended::Allowed},
     {"join-two-streams", joinTwoStreams, InExtended::Allowed},
     {"join-inner-equi", joinInnerEqui, InExtended::Allowed},
     {"join-dimension", joinDimension, InExtended::Allowed},
@@ -270,6 +286,8 @@ constexpr Rule kRules[] = {
     {"union", setOperation, InExtended::Allowed},
     {"window", window, InExtended::Allowed},
     {"subquery", subquery, InExtended::Allowed},
+    {"set-returning", setReturning, InExtended::Allowed},
+    {"whole-row", wholeRow, InExtended::Allowed},
     {"order-by", orderBy, InExtended::Allowed},
 };
 

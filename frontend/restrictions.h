@@ -41,7 +41,7 @@ struct Outline {
   std::map<ir::ColumnId, ir::ExprPtr> definitions;
   ir::ColumnSet measures;  ///< The outputs of grouped queries that are not their keys.
   std::vector<Span> withClauses, havings, aggregatesInExpressions, distincts, setOperations, windows,
-      subqueries, orders, limits;
+      subqueries, orders, limits, otherAggregates, setFunctions, wholeRows;
 
   /// False if binding stopped early. No rule then complains of what it does not find.
   bool complete = false;

@@ -163,6 +163,14 @@ std::string withConformingStrings(std::string_view sql) {
   return conforming.append(sql.substr(copied));
 }
 
+ParsedQuery parseQuery(std::string_view sql) {
+  const std::string ended = std::string(sql) + "\n)";
+  Tree tree(ended);
+  Builder builder(tree);
+  ast::SelectPtr query = builder.query(tree.standaloneQuery()->query());
+  return {std::move(query), builder.deepest()};
+}
+
 ast::ExprPtr parseExpression(std::string_view sql) {
   // The parser rejects a qualified call that is the very end of its input.
   const std::string enclosed = "(" + std::string(sql) + ")";

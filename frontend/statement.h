@@ -89,6 +89,14 @@ StreamStatement parseStreamStatement(std::string_view sql);
 /// SQL that was written under standard_conforming_strings = off, as it must be written with that on.
 std::string withConformingStrings(std::string_view sql);
 
+struct ParsedQuery {
+  std::shared_ptr<const ast::Select> query;
+  size_t levels;  ///< Of its nesting.
+};
+
+/// One query, such as a view's. Throws Refusal.
+ParsedQuery parseQuery(std::string_view sql);
+
 /// One expression, such as a generated column's. Throws Refusal.
 std::shared_ptr<const ast::Expr> parseExpression(std::string_view sql);
 

@@ -47,9 +47,13 @@ subquery: QueryOpen query ')';
 valuesRow: open exprList ')';
 
 withClause: 'with' recursive='recursive'? commonTable (',' commonTable)*;
+// The caller appends the parenthesis, which ends the parser's looking ahead as that of CREATE STREAM does.
+standaloneQuery: query ')' EOF;
 commonTable: name nameList? 'as' ('not'? 'materialized')? subquery searchClause? cycleClause?;
-searchClause: 'search' name 'first' 'by' name (',' name)* 'set' name;
-cycleClause: 'cycle' name (',' name)* 'set' name ('to' expr 'default' expr)? 'using' name;
+searchClause: 'search' kind=name 'first' 'by' columns+=name (',' columns+=name)* 'set' sequence=name;
+cycleClause
+  : 'cycle' columns+=name (',' columns+=name)* 'set' mark=name ('to' marked=expr 'default' unmarked=expr)?
+    'using' path=name;
 
 select
   : 'select' ('all' | distinct='distinct' ('on' open distinctOn=exprList ')')?)?
@@ -85,14 +89,17 @@ joinKind: 'inner' | ('left' | 'right' | 'full') 'outer'?;
 fromPrimary
   : relation alias? (sample='tablesample' name group ('repeatable' group)?)?
   | lateral='lateral'? subquery alias?
-  | 'lateral'? call ('with' ordinality='ordinality')? (alias | recordColumns)?
+  | 'lateral'? (call | 'rows' 'from' '(' tableFunction (',' tableFunction)* ')') ('with' ordinality='ordinality')?
+    (alias | ('as' recordAlias=name? | recordAlias=name) recordColumns)?
   | '(' fromItem ')' alias?;
 
 // `streaming t` is a streamed table, and never the table `streaming` with an alias.
 relation: streaming='streaming' changes=('all' | 'insert' | 'update' | 'delete')? tableName | tableName;
 tableName: qualifiedName '*'? | only='only' (qualifiedName | '(' qualifiedName ')');
 alias: 'as'? name nameList?;
-recordColumns: ('as' name? | name) '(' name typeName (',' name typeName)* ')';
+tableFunction: call ('as' recordColumns)?;
+recordColumns: '(' recordColumn (',' recordColumn)* ')';
+recordColumn: name typeName ('collate' qualifiedName)?;
 
 namedWindow: name 'as' window;
 window: '(' name? ('partition' 'by' exprList)? orderBy? frame? ')';
@@ -157,6 +164,7 @@ primary
   | 'interval' (precision string | string intervalFields?)                # intervalLiteral
   | call (string | withinGroup? filter? ('over' (name | window))?)        # callPrimary
   | name indirection*                                                     # column
+  | '$' Integer indirection*                                              # parameterReference
   | '(' exprList ')' indirection*                                         # parenthesized
   | subquery indirection*                                                 # scalarSubquery
   | 'exists' subquery                                                     # exists
@@ -261,7 +269,7 @@ createType
 createDomain: 'create' 'domain' qualifiedName 'as'? typeName columnConstraint*;
 createView
   : 'create' ('or' 'replace')? (persistence | 'recursive' | materialized='materialized')* 'view' ifNotExists?
-    qualifiedName (('as' | 'with' | 'using' | group) tail*)?;
+    qualifiedName nameList? ('using' name)? ('with' group)? as='as' tail*;
 
 createFunction
   : 'create' ('or' 'replace')? 'function' qualifiedName '(' (parameter (',' parameter)*)? ')'

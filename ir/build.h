@@ -13,9 +13,10 @@ ExprPtr makeExpression(Type type, Node node) {
   return std::make_shared<const Expression>(Expression{std::move(type), std::move(node)});
 }
 
+/// The object itself is not const, so that the binder may complete it in its place.
 template <typename Node>
 RelationPtr makeRelation(Node node) {
-  return std::make_shared<const Relation>(Relation{std::move(node)});
+  return std::make_shared<Relation>(Relation{std::move(node)});
 }
 
 ColumnId addColumn(std::vector<ColumnInfo>& columns, std::string name, Type type);

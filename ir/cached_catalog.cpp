@@ -92,7 +92,8 @@ TypeInfo readType(Fields& row) {
           .hasConstraints = row.flag(),
           .takesModifier = row.flag(),
           .hasImmutableText = row.flag(),
-          .extension = row.text()};
+          .extension = row.text(),
+          .hasOwnOrder = row.flag()};
 }
 
 CastInfo readCast(Fields& row) {
@@ -117,8 +118,12 @@ FunctionInfo readFunction(Fields& row) {
                         .variadic = row.oid(),
                         .defaults = row.number<size_t>(),
                         .hasMutableDefault = row.flag(),
-                        .argumentNames = row.list<std::string>()};
+                        .argumentNames = row.list<std::string>(),
+                        .isSql = row.flag(),
+                        .outputs = row.list<Oid>(),
+                        .outputNames = row.list<std::string>()};
   if (!function.argumentNames.empty()) function.argumentNames.resize(function.arguments.size());
+  function.outputNames.resize(function.outputs.size());
   return function;
 }
 

@@ -3,6 +3,7 @@
 
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "ir/catalog.h"
 
@@ -66,6 +67,9 @@ class CachedCatalog : public Catalog {
   const FunctionInfo& function(Oid function) override;
   Oid findCollation(const std::string& schema, const std::string& name) override;
   const Collation& collation(Oid collation) override;
+  std::vector<std::string> exchangeSearchPath(std::vector<std::string> schemas) override {
+    return std::exchange(searchPath_, std::move(schemas));
+  }
 
  protected:
   enum class Object { Table, Type, Operator, Function, Collation };

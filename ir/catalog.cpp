@@ -68,19 +68,16 @@ std::string builtinName(const TypeInfo& type, int32_t typmod) {
   return type.name + modifier;
 }
 
-/// Ranges are kept in a canonical form, so those whose bounds have one spelling have one too.
-bool isBytewiseRange(const TypeInfo& type) {
-  constexpr Oid kSubtypes[] = {oid::Int4, oid::Int8, oid::Date, oid::Timestamp, oid::Timestamptz};
-  return type.kind == TypeInfo::Kind::Range && type.oid < kFirstUserOid &&
-         std::count(std::begin(kSubtypes), std::end(kSubtypes), type.underlying) > 0;
-}
-
 }  // namespace
 
 std::string quoteName(const std::string& name) {
   if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") == std::string::npos && name[0] > '9') {
     return name;
   }
+  return quoteAlways(name);
+}
+
+std::string quoteAlways(const std::string& name) {
   std::string quoted = "\"";
   for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
@@ -132,6 +129,9 @@ Type Catalog::describe(Oid type, int32_t typmod, Oid collation) {
               .baseName = sqlName(base.oid, -1)};
   result.textual = involves(type, [](const TypeInfo& part) { return !part.hasBinaryFormat; });
   if (!result.textual) result.family = familyOf(base);
+  if (result.family == Family::Composite || result.family == Family::Range ||
+      result.family == Family::Multirange)
+    result.fields = std::make_shared<const std::vector<kernel::Field>>(partsOf(base));
   if (collation) result.collation = this->collation(collation);
   if (base.oid == oid::Jsonb) {
     // It is not collatable, but orders its strings by the database's collation.
@@ -165,7 +165,22 @@ Family Catalog::familyOf(const TypeInfo& base) {
   if (base.element) return Family::Array;
   if (base.kind == TypeInfo::Kind::Enum) return Family::Enum;
   if (base.extension == "citext" && base.name == "citext") return Family::Citext;
-  return base.hasBytewiseEquality || isBytewiseRange(base) ? Family::Bytewise : Family::Opaque;
+  if (base.extension == "ltree" && base.name == "ltree") return Family::Ltree;
+  constexpr Oid kCidr = 650, kInet = 869, kTsvector = 3614;
+  if (base.oid == kInet || base.oid == kCidr) return Family::Inet;
+  if (base.oid == kTsvector) return Family::Tsvector;
+  if (base.hasOwnOrder) return Family::Opaque;
+  if (base.kind == TypeInfo::Kind::Composite) return Family::Composite;
+  if (base.kind == TypeInfo::Kind::Range) return Family::Range;
+  if (base.kind == TypeInfo::Kind::Multirange) return Family::Multirange;
+  return base.hasBytewiseEquality ? Family::Bytewise : Family::Opaque;
+}
+
+std::vector<kernel::Field> Catalog::partsOf(const TypeInfo& base) {
+  if (base.underlying) return {{"", type(base.underlying)}};
+  std::vector<kernel::Field> fields;
+  for (const Attribute& field : base.fields) fields.push_back({field.name, type(field)});
+  return fields;
 }
 
 }  // namespace domino::ir

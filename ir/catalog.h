@@ -64,6 +64,8 @@ struct Table {
   bool primaryKeyIsDeferrable = false;
   double estimatedRows = 1000;
   bool isAggregateStream = false;
+
+  bool isView() const { return kind == Kind::View || kind == Kind::MaterializedView; }
 };
 
 /// A row of pg_type, and what hangs on it.
@@ -97,6 +99,8 @@ struct TypeInfo {
   bool takesModifier = false;
   bool hasImmutableText = true;  ///< Whether its input and output functions are immutable.
   std::string extension;         ///< That it is a member of.
+  /// A composite or a range that is not simply ordered by its parts: it has an operator class or a collation.
+  bool hasOwnOrder = false;
   std::vector<Attribute> fields;
   std::vector<std::string> labels;  ///< An enum's, in order.
 };
@@ -129,6 +133,21 @@ struct FunctionInfo {
   size_t defaults = 0;
   bool hasMutableDefault = false;
   std::vector<std::string> argumentNames;  ///< None, or one for each of `arguments`.
+  bool isSql = false;                      ///< A user's, in the language SQL.
+  std::vector<Oid> outputs;                ///< The types of its OUT parameters.
+  std::vector<std::string> outputNames;    ///< One for each of those, which may be empty.
+};
+
+/// The query of a view, or the body of a function in SQL.
+struct Definition {
+  std::string sql;
+  std::vector<std::string> searchPath;  ///< Under which it is to be read.
+  std::string ownPath;                  ///< What a function sets search_path to, if it does.
+  bool isText = false;       ///< The server has not resolved its names, and so protects nothing that it uses.
+  bool isBarrier = false;    ///< A view with security_barrier.
+  bool runsAsOwner = false;  ///< A function that is SECURITY DEFINER.
+  bool changesSettings = false;       ///< A function that sets others than search_path.
+  std::vector<std::string> defaults;  ///< Of a function's last parameters, to be read under the same path.
 };
 
 struct OperatorInfo {
@@ -187,6 +206,12 @@ class Catalog {
   /// The reverse, with the parentheses.
   virtual std::string writeModifier(Oid type, int32_t typmod) = 0;
 
+  virtual Definition definitionOf(const Table& view) = 0;
+  /// `callersPath` is the setting search_path under which it is called; empty for the session's.
+  virtual Definition definitionOf(const FunctionInfo& function, const std::string& callersPath) = 0;
+  /// Makes these schemas the search path, and gives the earlier ones.
+  virtual std::vector<std::string> exchangeSearchPath(std::vector<std::string> schemas) = 0;
+
   /// The full description of a type. A collation of 0 stands for the type's own.
   Type type(Oid type, int32_t typmod = -1, Oid collation = 0);
   Type type(const Attribute& column) { return type(column.type, column.typmod, column.collation); }
@@ -201,12 +226,15 @@ class Catalog {
   Type describe(Oid type, int32_t typmod, Oid collation);
   std::string sqlName(Oid type, int32_t typmod);
   kernel::Family familyOf(const TypeInfo& base);
+  std::vector<kernel::Field> partsOf(const TypeInfo& base);
 
   std::map<std::tuple<Oid, int32_t, Oid>, Type> described_;
 };
 
 /// In double quotes, unless it is made of lower-case letters, digits and underscores.
 std::string quoteName(const std::string& name);
+/// In double quotes, for a place where it must not be read as a keyword.
+std::string quoteAlways(const std::string& name);
 /// As SQL that no search_path affects.
 std::string qualifiedName(const std::string& schema, const std::string& name);
 

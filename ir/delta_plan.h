@@ -45,7 +45,8 @@ struct ServerCall {
   OperatorId input;
   std::vector<ColumnId> arguments;
   ColumnId result;
-  std::string sql;  ///< An expression over $1, $2, ..., which have the arguments' base types.
+  std::string sql;                ///< An expression over $1, $2, ..., which have the arguments' base types.
+  std::vector<ir::Type> records;  ///< The anonymous ones that it uses, as ir::collectRecords lists them.
 };
 
 struct Union {
@@ -108,6 +109,32 @@ struct Window {
   bool byIdentity = false;
 };
 
+/// Numbers each partition's rows from 1. A new row takes a number that has just become free, or else the
+/// next. The rows with the highest numbers fill the gaps that are left. The input is first netted, one
+/// transaction at a time. State: each row by its number, and the reverse.
+struct Numbering {
+  OperatorId input;
+  std::vector<ColumnId> partition;
+  ColumnId number;
+  bool byIdentity = false;
+};
+
+/// Gives the rows of its Recursion. The operators that it feeds, up to that, are the Recursion's loop.
+struct WorkingTable {
+  std::vector<ColumnId> columns;
+};
+
+/// As ir::Recursion. It takes its changes one level at a time, the lowest first, and flushes its loop after
+/// each. So a row that only a cycle holds up has left before its level is reached. State, for UNION: each
+/// row's derivations by level, and the one that counts.
+struct Recursion {
+  Union::Branch base;
+  Union::Branch step;
+  OperatorId working;
+  std::vector<ColumnId> columns;
+  std::optional<size_t> compared;
+};
+
 struct Unnest {
   OperatorId input;
   ir::Unnest::Kind kind;
@@ -159,7 +186,7 @@ struct Pad {
 
 struct Operator {
   std::variant<Source, Seed, Filter, Map, ServerCall, Union, Join, Aggregate, TopN, Window, Unnest, Take,
-               Ledger, Lookup, Pad>
+               Ledger, Lookup, Pad, Numbering, WorkingTable, Recursion>
       node;
   /// What it gives its consumers, of which there may be several: no more than they use.
   std::vector<ColumnId> columns;

@@ -48,13 +48,17 @@ struct Constant {
 ///   "subscript"    an array and one integer for each dimension
 ///   "= any"        a value and an array of its type, compared by the type's default equality
 ///   "jsonb subscript"   a jsonb and one text
+///   "row"          ROW(...), of a composite type or an anonymous record
+///   "field"        a composite, and the position of one of its fields, from zero
+///   "any order"    an aggregate that the server computes from an array of rows, whose order does not count
 /// Syntax that is not listed has no name, and so runs on the server.
 struct Call {
   std::string name;
   std::vector<Oid> signature;  ///< The declared argument types.
   std::vector<ExprPtr> arguments;
   Collation collation;  ///< The one that it works under.
-  /// SQL that is valid under any search_path, cut where the arguments go: one piece more than arguments.
+  /// SQL that is valid under any search_path, cut where the arguments go: one piece more than arguments,
+  /// unless the last ones are for the kernel alone.
   /// Each argument is filled in with parentheses around it, and has its exact type and collation.
   std::vector<std::string> sql;
   std::string spelling;  ///< For people: the operator or the function's name, or "::" for a cast.

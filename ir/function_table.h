@@ -65,6 +65,10 @@ struct AggregateFunction {
     Greatest,
     AnyValue,
     Ordered,  ///< By `accumulator`, over the whole group in order. It is given NULLs too.
+    // The value at a fraction of the way through those that are not NULL, in the order of the call's one key:
+    Percentile,  ///< that of percentile_disc,
+    Below,       ///< or one of the two that percentile_cont lies between.
+    Above,
   };
   std::string_view name;
   std::vector<Oid> signature;
@@ -74,9 +78,12 @@ struct AggregateFunction {
 
 std::span<const AggregateFunction> aggregateTable();
 
-/// Null if it cannot be kept current. count, min, max and any_value match any signature.
+/// Null if it is not compiled. count, min, max and any_value match any signature.
 /// jsonb_agg takes jsonb alone: the binder wraps any other argument in to_jsonb.
 const AggregateFunction* findAggregate(const AggregateCall& call);
+
+/// Whether it keeps all of its group's values, even where nothing is retracted.
+bool keepsValues(const AggregateCall& call);
 
 kernel::Site makeSite(const AggregateCall& call, std::span<const ColumnInfo> columns,
                       kernel::Environment& environment);

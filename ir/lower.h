@@ -15,9 +15,6 @@ struct Unsupported : std::runtime_error {
   std::string hint;
 };
 
-/// For an aggregate that has no kernel for arguments of these types.
-Unsupported unsupportedAggregate(const std::string& name, const std::string& types);
-
 /// Removes subqueries, pushes filters down and orders joins. Throws Unsupported.
 Query optimize(Query query);
 

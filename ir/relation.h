@@ -44,6 +44,8 @@ struct Filter {
 struct Project {
   RelationPtr input;
   std::vector<Assignment> columns;
+  /// Nothing above it is computed for a row that does not come out of it.
+  bool isBarrier = false;
 };
 
 /// The right side may use the left side's columns (LATERAL).
@@ -59,10 +61,14 @@ struct SortKey {
   ColumnId column;
   bool descending = false;
   bool nullsFirst = false;
+
+  bool operator==(const SortKey&) const = default;
 };
 
 /// `name` and `signature` are pg_proc's; count(*) has no arguments. One more exists: `any_value`, which gives
 /// the same one of the values present for as long as they are the same, and needs no equality or order.
+/// ir/functions/aggregates.cpp has those that the binder writes others with. Rows that `order` does not tell
+/// apart come in the order of their encodings.
 struct AggregateCall {
   ColumnId result;
   std::string name;
@@ -71,6 +77,9 @@ struct AggregateCall {
   std::optional<ColumnId> filter;
   bool distinct = false;
   std::vector<SortKey> order;
+  std::string fraction;  ///< Of a percentile: a double from 0 to 1, as text.
+  /// Only in a plan: rows that tie are ordered by the encoding of these, and then of the arguments.
+  std::vector<ColumnId> tieBreakers;
 };
 
 /// Has the keys and the calls' results. Without keys it has one row, even for no input.
@@ -135,11 +144,21 @@ struct Window {
   std::vector<SortKey> order;
   std::vector<WindowCall> calls;
   bool byIdentity = false;
+  bool mayRenumber = false;  ///< It is one row_number, for which any order will do unless it gets one.
 };
 
-/// One row for each element of an array, or of a jsonb array. It is the right side of a lateral join.
+/// One row for each element of an array or a series, or for each part of a jsonb. It is the right side of a
+/// lateral join. The server gives the rows of any other set-returning function as an array.
 struct Unnest {
-  enum class Kind { Array, JsonbElements, JsonbElementsText };
+  enum class Kind {
+    Array,
+    JsonbElements,
+    JsonbElementsText,
+    JsonbEach,  ///< The element is a record of the key and the value.
+    JsonbEachText,
+    JsonbKeys,
+    Series,  ///< The value is a record of the start, the stop and the step.
+  };
   Kind kind;
   ExprPtr value;
   ColumnId element;
@@ -159,6 +178,23 @@ struct Reads {
   }
 };
 
+/// WITH RECURSIVE. The first column is the level: 0 in the base, and in the step one more than that of the
+/// WorkingTable's row that it came from. The step keeps the rows of different levels apart.
+struct Recursion {
+  SetOperation::Side base;
+  SetOperation::Side step;
+  std::vector<ColumnId> columns;
+  /// For UNION: a row is kept once, at its lowest level. This many columns after the level are compared by
+  /// equality, and the others as spelled.
+  std::optional<size_t> compared;
+};
+
+/// The rows of the nearest Recursion in whose step it stands.
+struct WorkingTable {
+  std::vector<ColumnId> columns;
+  Reads reads;
+};
+
 /// Made by rewrites: an optimized relation that stands in several places, and is computed once. Traversals
 /// take it for a leaf.
 struct Shared {
@@ -176,7 +212,7 @@ struct Stamp {
 
 struct Relation {
   std::variant<Scan, Values, Filter, Project, Join, Aggregate, SetOperation, TopN, Window, Unnest, Shared,
-               Stamp>
+               Stamp, Recursion, WorkingTable>
       node;
 };
 

@@ -18,7 +18,8 @@ class Describer {
 
   void describe(const Expression& expression) {
     const Type& type = expression.type;
-    add(expression.node.index(), type.oid, type.typmod, type.collation.oid, children(expression));
+    add(expression.node.index(), type.oid, type.baseName, type.typmod, type.collation.oid,
+        children(expression));
     std::visit([&](const auto& node) { addOwn(node); }, expression.node);
   }
 
@@ -54,7 +55,7 @@ class Describer {
     add(key.descending, key.nullsFirst);
   }
   void addOne(const AggregateCall& call) {
-    add(call.name, call.signature, call.distinct, call.order);
+    add(call.name, call.signature, call.distinct, call.order, call.fraction);
     addColumns(call.arguments);
     addColumn(call.filter);
   }
@@ -76,7 +77,7 @@ class Describer {
   }
 
   // What a node has besides its inputs, its expressions and its output columns.
-  void addOwn(const OneOf<Relabel, IsNull, Case, Coalesce, Filter, Project, Stamp> auto&) {}
+  void addOwn(const OneOf<Relabel, IsNull, Case, Coalesce, Filter, Project, Stamp, WorkingTable> auto&) {}
   void addOwn(const ColumnRef& column) { addColumn(column.id); }
   void addOwn(const Constant& constant) { add(constant.wire); }
   void addOwn(const Call& call) { add(call.name, call.signature, call.sql, call.collation.oid); }
@@ -107,6 +108,11 @@ class Describer {
     add(window.order, window.calls, window.byIdentity);
   }
   void addOwn(const Unnest& unnest) { add(unnest.kind); }
+  void addOwn(const Recursion& recursion) {
+    add(recursion.compared);
+    addColumns(recursion.base.columns);
+    addColumns(recursion.step.columns);
+  }
   void addOwn(const Shared& shared) { add(shared.body); }
 
   Shape shape_;

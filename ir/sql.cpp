@@ -2,17 +2,11 @@
 
 #include <stdexcept>
 
+#include "ir/records.h"
 #include "ir/walk.h"
 
 namespace domino::ir {
 namespace {
-
-bool isCollatable(const Type& type) {
-  using kernel::Family;
-  if (type.element) return isCollatable(*type.element);
-  return type.collation.oid != 0 || type.family == Family::Text || type.family == Family::Bpchar ||
-         type.family == Family::Citext;
-}
 
 /// Explicit collations rise through an expression and must not meet, so all operands of a node get the same.
 std::string collate(const std::string& sql, const Type& type, const Collation& collation) {
@@ -41,7 +35,16 @@ class Writer {
   std::string enclosed(const ExprPtr& expression) const { return "(" + write(*expression) + ")"; }
 
   std::string result(const ExprPtr& expression, const Type& whole) const {
-    return collate(enclosed(expression), expression->type, whole.collation);
+    return collate(operand(expression, whole), expression->type, whole.collation);
+  }
+
+  /// Rows of different shapes can meet in a CASE or an array only while they are anonymous.
+  std::string operand(const ExprPtr& expression, const Type& whole) const {
+    const auto* row = std::get_if<Call>(&expression->node);
+    const Type& type = expression->type;
+    const bool isUnnamed = row && row->name == "row" && isAnonymous(type) && type.fields &&
+                           !type.fields->empty() && type.fields->front().name == "f1";
+    return isUnnamed && isShapeless(whole) ? "(" + write(*row, whole) + ")" : enclosed(expression);
   }
 
   std::string write(const ColumnRef& column, const Type&) const { return column_(column.id); }
@@ -50,11 +53,11 @@ class Writer {
     return (constant.wire ? quoteLiteral(constant.text) : "NULL") + "::" + type.baseName;
   }
 
-  std::string write(const Call& call, const Type&) const {
+  std::string write(const Call& call, const Type& whole) const {
     std::string sql = call.sql.front();
-    for (size_t i = 0; i < call.arguments.size(); ++i) {
+    for (size_t i = 0; i + 1 < call.sql.size(); ++i) {
       const Type& type = call.arguments[i]->type;
-      std::string argument = enclosed(call.arguments[i]);
+      std::string argument = operand(call.arguments[i], whole);
       // A cast to a domain checks its constraints again: make none that is not needed.
       const bool takesBase =
           i < call.signature.size() ? call.signature[i] == type.base : call.name != "array";
@@ -63,7 +66,7 @@ class Writer {
             takesBase ? "(" + argument + "::" + type.baseName + ")" : asDomain(argument, *call.arguments[i]);
       sql += collate(argument, type, call.collation) + call.sql[i + 1];
     }
-    return sql;
+    return call.name == "row" && !isShapeless(whole) ? sql + "::" + whole.name : sql;
   }
 
   std::string write(const Relabel& relabel, const Type& type) const {
@@ -107,6 +110,13 @@ class Writer {
 };
 
 }  // namespace
+
+bool isCollatable(const Type& type) {
+  using kernel::Family;
+  if (type.element) return isCollatable(*type.element);
+  return type.collation.oid != 0 || type.family == Family::Text || type.family == Family::Bpchar ||
+         type.family == Family::Citext;
+}
 
 std::string toSql(const Expression& expression, const std::function<std::string(ColumnId)>& column) {
   return Writer(column).write(expression);

@@ -41,10 +41,13 @@ void eachInput(Node& node, const Visit& visit) {
   } else if constexpr (std::is_same_v<Plain, SetOperation>) {
     visit(node.left.input);
     visit(node.right.input);
+  } else if constexpr (std::is_same_v<Plain, Recursion>) {
+    visit(node.base.input);
+    visit(node.step.input);
   } else if constexpr (OneOf<Node, Filter, Project, Aggregate, TopN, Window, Stamp>) {
     visit(node.input);
   } else {
-    static_assert(OneOf<Node, Scan, Values, Unnest, Shared>);
+    static_assert(OneOf<Node, Scan, Values, Unnest, Shared, WorkingTable>);
   }
 }
 
@@ -64,7 +67,8 @@ void eachExpression(Node& node, const Visit& visit) {
   } else if constexpr (std::is_same_v<Plain, Unnest>) {
     visit(node.value);
   } else {
-    static_assert(OneOf<Node, Scan, Aggregate, SetOperation, TopN, Window, Shared, Stamp>);
+    static_assert(
+        OneOf<Node, Scan, Aggregate, SetOperation, TopN, Window, Shared, Stamp, Recursion, WorkingTable>);
   }
 }
 
@@ -194,7 +198,7 @@ ExprPtr substitute(const ExprPtr& expression, const Substitution& substitution) 
 bool equal(const Expression& a, const Expression& b) {
   if (&a == &b) return true;
   if (a.node.index() != b.node.index() || a.type.oid != b.type.oid || a.type.typmod != b.type.typmod ||
-      a.type.collation.oid != b.type.collation.oid || !sameNode(a, b)) {
+      a.type.baseName != b.type.baseName || a.type.collation.oid != b.type.collation.oid || !sameNode(a, b)) {
     return false;
   }
   if (std::holds_alternative<Subquery>(a.node)) return sameSubquery(a, b);
@@ -246,7 +250,9 @@ std::vector<ColumnId> outputColumns(const Relation& relation) {
   std::visit(Overloaded{[&](const Scan& scan) {
                           for (const TableColumn& column : scan.columns) columns.push_back(column.id);
                         },
-                        [&](const Values& values) { columns = values.columns; },
+                        [&](const OneOf<Values, SetOperation, Shared, Recursion, WorkingTable> auto& node) {
+                          columns = node.columns;
+                        },
                         [&](const Filter& filter) { columns = outputColumns(*filter.input); },
                         [&](const Project& project) {
                           for (const Assignment& column : project.columns) columns.push_back(column.column);
@@ -259,13 +265,13 @@ std::vector<ColumnId> outputColumns(const Relation& relation) {
                           columns = aggregate.keys;
                           for (const AggregateCall& call : aggregate.calls) columns.push_back(call.result);
                         },
-                        [&](const SetOperation& operation) { columns = operation.columns; },
+
                         [&](const TopN& top) { columns = outputColumns(*top.input); },
                         [&](const Window& window) {
                           columns = outputColumns(*window.input);
                           for (const WindowCall& call : window.calls) columns.push_back(call.call.result);
                         },
-                        [&](const Shared& shared) { columns = shared.columns; },
+
                         [&](const Stamp& stamp) {
                           columns = outputColumns(*stamp.input);
                           columns.push_back(stamp.stamp);
@@ -276,6 +282,26 @@ std::vector<ColumnId> outputColumns(const Relation& relation) {
                         }},
              relation.node);
   return columns;
+}
+
+RelationPtr mapNested(const RelationPtr& relation, const RelationMapper& mapper) {
+  const auto inSubquery = [&](const ExprPtr& part) {
+    const auto* subquery = std::get_if<Subquery>(&part->node);
+    if (!subquery) return part;
+    Subquery copy = *subquery;
+    copy.query = mapper(copy.query);
+    return makeExpression(part->type, std::move(copy));
+  };
+  return mapExpressions(mapChildren(relation, mapper),
+                        [&](const ExprPtr& expression) { return transform(expression, inSubquery); });
+}
+
+bool readsWorkingTable(const Relation& relation) {
+  if (const auto* recursion = std::get_if<Recursion>(&relation.node))
+    return readsWorkingTable(*recursion->base.input);
+  return std::holds_alternative<WorkingTable>(relation.node) ||
+         std::ranges::any_of(children(relation),
+                             [](const RelationPtr& input) { return readsWorkingTable(*input); });
 }
 
 std::vector<ColumnId> usedColumns(const AggregateCall& call) {
@@ -302,6 +328,9 @@ ColumnSet usedColumns(const Relation& relation) {
   } else if (const auto* operation = std::get_if<SetOperation>(&relation.node)) {
     add(operation->left.columns);
     add(operation->right.columns);
+  } else if (const auto* recursion = std::get_if<Recursion>(&relation.node)) {
+    add(recursion->base.columns);
+    add(recursion->step.columns);
   } else if (const auto* top = std::get_if<TopN>(&relation.node)) {
     add(top->partition);
     for (const SortKey& key : top->order) columns.insert(key.column);
@@ -330,23 +359,3 @@ ColumnSet freeColumns(const Relation& relation) {
 }
 
 }  // namespace domino::ir
-
-namespace domino::delta {
-
-std::vector<OperatorId> inputs(const Operator& op) {
-  using Ids = std::vector<OperatorId>;
-  return std::visit(
-      ir::Overloaded{[](const Source&) { return Ids{}; }, [](const Seed&) { return Ids{}; },
-                     [](const Join& join) { return Ids{join.left, join.right}; },
-                     [](const Lookup& lookup) { return Ids{lookup.input, lookup.dimension}; },
-                     [](const Union& all) {
-                       Ids ids;
-                       for (const Union::Branch& branch : all.branches) ids.push_back(branch.input);
-                       return ids;
-                     },
-                     [](const ir::OneOf<Filter, Map, ServerCall, Aggregate, TopN, Window, Unnest, Take,
-                                        Ledger, Pad> auto& node) { return Ids{node.input}; }},
-      op.node);
-}
-
-}  // namespace domino::delta

@@ -39,6 +39,8 @@ std::optional<ColumnId> renamedColumn(const Expression& expression);
 ColumnSet usedColumns(const Expression& expression);
 /// Replaces references to columns, in subqueries' expressions too.
 ExprPtr substitute(const ExprPtr& expression, const Substitution& substitution);
+/// Maps the relation's inputs, and the queries of its subqueries.
+RelationPtr mapNested(const RelationPtr& relation, const RelationMapper& mapper);
 /// Structural equality. The columns that a subquery defines may have other ids.
 bool equal(const Expression& a, const Expression& b);
 /// The operands of a top-level AND, in order. None for TRUE or a null pointer.
@@ -56,6 +58,9 @@ ColumnSet usedColumns(const Relation& relation);
 /// The columns that the relation needs from the queries around it.
 ColumnSet freeColumns(const Relation& relation);
 
+/// Whether it has the WorkingTable of a Recursion around it. Subqueries are not entered.
+bool readsWorkingTable(const Relation& relation);
+
 std::vector<ColumnId> usedColumns(const AggregateCall& call);
 std::vector<ColumnId> usedColumns(const WindowCall& call);
 
@@ -63,7 +68,10 @@ std::vector<ColumnId> usedColumns(const WindowCall& call);
 
 namespace domino::delta {
 
-/// A Join's are left and right, a Lookup's input and dimension. A Ledger's Take is no input.
+/// A Join's are left and right, a Lookup's input and dimension. A Ledger's Take is no input,
+/// nor is a Recursion's WorkingTable.
 std::vector<OperatorId> inputs(const Operator& op);
+/// The WorkingTable of a Recursion and all that it feeds on the way to that, in order.
+std::vector<OperatorId> loopOf(const Plan& plan, OperatorId recursion);
 
 }  // namespace domino::delta

@@ -1,9 +1,11 @@
-// The window functions that are no aggregates.
+// The window functions that are no aggregates, and what a window's calls make of rows that tie.
 #pragma once
 
 #include <optional>
 #include <string_view>
 #include <utility>
+
+#include "ir/relation.h"
 
 namespace domino::ir {
 
@@ -39,5 +41,10 @@ inline std::optional<WindowFunction> findWindowFunction(std::string_view name) {
   }
   return std::nullopt;
 }
+
+/// Whether its result depends on the order of rows that tie.
+bool seesOrderOfPeers(const WindowCall& each);
+/// Whether further sort keys would change its meaning.
+bool needsPeers(const WindowCall& each);
 
 }  // namespace domino::ir

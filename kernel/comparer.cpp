@@ -1,9 +1,15 @@
 #include "kernel/comparer.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "kernel/container/array.h"
 #include "kernel/container/json.h"
+#include "kernel/container/range.h"
+#include "kernel/container/record.h"
 #include "kernel/number/floats.h"
 #include "kernel/number/numeric.h"
+#include "kernel/orders.h"
 #include "kernel/resources.h"
 #include "kernel/row.h"
 #include "kernel/text/utf8.h"
@@ -19,6 +25,10 @@ Type elementOf(const Type& array) {
   Type element = *array.element;
   if (array.collation.provider != Collation::Provider::None) element.collation = array.collation;
   return element;
+}
+
+bool allFields(const Type& type, bool (*test)(const Type&)) {
+  return std::ranges::all_of(*type.fields, test, &Field::type);
 }
 
 bool hasReadableElements(const Type& array) {
@@ -76,6 +86,7 @@ int compareShapes(const ArrayReader& a, const ArrayReader& b) {
 }  // namespace
 
 bool hasEquality(const Type& type) {
+  if (type.fields) return allFields(type, hasEquality);
   switch (type.family) {
     case Family::Text:
     case Family::Bpchar:
@@ -91,6 +102,7 @@ bool hasEquality(const Type& type) {
 }
 
 bool hasOrder(const Type& type) {
+  if (type.fields) return allFields(type, hasOrder);
   switch (type.family) {
     case Family::Text:
     case Family::Bpchar:
@@ -111,6 +123,11 @@ bool hasOrderWithDelegate(const Type& type) {
 Type withPlainCollation(Type type) {
   if (type.collation.provider != Collation::Provider::None)
     type.collation = {.oid = type.collation.oid, .provider = Collation::Provider::C};
+  if (type.element) type.element = std::make_shared<const Type>(withPlainCollation(*type.element));
+  if (!type.fields) return type;
+  std::vector<Field> fields = *type.fields;
+  for (Field& field : fields) field.type = withPlainCollation(field.type);
+  type.fields = std::make_shared<const std::vector<Field>>(std::move(fields));
   return type;
 }
 
@@ -120,12 +137,24 @@ bool isItsOwnKey(const Type& type) {
       return type.rep() <= Rep::Int64;
     case Family::Text:
       return type.collation.deterministic;
+    case Family::Range:
+    case Family::Multirange:
+      return allFields(type, isItsOwnKey);
+    case Family::Binary:
+    case Family::Enum:
+    case Family::Bytewise:
+    case Family::Inet:
+    case Family::Ltree:
+    case Family::Tsvector:
+      return true;
     default:
-      return type.family == Family::Binary || type.family == Family::Enum || type.family == Family::Bytewise;
+      return false;
   }
 }
 
 struct Comparer::Rules {
+  using Wire = std::optional<std::string_view>;
+
   /// The part or form of a text that its collation is applied to.
   std::string_view significant(Arena& arena, Datum value) const {
     if (family == Family::Bpchar) return text::withoutPadding(value.bytes.view());
@@ -136,11 +165,7 @@ struct Comparer::Rules {
 
   int compareArrays(Context& context, ArrayReader a, ArrayReader b) const {
     while (!a.atEnd() && !b.atEnd()) {
-      const ArrayReader::Element left = a.next();
-      const ArrayReader::Element right = b.next();
-      const int order =
-          left && right ? element->compare(context, read(*left), read(*right)) : threeWay(!left, !right);
-      if (order != 0) return order;
+      if (const int order = compareParts(context, *element, a.next(), b.next())) return order;
     }
     return compareShapes(a, b);
   }
@@ -159,12 +184,63 @@ struct Comparer::Rules {
 
   std::string_view arrayKey(Context& context, ArrayReader array) {
     scratch.assign(1, static_cast<char>(array.dimensions())).append(array.shape());
-    while (!array.atEnd()) {
-      if (const ArrayReader::Element wire = array.next()) {
-        appendValue(scratch, element->rules_->rep, element->key(context, read(*wire)));
-      } else {
-        appendNull(scratch);
-      }
+    while (!array.atEnd()) appendKey(context, *element, array.next());
+    return context.arena.copy(scratch);
+  }
+
+  /// NULL comes last.
+  static int compareParts(Context& context, const Comparer& part, Wire a, Wire b) {
+    if (!a || !b) return threeWay(!a, !b);
+    return part.compare(context, fromWire(part.rules_->rep, *a), fromWire(part.rules_->rep, *b));
+  }
+
+  int compareRecords(Context& context, RecordReader a, RecordReader b) const {
+    for (size_t i = 0; i < parts.size(); ++i) {
+      const Type& type = (*fields)[i].type;
+      if (const int order = compareParts(context, parts[i], a.next(type), b.next(type))) return order;
+    }
+    return 0;
+  }
+
+  int compareRanges(Context& context, const RangeParts& a, const RangeParts& b) const {
+    if (a.isEmpty() || b.isEmpty()) return threeWay(!a.isEmpty(), !b.isEmpty());
+    // `outward` is the side on which an infinite bound lies, and an inclusive one beside an exclusive one.
+    const auto compareBounds = [&](const RangeParts::Bound& x, const RangeParts::Bound& y, int outward) {
+      if (!x.value || !y.value) return outward * threeWay(!x.value, !y.value);
+      const int order = compareParts(context, parts.front(), x.value, y.value);
+      return order != 0 ? order : outward * threeWay(x.isInclusive, y.isInclusive);
+    };
+    const int order = compareBounds(a.lower, b.lower, -1);
+    return order != 0 ? order : compareBounds(a.upper, b.upper, 1);
+  }
+
+  int compareMultiranges(Context& context, WireReader a, WireReader b) const {
+    const int counts = threeWay(a.read<int32_t>(), b.read<int32_t>());
+    while (!a.atEnd() && !b.atEnd()) {
+      if (const int order = compareParts(context, parts.front(), a.value(), b.value())) return order;
+    }
+    return counts;
+  }
+
+  void appendKey(Context& context, const Comparer& part, Wire wire) {
+    if (!wire) return appendNull(scratch);
+    appendValue(scratch, part.rules_->rep, part.key(context, fromWire(part.rules_->rep, *wire)));
+  }
+
+  /// Of a composite, a range or a multirange.
+  std::string_view keyOfParts(Context& context, Bytes value) {
+    scratch.clear();
+    if (family == Family::Composite) {
+      RecordReader record(value);
+      for (size_t i = 0; i < parts.size(); ++i) appendKey(context, parts[i], record.next((*fields)[i].type));
+    } else if (family == Family::Range) {
+      const RangeParts range(value.view());
+      scratch += range.flags;
+      for (const Wire& bound : {range.lower.value, range.upper.value})
+        appendKey(context, parts.front(), bound);
+    } else {
+      for (WireReader ranges(value.view().substr(sizeof(int32_t))); !ranges.atEnd();)
+        appendKey(context, parts.front(), ranges.value());
     }
     return context.arena.copy(scratch);
   }
@@ -176,6 +252,8 @@ struct Comparer::Rules {
   const text::CaseMapper* caseMapper = nullptr;
   EnumOrder* enumOrder = nullptr;
   std::unique_ptr<Comparer> element;
+  std::shared_ptr<const std::vector<Field>> fields;
+  std::vector<Comparer> parts;  ///< One for each of the fields.
   std::string scratch;
 };
 
@@ -186,6 +264,9 @@ Comparer::Comparer(Environment& environment, const Type& type)
   if (type.family == Family::Citext) rules_->caseMapper = resources.caseMapper(type.collation);
   if (type.family == Family::Enum) rules_->enumOrder = &resources.enumOrders[type.base];
   if (type.element) rules_->element = std::make_unique<Comparer>(environment, elementOf(type));
+  rules_->fields = type.fields;
+  if (!type.fields) return;
+  for (const Field& field : *type.fields) rules_->parts.emplace_back(environment, field.type);
 }
 
 Comparer::Comparer(Comparer&&) noexcept = default;
@@ -204,12 +285,25 @@ int Comparer::compare(Context& context, Datum a, Datum b) const {
       return compareJson(context.arena, *rules_->collator, Json::of(a.bytes), Json::of(b.bytes));
     case Family::Array:
       return rules_->compareArrays(context, ArrayReader(a.bytes), ArrayReader(b.bytes));
+    case Family::Composite:
+      return rules_->compareRecords(context, RecordReader(a.bytes), RecordReader(b.bytes));
+    case Family::Range:
+      return rules_->compareRanges(context, RangeParts(a.bytes.view()), RangeParts(b.bytes.view()));
+    case Family::Multirange:
+      return rules_->compareMultiranges(context, WireReader(a.bytes.view()), WireReader(b.bytes.view()));
+    case Family::Inet:
+      return compareInets(a.bytes.view(), b.bytes.view());
+    case Family::Ltree:
+      return compareLtrees(a.bytes.view(), b.bytes.view());
+    case Family::Tsvector:
+      return compareTsvectors(a.bytes.view(), b.bytes.view());
     default:
       return compareScalars(rules_->rep, a, b);
   }
 }
 
 bool Comparer::equal(Context& context, Datum a, Datum b) const {
+  if (rules_->fields) return key(context, a).bytes.view() == key(context, b).bytes.view();
   switch (rules_->family) {
     case Family::Text:
     case Family::Bpchar:
@@ -226,6 +320,7 @@ bool Comparer::equal(Context& context, Datum a, Datum b) const {
 }
 
 Datum Comparer::key(Context& context, Datum value) const {
+  if (rules_->fields) return {.bytes = Bytes::of(rules_->keyOfParts(context, value.bytes))};
   switch (rules_->family) {
     case Family::Text:
     case Family::Bpchar:

@@ -1,5 +1,6 @@
 // Prints values for people.
 #include "kernel/container/array.h"
+#include "kernel/container/record.h"
 #include "kernel/endian.h"
 #include "kernel/number/input.h"
 #include "kernel/text/printer.h"
@@ -64,6 +65,16 @@ void appendArray(std::string& text, const Type& element, ArrayReader array) {
   appendDimension(text, element, array, 0);
 }
 
+void appendRecord(std::string& text, const std::vector<Field>& fields, RecordReader record) {
+  text += '(';
+  for (const Field& field : fields) {
+    if (&field != fields.data()) text += ',';
+    if (const auto wire = record.next(field.type))
+      append(text, field.type, fromWire(field.type.rep(), *wire));
+  }
+  text += ')';
+}
+
 void appendBytes(std::string& text, const Type& type, std::string_view bytes) {
   const bool isText = type.textual || type.base == oid::Json || type.base == oid::Unknown ||
                       type.base == oid::Char || type.family == Family::Text ||
@@ -77,6 +88,8 @@ void appendBytes(std::string& text, const Type& type, std::string_view bytes) {
     text += std::to_string(loadBigEndian<Oid>(bytes.data()));
   } else if (type.family == Family::Array && type.element) {
     appendArray(text, *type.element, ArrayReader(Bytes::of(bytes)));
+  } else if (type.family == Family::Composite) {
+    appendRecord(text, *type.fields, RecordReader(Bytes::of(bytes)));
   } else {
     appendHex(text += "\\x", bytes);
   }

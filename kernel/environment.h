@@ -20,11 +20,25 @@ namespace time {
 struct Transitions;
 }
 
+/// The settings on which the values of expressions depend.
+inline constexpr std::string_view kFixedSettings[] = {"TimeZone",
+                                                      "DateStyle",
+                                                      "IntervalStyle",
+                                                      "timezone_abbreviations",
+                                                      "extra_float_digits",
+                                                      "bytea_output",
+                                                      "lc_monetary",
+                                                      "lc_numeric",
+                                                      "lc_time",
+                                                      "default_text_search_config",
+                                                      "xmlbinary",
+                                                      "xmloption",
+                                                      "array_nulls"};
+
 /// The settings that were fixed when a stream was created.
 struct Settings {
   int serverVersion = 150000;
-  /// By PostgreSQL's names, as SHOW prints them: TimeZone, DateStyle, IntervalStyle, extra_float_digits,
-  /// bytea_output, lc_monetary, lc_numeric, lc_time and so on. One that is absent has its default, in UTC.
+  /// By PostgreSQL's names, as SHOW prints them. One that is absent has its default, in UTC.
   std::map<std::string, std::string> values;
 
   // A stored plan leaves out these two. Whoever loads it connects them to the server.

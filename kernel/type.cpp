@@ -1,5 +1,6 @@
 #include "kernel/type.h"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace domino::kernel {
@@ -51,6 +52,13 @@ const Builtin* findBuiltin(Oid type) {
 
 Rep Type::rep() const {
   return repOf(base);
+}
+
+bool areAlike(const Type& a, const Type& b) {
+  if (a.family != b.family || a.collation.oid != b.collation.oid) return false;
+  if (a.element && b.element) return areAlike(*a.element, *b.element);
+  if (!a.fields || !b.fields) return a.base == b.base;
+  return std::ranges::equal(*a.fields, *b.fields, areAlike, &Field::type, &Field::type);
 }
 
 Rep repOf(Oid baseType) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "kernel/datum.h"
 
@@ -23,16 +24,23 @@ inline constexpr Oid Bool = 16, Bytea = 17, Char = 18, Name = 19, Int8 = 20, Int
 
 /// What `=` and `<` mean for a type.
 enum class Family : uint8_t {
-  Scalar,    ///< By its Rep: bool, integers, floats, numeric, date, time, timestamps and interval.
-  Text,      ///< text, varchar and name, under the collation.
-  Bpchar,    ///< As Text, without trailing spaces.
-  Citext,    ///< As Text, in lower case.
-  Binary,    ///< Equal and ordered as its bytes are: bytea and uuid.
-  Enum,      ///< Equal by label, ordered as the type says.
-  Jsonb,     ///< Equal by structure.
-  Array,     ///< By its elements, dimensions and bounds.
-  Bytewise,  ///< The server says that equal values have equal bytes. Its order is unknown here.
-  Opaque,    ///< Only passes through.
+  Scalar,      ///< By its Rep: bool, integers, floats, numeric, date, time, timestamps and interval.
+  Text,        ///< text, varchar and name, under the collation.
+  Bpchar,      ///< As Text, without trailing spaces.
+  Citext,      ///< As Text, in lower case.
+  Binary,      ///< Equal and ordered as its bytes are: bytea and uuid.
+  Enum,        ///< Equal by label, ordered as the type says.
+  Jsonb,       ///< Equal by structure.
+  Array,       ///< By its elements, dimensions and bounds.
+  Bytewise,    ///< The server says that equal values have equal bytes. Its order is unknown here.
+  Opaque,      ///< Only passes through.
+  Composite,   ///< By its fields, where NULL equals NULL and comes last.
+  Range,       ///< By its bounds.
+  Multirange,  ///< By its ranges.
+  // Equal values of these have equal bytes. orders.h has their orders.
+  Inet,
+  Ltree,
+  Tsvector,
 };
 
 struct Collation {
@@ -51,6 +59,8 @@ struct Collation {
   bool operator==(const Collation&) const = default;
 };
 
+struct Field;
+
 struct Type {
   Oid oid = 0;   ///< As declared: perhaps a domain.
   Oid base = 0;  ///< With domains removed.
@@ -61,9 +71,19 @@ struct Type {
   bool textual = false;  ///< It has no binary format, so its Bytes are its text form.
   Collation collation;
   std::shared_ptr<const Type> element;  ///< Of an array.
+  /// Of a Composite. A Range has one, its subtype, and a Multirange has its range.
+  std::shared_ptr<const std::vector<Field>> fields;
 
   Rep rep() const;
 };
+
+struct Field {
+  std::string name;
+  Type type;
+};
+
+/// Whether values of the two types are laid out and compared alike. The names of fields do not count.
+bool areAlike(const Type& a, const Type& b);
 
 /// Bytes for all but bool, the integers, the floats, numeric, date, time, the timestamps and interval.
 Rep repOf(Oid baseType);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "runtime/postgres/live_catalog.h"
 
 namespace domino::cli {
@@ -24,34 +26,63 @@ bool hasEquality(const Side& table, const std::string& column) {
   }
 }
 
-/// Rows whose text is on both sides cancel. The others are paired by their keys, and in the order of their
-/// floats.
-std::string differenceSql(const Side& query, const Side& table, int examples) {
-  const pg::Result columns = table.connection.query(
+struct Column {
+  std::string name;  ///< Quoted.
+  bool isInexact;
+  bool isFloat4;
+  bool hasEquality;
+  ir::Openness openness;
+};
+
+std::vector<Column> columnsOf(const Side& table, const ir::OpenOrder& open) {
+  const pg::Result rows = table.connection.query(
       "SELECT attname, atttypid FROM pg_attribute WHERE attrelid = $1::regclass AND attnum > 0"
       " AND NOT attisdropped ORDER BY attnum",
       {table.relation});
-  const bool addsFloats = query.connection
-                              .query(
-                                  R"(SELECT pg_catalog.pg_get_viewdef($1::pg_catalog.regclass::pg_catalog.oid)
-                   OPERATOR(pg_catalog.~) '\m(sum|avg|var\w*|stddev\w*|co[vr]\w*|regr_\w*)\(')",
-                                  {query.relation})
-                              .boolean(0, 0);
+  std::vector<Column> columns;
+  for (int i = 0; i < rows.rows(); ++i) {
+    const std::string name = pg::quoteIdentifier(rows.view(i, 0));
+    const int64_t type = rows.integer(i, 1);
+    columns.push_back({name, open.addsFloats && (type == kFloat4 || type == kFloat8), type == kFloat4,
+                       hasEquality(table, name), open.columns.at(i)});
+  }
+  return columns;
+}
+
+/// What is left of a value once the order of its parts is forgotten.
+std::string sortedParts(const std::string& value, ir::Openness openness) {
+  const char* part = openness == ir::Openness::Elements ? R"([^][{}(),:"\\[:space:]]+)" : ".";
+  return fmt::format(
+      R"({0} IS NULL, ARRAY(SELECT part[1] FROM regexp_matches({0}::text COLLATE "C", {1}, 'g') part ORDER BY 1))",
+      value, pg::quoteLiteral(part));
+}
+
+/// Rows whose text is on both sides cancel. The others are paired by their keys, and in the order of their
+/// floats.
+std::string differenceSql(const Side& table, const std::vector<Column>& columns, bool isStrict,
+                          int examples) {
   std::string keys = "(SELECT 1)";
   std::string floats = "line";
   std::string differ = "count(*) = 1";
-  for (int i = 0; i < columns.rows(); ++i) {
-    const std::string column = pg::quoteIdentifier(columns.view(i, 0));
-    const int64_t type = columns.integer(i, 1);
-    if (addsFloats && (type == kFloat4 || type == kFloat8)) {
-      keys += fmt::format(", (r).{} IS NULL", column);
-      floats = fmt::format("(r).{}, {}", column, floats);
+  for (const Column& column : columns) {
+    const std::string value = "(r)." + column.name;
+    const ir::Openness openness = isStrict ? ir::Openness::Fixed : column.openness;
+    if (openness == ir::Openness::Any) continue;
+    if (openness == ir::Openness::Numbering) {
+      differ += fmt::format(
+          " OR bool_or({0} IN (SELECT {0} FROM leftover GROUP BY 1 HAVING count(*) <> 2 * sum(extra::int)))",
+          value);
+    } else if (openness != ir::Openness::Fixed) {
+      keys += ", " + sortedParts(value, openness);
+    } else if (column.isInexact) {
+      keys += fmt::format(", {} IS NULL", value);
+      floats = fmt::format("{}, {}", value, floats);
       differ += fmt::format(
           " OR min({0}) <> max({0}) AND (greatest(abs(min({0})), abs(max({0}))) >= 'Infinity'"
           " OR max({0})::numeric - min({0})::numeric > {1} * (1e-3 + abs(max({0})::numeric)))",
-          "(r)." + column, type == kFloat4 ? "1e-3" : "1e-9");
+          value, column.isFloat4 ? "1e-3" : "1e-9");
     } else {
-      keys += fmt::format(", (r).{}{}", column, hasEquality(table, column) ? "" : "::text");
+      keys += fmt::format(", {}{}", value, column.hasEquality ? "" : "::text");
     }
   }
   return fmt::format(R"(
@@ -88,8 +119,9 @@ void prepareComparison(pg::Connection& connection, const std::string& table) {
   if (owner.rows() > 0) connection.execute("ALTER FUNCTION pg_temp.as_owner OWNER TO " + owner.text(0, 0));
 }
 
-Difference compare(const Side& query, const Side& table, const kernel::Settings& settings, int examples) {
-  const std::string sql = differenceSql(query, table, examples);
+Difference compare(const Side& query, const Side& table, const kernel::Settings& settings,
+                   const ir::OpenOrder& open, int examples) {
+  const std::vector<Column> columns = columnsOf(table, open);
   const std::string answer = fmt::format(
       "COPY (SELECT * FROM pg_temp.as_owner({}) AS answer(line pg_catalog.text)) TO STDOUT",
       pg::quoteLiteral(fmt::format("SELECT ROW(q.*)::pg_catalog.text FROM {} q", query.relation)));
@@ -102,8 +134,18 @@ Difference compare(const Side& query, const Side& table, const kernel::Settings&
   Difference difference;
   difference.rows = table.connection.execute("SELECT count(*) FROM pg_temp.expected").integer(0, 0);
   adoptAll(table.connection, settings);
-  const pg::Result lines = table.connection.query(
-      "SELECT * FROM pg_temp.as_owner($1) AS found(count bigint, line pg_catalog.text)", {sql});
+  const auto find = [&](bool isStrict) {
+    return table.connection.query(
+        "SELECT * FROM pg_temp.as_owner($1) AS found(count bigint, line pg_catalog.text)",
+        {differenceSql(table, columns, isStrict, examples)});
+  };
+  pg::Result lines = find(true);
+  if (lines.rows() > 0 && std::ranges::max(open.columns) != ir::Openness::Fixed) {
+    lines = find(false);
+    for (const Column& column : columns) {
+      if (column.openness == ir::Openness::Any) difference.ignored.push_back(column.name);
+    }
+  }
   if (lines.rows() > 0) difference.count = lines.integer(0, 0);
   for (int i = 0; i < std::min(lines.rows(), examples); ++i) difference.examples.push_back(lines.text(i, 1));
   return difference;

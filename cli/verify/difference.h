@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/open_order.h"
 #include "kernel/environment.h"
 #include "runtime/postgres/connection.h"
 
@@ -14,6 +15,8 @@ struct Difference {
   int64_t count = 0;  ///< Of rows on one side only.
   /// The first of those, as `- row` if the stream lacks it and `+ row` if it should.
   std::vector<std::string> examples;
+  /// The columns that were left out, because the query leaves them open and some of their values differ.
+  std::vector<std::string> ignored;
 };
 
 struct Side {
@@ -26,7 +29,9 @@ struct Side {
 void prepareComparison(pg::Connection& connection, const std::string& table);
 
 /// Values that are equal by their type's `=` match. If the query adds floats, so do those that differ by no
-/// more than the order of the additions can explain.
-Difference compare(const Side& query, const Side& table, const kernel::Settings& settings, int examples);
+/// more than the order of the additions can explain. So do values that differ only in an order that it leaves
+/// open.
+Difference compare(const Side& query, const Side& table, const kernel::Settings& settings,
+                   const ir::OpenOrder& open, int examples);
 
 }  // namespace domino::cli

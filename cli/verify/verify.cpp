@@ -67,8 +67,13 @@ nlohmann::json requestSnapshots(pg::Connection& connection, const Candidate& str
                   "See domino status, or pass a longer --timeout.");
 }
 
+struct Outcome {
+  Difference difference;
+  std::string obstacle;  ///< Why a difference would prove nothing, if so.
+};
+
 /// Nothing if it gave way to DDL.
-std::optional<Difference> tryCheck(const VerifyOptions& options, const Candidate& stream) {
+std::optional<Outcome> tryCheck(const VerifyOptions& options, const Candidate& stream) {
   pg::Connection table(options.db, {.applicationName = "domino verify"});
   pg::Connection sources(options.db, {.applicationName = "domino verify"});
   for (pg::Connection* side : {&table, &sources}) {
@@ -86,31 +91,41 @@ std::optional<Difference> tryCheck(const VerifyOptions& options, const Candidate
   table.execute("SELECT pg_advisory_unlock_all()");
   kernel::Settings settings;
   snapshots.at("settings").get_to(settings.values);
+  ir::OpenOrder open{.addsFloats = snapshots.at("addsFloats")};
+  snapshots.at("open").get_to(open.columns);
   const Courtesy courtesy(options.db, {sources.backendPid(), table.backendPid()});
   try {
-    return compare({sources, snapshots.at("query")}, {table, stream.qualifiedName}, settings,
-                   static_cast<int>(options.rows));
+    return Outcome{compare({sources, snapshots.at("query")}, {table, stream.qualifiedName}, settings, open,
+                           options.rows),
+                   snapshots.value("obstacle", "")};
   } catch (const pg::Error&) {
     if (!courtesy.gaveWay()) throw;
     return std::nullopt;
   }
 }
 
-Difference check(const VerifyOptions& options, const Candidate& stream) {
+Outcome check(const VerifyOptions& options, const Candidate& stream) {
   for (int attempt = 0; attempt < kMostInterruptions; ++attempt) {
-    if (std::optional<Difference> difference = tryCheck(options, stream)) return *difference;
+    if (std::optional<Outcome> outcome = tryCheck(options, stream)) return *outcome;
   }
   throw pg::Error("it gave way to DDL on its tables again and again", "55P03");
 }
 
 /// Gives whether it is right.
 bool report(const VerifyOptions& options, const Candidate& stream) {
-  Difference difference = check(options, stream);
-  for (int attempt = 1; attempt < kAttempts && difference.count > 0; ++attempt)
-    difference = check(options, stream);
+  auto [difference, obstacle] = check(options, stream);
   const std::string name = printable(stream.name);
+  if (difference.count > 0 && !obstacle.empty()) {
+    output(fmt::format("{}: not compared: {}\n", name, obstacle));
+    return true;
+  }
+  for (int attempt = 1; attempt < kAttempts && difference.count > 0; ++attempt)
+    difference = check(options, stream).difference;
   if (difference.count == 0) {
     output(fmt::format("{}: ok, {} {}\n", name, difference.rows, difference.rows == 1 ? "row" : "rows"));
+    for (const std::string& column : difference.ignored)
+      output(
+          fmt::format("  Column {} is not compared: the query leaves its values open.\n", printable(column)));
     return true;
   }
   output(fmt::format("{}: {} {} (- only in PostgreSQL's answer, + only in the stream)\n", name,

@@ -53,6 +53,9 @@ Interface interfaceOf(const delta::Plan& plan, const delta::Ledger& ledger, cons
 Interface interfaceOf(const delta::Plan& plan, const delta::Aggregate& aggregate, const Columns& given);
 Interface interfaceOf(const delta::Plan& plan, const delta::TopN& top, const Columns& given);
 Interface interfaceOf(const delta::Plan& plan, const delta::Window& window, const Columns& given);
+Interface interfaceOf(const delta::Plan& plan, const delta::Numbering& numbering, const Columns& given);
+Interface interfaceOf(const delta::Plan& plan, const delta::WorkingTable& working, const Columns& given);
+Interface interfaceOf(const delta::Plan& plan, const delta::Recursion& recursion, const Columns& given);
 
 /// Those of an input's columns that are in `given`, in the input's order.
 Columns passedOn(const delta::Plan& plan, OperatorId input, const Columns& given);

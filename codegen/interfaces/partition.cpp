@@ -1,4 +1,4 @@
-// The interfaces of TopN and Window. Their stored rows begin with the sort keys.
+// The interfaces of TopN, Window and Numbering. Their stored rows begin with the sort keys.
 #include "codegen/interfaces/interface.h"
 
 namespace domino::codegen {
@@ -31,6 +31,13 @@ Interface interfaceOf(const delta::Plan& plan, const delta::Window& window, cons
     results.push_back(call.result);
   }
   return {{intake}, intake.row, results};
+}
+
+Interface interfaceOf(const delta::Plan& plan, const delta::Numbering& numbering, const Columns& given) {
+  const Columns row = passedOn(plan, numbering.input, given);
+  return {{{numbering.input, groupKey(plan, numbering.partition, numbering.byIdentity), row}},
+          row,
+          {numbering.number}};
 }
 
 }  // namespace domino::codegen

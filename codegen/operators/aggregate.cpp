@@ -28,7 +28,8 @@ uint32_t addEnd(AggregateLayout& layout, ValueSet set, End end, bool insertOnly)
   } else if (set.skipsNull) {
     const auto same = std::find_if(layout.sets.begin(), layout.sets.end(), [&](const ValueSet& other) {
       return other.skipsNull && other.columns == set.columns && other.filter == set.filter &&
-             other.order.size() == set.order.size();
+             other.order.size() == set.order.size() &&
+             (other.order.empty() || !other.order.front().descending);
     });
     if (same != layout.sets.end()) return same - layout.sets.begin();
   }
@@ -48,7 +49,23 @@ Call placeExtreme(AggregateLayout& layout, const ir::AggregateCall& call,
   return {greatest ? Form::Last : Form::First, place, &function};
 }
 
-Call place(AggregateLayout& layout, const delta::Plan& plan, const ir::AggregateCall& call, bool insertOnly) {
+/// Percentiles of the same values share their set.
+uint32_t addRanked(AggregateLayout& layout, const delta::Aggregate& aggregate,
+                   const ir::AggregateCall& call) {
+  for (size_t i = 0; i < layout.calls.size(); ++i) {
+    const ir::AggregateCall& other = aggregate.calls[i];
+    if (layout.calls[i].form == Form::Percentile && other.arguments == call.arguments &&
+        other.filter == call.filter && other.order.front().descending == call.order.front().descending) {
+      return layout.calls[i].place;
+    }
+  }
+  layout.sets.push_back(
+      {.columns = call.arguments, .order = call.order, .filter = call.filter, .skipsNull = true});
+  return layout.sets.size() - 1;
+}
+
+Call place(AggregateLayout& layout, const delta::Plan& plan, const delta::Aggregate& aggregate,
+           const ir::AggregateCall& call) {
   const ir::AggregateFunction* function = ir::findAggregate(call);
   if (function == nullptr) throw std::runtime_error("aggregate " + call.name + " cannot be kept current");
   switch (function->kind) {
@@ -61,11 +78,17 @@ Call place(AggregateLayout& layout, const delta::Plan& plan, const ir::Aggregate
     case Kind::Ordered: {
       ValueSet& set = layout.sets.emplace_back(ValueSet{.order = call.order, .filter = call.filter});
       for (const ir::SortKey& key : call.order) set.columns.push_back(key.column);
+      addOnce(set.columns, call.tieBreakers);
       addOnce(set.columns, call.arguments);
       return {Form::Ordered, static_cast<uint32_t>(layout.sets.size() - 1), function};
     }
+    case Kind::Percentile:
+    case Kind::Below:
+    case Kind::Above:
+      return {Form::Percentile, addRanked(layout, aggregate, call), function};
     default:
-      return placeExtreme(layout, call, *function, plan.columns[call.arguments.front()].type, insertOnly);
+      return placeExtreme(layout, call, *function, plan.columns[call.arguments.front()].type,
+                          aggregate.insertOnly);
   }
 }
 
@@ -73,7 +96,7 @@ Call place(AggregateLayout& layout, const delta::Plan& plan, const ir::Aggregate
 
 AggregateLayout::AggregateLayout(const delta::Plan& plan, const delta::Aggregate& aggregate) {
   for (const ir::AggregateCall& call : aggregate.calls) {
-    calls.push_back(place(*this, plan, call, aggregate.insertOnly));
+    calls.push_back(place(*this, plan, aggregate, call));
     addOnce(row, call.arguments);
     if (call.filter) addOnce(row, {&*call.filter, 1});
   }

@@ -39,6 +39,7 @@ struct AggregateLayout {
       First,            ///< Of set `place`.
       Last,
       Ordered,
+      Percentile,
     };
     Form form;
     uint32_t place;

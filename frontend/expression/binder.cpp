@@ -4,10 +4,12 @@
 #include "frontend/expression/collations.h"
 #include "frontend/expression/functions.h"
 #include "frontend/expression/literals.h"
+#include "frontend/expression/mutability.h"
 #include "frontend/expression/nodes.h"
 #include "frontend/expression/operators.h"
 #include "frontend/expression/syntax.h"
 #include "frontend/expression/type_names.h"
+#include "frontend/expression/type_rules.h"
 #include "ir/build.h"
 #include "ir/walk.h"
 
@@ -24,6 +26,23 @@ ExpressionBinder::ExpressionBinder(ir::Catalog& catalog, const kernel::Settings&
     : parts_(std::make_unique<Parts>(catalog, settings)) {}
 
 ExpressionBinder::~ExpressionBinder() = default;
+
+void ExpressionBinder::setInliner(Inliner inliner) {
+  parts_->inliner = std::move(inliner);
+}
+
+std::vector<Diagnostic>& ExpressionBinder::obstacles() {
+  return parts_->obstacles;
+}
+
+size_t ExpressionBinder::volatileObstacles() const {
+  return parts_->volatileObstacles;
+}
+
+void ExpressionBinder::admit(const ResolvedCall& call, Span span) {
+  const At at(*parts_, span);
+  expression::admitFunction(*parts_, *call.function, expression::typesOf(call.arguments));
+}
 
 ir::ExprPtr ExpressionBinder::bind(const ast::Expr& expression, Scope& scope) {
   return expression::SyntaxBinder(*parts_, scope).bind(expression);
@@ -63,7 +82,7 @@ ir::Type ExpressionBinder::unify(Values& values, std::string_view construct, Spa
     value =
         expression::underCollation(*parts_, expression::relabel(*parts_, value, type, typmod), derivation);
   }
-  return values.front()->type;
+  return expression::withShapeOf(values.front()->type, values);
 }
 
 void ExpressionBinder::requireCollation(const ir::ExprPtr& value, Span span) {
@@ -95,10 +114,27 @@ ir::ExprPtr ExpressionBinder::selectField(const ir::ExprPtr& composite, const Id
   return expression::selectField(*parts_, composite, field.text);
 }
 
-ir::ExprPtr ExpressionBinder::makeRow(const Values& fields, ir::Oid rowType) {
+std::vector<kernel::Field> ExpressionBinder::describeFields(const ir::ExprPtr& composite) {
+  return expression::describeFields(*parts_, composite);
+}
+
+std::vector<kernel::Field> ExpressionBinder::outputsOf(const ir::ExprPtr& value) {
+  return parts_->notes[value].outputs;
+}
+
+Values ExpressionBinder::allFields(const ir::ExprPtr& composite) {
+  return expression::allFields(*parts_, composite);
+}
+
+ir::ExprPtr ExpressionBinder::makeRow(const Values& fields, ir::Oid rowType,
+                                      const std::vector<std::string>& names) {
   Values typed;
   for (const ir::ExprPtr& field : fields) typed.push_back(resolveUnknown(field));
-  return expression::makeRow(*parts_, typed, rowType);
+  return expression::makeRow(*parts_, typed, rowType, names);
+}
+
+ir::ExprPtr ExpressionBinder::makeArray(const Values& elements) {
+  return expression::makeArray(*parts_, elements, expression::arrayOf(*parts_, elements.front()->type.oid));
 }
 
 ir::ExprPtr ExpressionBinder::literal(const std::optional<std::string>& text, const ir::Type& type,

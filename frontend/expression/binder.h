@@ -1,6 +1,7 @@
 // Gives expressions their types, by PostgreSQL's rules.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,6 +19,22 @@ struct Expr;
 struct TypeName;
 }  // namespace ast
 
+/// A function of any kind, with its overload chosen.
+struct ResolvedCall {
+  const ir::FunctionInfo* function;
+  std::vector<ir::ExprPtr> arguments;  ///< Cast to what it takes, and under the call's collation.
+  std::vector<size_t> positions;       ///< The parameter that each of those is for.
+  ir::Type result;
+  std::vector<kernel::Field> outputs;  ///< Its OUT parameters.
+};
+
+/// A call of a set-returning function. Whether a stream may use the function is yet to be checked.
+struct SetCall {
+  ResolvedCall resolved;
+  std::vector<std::string> sql;  ///< As ir::Call::sql.
+  Span span;
+};
+
 /// The parts of an expression that only the query around it can bind. Each gets the whole node, and may call
 /// the binder again for what is inside.
 class Scope {
@@ -30,17 +47,11 @@ class Scope {
   virtual ir::ExprPtr aggregate(const ast::Expr& call) = 0;
   virtual ir::ExprPtr window(const ast::Expr& call) = 0;
   virtual ir::ExprPtr grouping(const ast::Expr& call) = 0;
+  virtual ir::ExprPtr setReturning(SetCall call) = 0;
   /// Scalar, EXISTS, IN, ANY, ALL or ARRAY.
   virtual ir::ExprPtr subquery(const ast::Expr& subquery) = 0;
   /// One scalar subquery for each column of a subquery that a row is compared with.
   virtual std::vector<ir::ExprPtr> subqueryFields(const ast::Expr& subquery) = 0;
-};
-
-/// An aggregate, a window function or a set-returning function, with its overload chosen.
-struct ResolvedCall {
-  const ir::FunctionInfo* function;
-  std::vector<ir::ExprPtr> arguments;  ///< Cast to what it takes, and under the call's collation.
-  ir::Type result;
 };
 
 /// One binder serves a whole statement. Everything throws Refusal.
@@ -51,9 +62,21 @@ class ExpressionBinder {
  public:
   /// The most nodes that an expression may have, when what it uses twice is counted twice.
   static constexpr size_t kMaxExpandedSize = 100000;
+  /// The most levels that it may have, once functions stand for their bodies.
+  static constexpr size_t kMaxExpandedDepth = 4 * kDeepestNesting;
+  /// Gives the body of a function in SQL, over the call's arguments; null to have the server call it.
+  using Inliner = std::function<ir::ExprPtr(const ResolvedCall&, Span)>;
 
   ExpressionBinder(ir::Catalog& catalog, const kernel::Settings& settings);
   ~ExpressionBinder();
+
+  void setInliner(Inliner inliner);
+  /// What a stream cannot use, but what binding can go on after, so that all of it is reported at once.
+  std::vector<Diagnostic>& obstacles();
+  /// How many of them change with no change of data, whatever a function around them is declared to be.
+  size_t volatileObstacles() const;
+  /// Notes an obstacle unless the function's result depends on its arguments alone.
+  void admit(const ResolvedCall& call, Span span);
 
   ir::ExprPtr bind(const ast::Expr& expression, Scope& scope);
   ir::Type bindType(const ast::TypeName& name);
@@ -81,8 +104,15 @@ class ExpressionBinder {
   /// Chooses among functions of any kind, and makes no call. count(*) has no arguments.
   ResolvedCall resolve(const QualifiedName& name, const std::vector<ir::ExprPtr>& arguments);
   ir::ExprPtr selectField(const ir::ExprPtr& composite, const Identifier& field);
-  /// A value of a table's row type, or of `record`.
-  ir::ExprPtr makeRow(const std::vector<ir::ExprPtr>& fields, ir::Oid rowType);
+  /// The OUT parameters of the function that the value is a call of.
+  std::vector<kernel::Field> outputsOf(const ir::ExprPtr& value);
+  std::vector<kernel::Field> describeFields(const ir::ExprPtr& composite);
+  std::vector<ir::ExprPtr> allFields(const ir::ExprPtr& composite);
+  /// A value of a composite type, or of `record`, whose fields are f1, f2 and so on unless they have `names`.
+  ir::ExprPtr makeRow(const std::vector<ir::ExprPtr>& fields, ir::Oid rowType = kernel::oid::Record,
+                      const std::vector<std::string>& names = {});
+  /// Of one dimension. There is an element at least, and all have one type.
+  ir::ExprPtr makeArray(const std::vector<ir::ExprPtr>& elements);
 
   /// What the type's input function makes of the text; NULL without one.
   ir::ExprPtr literal(const std::optional<std::string>& text, const ir::Type& type, Span span = {});

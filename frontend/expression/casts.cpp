@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "frontend/expression/collations.h"
+#include "frontend/expression/functions.h"
 #include "frontend/expression/literals.h"
 #include "frontend/expression/mutability.h"
 #include "frontend/expression/nodes.h"
@@ -29,6 +30,9 @@ ir::Call castCall(const ExprPtr& value, const std::string& typeName) {
 ExprPtr byFunction(Context& context, const ExprPtr& value, Oid functionId, Oid type, int32_t typmod,
                    CastContext strength) {
   const ir::FunctionInfo& function = context.catalog.function(functionId);
+  if (function.isSql && function.arguments.size() == 1) {
+    if (ExprPtr body = context.inlined({&function, {value}, {0}, context.catalog.type(type)})) return body;
+  }
   admitFunction(context, function, {value->type.oid});
   ir::Call call = castCall(value, context.catalog.type(type).name);
   call.name = callName(function);
@@ -73,19 +77,21 @@ ExprPtr byElements(Context& context, const ExprPtr& value, Oid type, int32_t typ
 }
 
 ExprPtr toComposite(Context& context, const ExprPtr& value, Oid type, CastContext strength) {
-  const Values* parts = fieldsOf(context, value);
-  if (!parts) refuseCast(context, value, type);
+  const bool isWritten = fieldsOf(context, value) != nullptr;
+  if (!isWritten && !value->type.fields) refuseCast(context, value, type);
+  const Values parts = allFields(context, value);
   const std::vector<ir::Attribute>& attributes = context.catalog.typeInfo(type).fields;
-  if (parts->size() != attributes.size()) {
+  if (parts.size() != attributes.size()) {
     refuseCast(context, value, type, fmt::format("the type has {} fields", attributes.size()));
   }
   Values fields;
   for (const ir::Attribute& attribute : attributes) {
-    fields.push_back(tryCast(context, (*parts)[fields.size()], attribute.type, attribute.typmod, strength));
+    fields.push_back(tryCast(context, parts[fields.size()], attribute.type, attribute.typmod, strength));
     if (!fields.back())
       refuseCast(context, value, type, fmt::format("field {} has another type", fields.size()));
   }
-  return makeRow(context, fields, type);
+  const ExprPtr row = makeRow(context, fields, type);
+  return isWritten ? row : makeCase(context, {isNull(value)}, {ir::nullConstant(row->type)}, row);
 }
 
 /// Types that are the same inside the server may still differ in their transfer format: cidr and inet do.

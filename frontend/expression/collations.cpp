@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "ir/build.h"
+#include "ir/records.h"
+#include "ir/walk.h"
 
 namespace domino::frontend::expression {
 namespace {
@@ -99,16 +101,32 @@ Derivation combinedDerivation(Context& context, const Values& values) {
   return all;
 }
 
+ir::Type withShapeOf(ir::Type type, const Values& operands) {
+  if (!ir::isAnonymous(type)) return type;
+  std::optional<ir::Type> shape;
+  for (const ExprPtr& operand : operands) {
+    if (!ir::isAnonymous(operand->type) || (ir::isShapeless(operand->type) && ir::isNullConstant(*operand)))
+      continue;
+    const ir::Type& record = operand->type.element ? *operand->type.element : operand->type;
+    if (ir::isShapeless(record) || (shape && shape->name != record.name)) return ir::withoutShape(type);
+    shape = record;
+  }
+  if (!shape) return type;
+  return type.element ? ir::arrayOfRecords(*shape) : *shape;
+}
+
 ExprPtr derive(Context& context, Node node, Oid type, int32_t typmod, Derivation inputs) {
   if (type != oid::Unknown && !isCollatable(context, type)) inputs = {};
   ir::Type described = context.catalog.type(type, typmod, inputs.collation);
   if (inputs.strength == Strength::Conflict) described.collation = {};
+  if (ir::isAnonymous(described)) described = withShapeOf(described, ir::children({described, node}));
   ExprPtr value = ir::makeExpression(std::move(described), std::move(node));
   if (inputs.strength > Strength::Implicit) context.notes[value].derivation = inputs;
   return value;
 }
 
 ExprPtr relabel(Context& context, const ExprPtr& value, Oid type, int32_t typmod, Derivation derivation) {
+  if (ir::isAnonymous(value->type) && value->type.oid == type) return value;
   const bool copies = isConstant(value) || std::holds_alternative<ir::Relabel>(value->node);
   return derive(context, copies ? value->node : ir::Relabel{value}, type, typmod, derivation);
 }

@@ -11,6 +11,10 @@ Derivation derivationOf(Context& context, const ExprPtr& value);
 /// What an operation on the values works under. Refuses two explicit collations.
 Derivation combinedDerivation(Context& context, const Values& values);
 
+/// An anonymous record, or an array of them, has the fields of those among the operands, if they agree. Any
+/// other type stays as it is.
+ir::Type withShapeOf(ir::Type type, const Values& operands);
+
 using Node = decltype(ir::Expression::node);
 
 /// A value that takes its collation from `inputs`, or else from its type. After a conflict it has none.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "frontend/diagnostic.h"
+#include "frontend/expression/binder.h"
 #include "ir/catalog.h"
 #include "kernel/environment.h"
 
@@ -30,9 +31,11 @@ struct Derivation {
 /// What binding knows of a value, and the IR does not keep.
 struct Note {
   std::optional<Derivation> derivation;
-  std::optional<Span> span;     ///< Of an untyped literal.
-  std::optional<Values> parts;  ///< What a row, or an array of one dimension, was made of.
+  std::optional<Span> span;            ///< Of an untyped literal.
+  std::optional<Values> parts;         ///< What a row, or an array of one dimension, was made of.
+  std::vector<kernel::Field> outputs;  ///< The OUT parameters of a call.
   size_t expandedSize = 0;
+  size_t expandedDepth = 0;
 };
 
 struct Context {
@@ -46,11 +49,22 @@ struct Context {
                              .sqlState = std::move(sqlState)});
   }
 
+  /// For what a stream cannot use. Binding goes on.
+  void object(std::string message, std::string hint) {
+    obstacles.push_back({.message = std::move(message), .span = span, .hint = std::move(hint)});
+  }
+  /// Null unless the function stands for its body.
+  ExprPtr inlined(const ResolvedCall& call) const {
+    return inliner && call.function->isSql ? inliner(call, span) : nullptr;
+  }
   std::string typeName(const ExprPtr& value) { return catalog.displayName(value->type.oid); }
 
   ir::Catalog& catalog;
   kernel::Environment environment;
   Span span;  ///< Of what is being bound.
+  ExpressionBinder::Inliner inliner;
+  std::vector<Diagnostic> obstacles;
+  size_t volatileObstacles = 0;
   std::map<ExprPtr, Note> notes;
   std::map<std::tuple<Oid, int32_t, std::string>, ir::Constant>
       serverLiterals;  ///< By type, modifier and text.

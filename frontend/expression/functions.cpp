@@ -14,6 +14,7 @@
 #include "frontend/expression/type_rules.h"
 #include "frontend/suggest.h"
 #include "ir/build.h"
+#include "ir/records.h"
 
 namespace domino::frontend::expression {
 namespace {
@@ -67,23 +68,29 @@ const Reading& onlyReading(Context& context, const std::vector<Reading>& best, c
 ResolvedCall pass(Context& context, const Reading& reading, const Values& written) {
   const ir::FunctionInfo& function = *reading.function;
   const std::vector<Oid> given = typesOf(written);
-  admitFunction(context, function, given);
-  if (function.hasMutableDefault && written.size() < function.arguments.size()) {
-    refuseMutable(context, "the default argument of " + function.name + "()");
-  }
   const Instance instance = instantiate(context, reading.declared, function.result, given);
   std::multimap<size_t, ExprPtr> byPosition;
   for (size_t i = 0; i < written.size(); ++i) {
     byPosition.emplace(reading.positions[i], implicitCast(context, written[i], instance.arguments[i]));
   }
-  Values arguments;
-  for (const auto& [position, value] : byPosition) arguments.push_back(value);
+  ResolvedCall resolved{.function = &function, .result = context.catalog.type(instance.result)};
+  Values& arguments = resolved.arguments;
+  for (const auto& [position, value] : byPosition) {
+    arguments.push_back(value);
+    resolved.positions.push_back(position);
+  }
   if (reading.gathers && function.variadic != oid::Any) {
     const Values rest(arguments.begin() + std::ssize(function.arguments) - 1, arguments.end());
     arguments.resize(function.arguments.size());
+    resolved.positions.resize(arguments.size());
     arguments.back() = makeArray(context, rest, arrayOf(context, rest.front()->type.oid));
   }
-  return {&function, std::move(arguments), context.catalog.type(instance.result)};
+  if (isPolymorphic(function.result)) resolved.result = withShapeOf(resolved.result, arguments);
+  for (size_t i = 0; i < function.outputs.size(); ++i) {
+    const Oid type = instantiate(context, reading.declared, function.outputs[i], given).result;
+    resolved.outputs.push_back({function.outputNames[i], context.catalog.type(type)});
+  }
+  return resolved;
 }
 
 void requirePlain(Context& context, const ir::FunctionInfo& function, const QualifiedName& name,
@@ -94,14 +101,9 @@ void requirePlain(Context& context, const ir::FunctionInfo& function, const Qual
     context.refuse("42809", "window function " + written(name) + " requires an OVER clause");
   }
   if (function.kind == Kind::Aggregate) context.refuse("42803", "aggregate functions are not allowed here");
-  if (function.returnsSet) {
-    context.refuse("0A000",
-                   "a stream cannot use the set-returning function " + written(name) + "() in an expression",
-                   "call it in FROM");
-  }
 }
 
-ExprPtr call(Context& context, const Reading& reading, const Arguments& arguments) {
+ExprPtr call(Context& context, const Reading& reading, const Arguments& arguments, Scope* scope) {
   const ir::FunctionInfo& function = *reading.function;
   const bool spreads = arguments.variadic && function.variadic == oid::Any;
   if (spreads && !elementOf(context.catalog, arguments.values.back()->type.oid)) {
@@ -109,6 +111,15 @@ ExprPtr call(Context& context, const Reading& reading, const Arguments& argument
   }
   const ResolvedCall resolved = pass(context, reading, arguments.values);
   const size_t count = resolved.arguments.size();
+  if (ExprPtr setting = fixedSetting(context, resolved)) return setting;
+  if (function.isSql && !function.returnsSet) {
+    if (ExprPtr body = context.inlined(withCollation(context, resolved))) {
+      context.notes[body].outputs = resolved.outputs;
+      return body;
+    }
+  }
+  if (function.hasMutableDefault && arguments.values.size() < function.arguments.size())
+    objectToMutable(context, "the default argument of " + function.name + "()");
   ir::Call call{.arguments = resolved.arguments,
                 .sql = listSql(ir::qualifiedName(function.schema, function.name) + "(", count, ")"),
                 .spelling = function.name,
@@ -123,7 +134,17 @@ ExprPtr call(Context& context, const Reading& reading, const Arguments& argument
     if (position != call.signature.size()) before += '"' + function.argumentNames[position] + "\" => ";
     call.signature.push_back(function.arguments[position]);
   }
-  return makeCall(context, std::move(call), resolved.result.oid, -1, function.oid < ir::kFirstUserOid);
+  if (function.returnsSet) {
+    if (!scope) context.refuse("0A000", "set-valued function called in context that cannot accept a set");
+    return scope->setReturning({withCollation(context, resolved), std::move(call.sql), context.span});
+  }
+  if (!admitFunction(context, function, typesOf(arguments.values))) return placeholder(resolved.result);
+  ExprPtr value =
+      makeCall(context, std::move(call), resolved.result.oid, -1, function.oid < ir::kFirstUserOid);
+  // Its arguments do not tell its fields.
+  if (function.result == oid::Record) value = ir::makeExpression(resolved.result, value->node);
+  context.notes[value].outputs = resolved.outputs;
+  return value;
 }
 
 /// `type(value)` is a cast where that needs no function of its own.
@@ -138,32 +159,35 @@ ExprPtr asCast(Context& context, const QualifiedName& name, const ExprPtr& value
   return source == type ? value : explicitCast(context, value, type);
 }
 
-ExprPtr fieldOf(Context& context, const ExprPtr& composite, const ir::Attribute& field) {
-  const Derivation derivation{Derivation::Strength::Implicit, field.collation};
+ExprPtr fieldOf(Context& context, const ExprPtr& composite, const kernel::Field& field, size_t position) {
+  const ir::Type& type = field.type;
   if (const Values* parts = partsOf(context, composite)) {
-    const ir::Attribute* first = context.catalog.typeInfo(composite->type.base).fields.data();
-    return relabel(context, parts->at(&field - first), field.type, field.typmod, derivation);
+    return relabel(context, resolveUnknown(context, parts->at(position)), type.oid, type.typmod,
+                   {Derivation::Strength::Implicit, type.collation.oid});
   }
   const std::string selector = "." + ir::quoteName(field.name);
-  return derive(context, ir::Call{.arguments = {composite}, .sql = {"", selector}, .spelling = selector},
-                field.type, field.typmod, derivation);
+  return ir::makeExpression(
+      type, ir::Call{.name = "field",
+                     .arguments = {composite, ir::int4Constant(static_cast<int32_t>(position))},
+                     .sql = {"", selector},
+                     .spelling = selector});
 }
 
 ExprPtr findField(Context& context, const ExprPtr& composite, const std::string& name) {
-  if (const Values* fields = fieldsOf(context, composite)) {
-    for (size_t i = 0; i < fields->size(); ++i) {
-      if (name == "f" + std::to_string(i + 1)) return resolveUnknown(context, (*fields)[i]);
-    }
+  const std::vector<kernel::Field> fields = describeFields(context, composite);
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].name == name) return fieldOf(context, composite, fields[i], i);
   }
-  for (const ir::Attribute& field : context.catalog.typeInfo(composite->type.base).fields) {
-    if (field.name == name) return fieldOf(context, composite, field);
+  const Values* parts = fields.empty() ? fieldsOf(context, composite) : nullptr;
+  for (size_t i = 0; parts && i < parts->size(); ++i) {
+    if (name == "f" + std::to_string(i + 1)) return resolveUnknown(context, (*parts)[i]);
   }
   return nullptr;
 }
 
 }  // namespace
 
-ExprPtr applyFunction(Context& context, const QualifiedName& name, const Arguments& arguments) {
+ExprPtr applyFunction(Context& context, const QualifiedName& name, const Arguments& arguments, Scope* scope) {
   const At at(context, name.span);
   const CallForm form = formOf(context, arguments);
   const std::vector<Reading> best =
@@ -179,7 +203,7 @@ ExprPtr applyFunction(Context& context, const QualifiedName& name, const Argumen
   }
   const Reading& reading = onlyReading(context, best, name, form);
   requirePlain(context, *reading.function, name, form);
-  return call(context, reading, arguments);
+  return call(context, reading, arguments, scope);
 }
 
 ResolvedCall resolveFunction(Context& context, const QualifiedName& name, const Values& arguments) {
@@ -187,11 +211,21 @@ ResolvedCall resolveFunction(Context& context, const QualifiedName& name, const 
   const CallForm form = formOf(context, {arguments});
   const std::vector<Reading> best =
       bestReadings(context.catalog, readingsOf(context.catalog, name, form), form.types);
-  ResolvedCall resolved = pass(context, onlyReading(context, best, name, form), arguments);
-  const Derivation derivation = combinedDerivation(context, resolved.arguments);
-  for (ExprPtr& argument : resolved.arguments) argument = underCollation(context, argument, derivation);
-  resolved.result = derive(context, ir::Constant{}, resolved.result.oid, -1, derivation)->type;
-  return resolved;
+  const Reading& reading = onlyReading(context, best, name, form);
+  admitFunction(context, *reading.function, form.types);
+  return withCollation(context, pass(context, reading, arguments));
+}
+
+ResolvedCall withCollation(Context& context, ResolvedCall call) {
+  const Derivation derivation = combinedDerivation(context, call.arguments);
+  for (ExprPtr& argument : call.arguments) argument = underCollation(context, argument, derivation);
+  if (!ir::isAnonymous(call.result))
+    call.result = derive(context, ir::Constant{}, call.result.oid, -1, derivation)->type;
+  return call;
+}
+
+ExprPtr placeholder(const ir::Type& type) {
+  return ir::makeExpression(type, ir::Raise{"0A000", "a stream cannot compute this"});
 }
 
 ExprPtr selectField(Context& context, const ExprPtr& composite, const std::string& field) {
@@ -213,15 +247,26 @@ ExprPtr selectField(Context& context, const ExprPtr& composite, const std::strin
                                       field, type));
 }
 
+std::vector<kernel::Field> describeFields(Context& context, const ExprPtr& composite) {
+  if (composite->type.family == kernel::Family::Composite) return *composite->type.fields;
+  if (composite->type.base == oid::Record) return context.notes[composite].outputs;
+  std::vector<kernel::Field> fields;
+  for (const ir::Attribute& field : context.catalog.typeInfo(composite->type.base).fields)
+    fields.push_back({field.name, context.catalog.type(field)});
+  return fields;
+}
+
 Values allFields(Context& context, const ExprPtr& composite) {
   if (const Values* fields = fieldsOf(context, composite)) return *fields;
-  if (!isComposite(context.catalog, composite->type.oid)) {
+  const std::vector<kernel::Field> described = describeFields(context, composite);
+  if (described.empty() && composite->type.oid == oid::Record)
+    context.refuse("0A000", "a stream cannot expand a record whose fields are unknown",
+                   "select its fields themselves");
+  if (described.empty() && !isComposite(context.catalog, composite->type.oid))
     context.refuse("42809", "type " + context.typeName(composite) + " is not composite");
-  }
   Values fields;
-  for (const ir::Attribute& field : context.catalog.typeInfo(composite->type.base).fields) {
-    fields.push_back(fieldOf(context, composite, field));
-  }
+  for (const kernel::Field& field : described)
+    fields.push_back(fieldOf(context, composite, field, fields.size()));
   return fields;
 }
 

@@ -13,12 +13,20 @@ struct Arguments {
 };
 
 /// A plain function. With one argument the name may also be a type's, or a field's.
-ExprPtr applyFunction(Context& context, const QualifiedName& name, const Arguments& arguments);
+/// One that returns a set needs a scope.
+ExprPtr applyFunction(Context& context, const QualifiedName& name, const Arguments& arguments,
+                      Scope* scope = nullptr);
+/// Puts the arguments under the call's collation, which the result takes too.
+ResolvedCall withCollation(Context& context, ResolvedCall call);
+/// Stands for what there is an obstacle to, so that binding can go on.
+ExprPtr placeholder(const ir::Type& type);
 /// A function of any kind.
 ResolvedCall resolveFunction(Context& context, const QualifiedName& name, const Values& arguments);
 
 /// The name may also be that of a function of one argument.
 ExprPtr selectField(Context& context, const ExprPtr& composite, const std::string& field);
+/// Of a composite type, or of a record as far as they are known.
+std::vector<kernel::Field> describeFields(Context& context, const ExprPtr& composite);
 /// `(composite).*`
 Values allFields(Context& context, const ExprPtr& composite);
 

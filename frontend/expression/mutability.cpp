@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "frontend/parse/spelling.h"
+#include "ir/build.h"
 #include "ir/sql.h"
 
 namespace domino::frontend::expression {
@@ -46,6 +48,10 @@ bool dependsOnlyOnSettings(const ir::FunctionInfo& function) {
                              [&](std::string_view prefix) { return function.name.starts_with(prefix); });
 }
 
+bool isClock(const ir::FunctionInfo& function) {
+  return function.name == "now" || function.name == "age" || function.name.ends_with("_timestamp");
+}
+
 bool hasMutableText(const ir::TypeInfo& type) {
   const bool isForeignBase =
       type.oid >= ir::kFirstUserOid && type.kind == ir::TypeInfo::Kind::Base && !type.element;
@@ -55,31 +61,59 @@ bool hasMutableText(const ir::TypeInfo& type) {
 
 void admitText(Context& context, Oid type) {
   if (!context.catalog.involves(type, hasMutableText)) return;
-  refuseMutable(context, "the text of type " + context.catalog.displayName(type));
+  objectToMutable(context, "the text of type " + context.catalog.displayName(type));
 }
 
 }  // namespace
 
-void refuseMutable(Context& context, const std::string& what) {
-  context.refuse("0A000", "a stream cannot use " + what + ", which can change with no change of data",
+void objectToMutable(Context& context, const std::string& what) {
+  context.object("a stream cannot use " + what + ", which can change with no change of data",
                  "store the value in a column of the source, or apply this when you read the stream");
 }
 
-void admitFunction(Context& context, const ir::FunctionInfo& function, const std::vector<Oid>& given) {
-  const bool isBuiltin = function.oid < ir::kFirstUserOid;
-  if (function.volatility == Volatility::Immutable) return;
+bool admitFunction(Context& context, const ir::FunctionInfo& function, const std::vector<Oid>& given) {
+  if (function.volatility == Volatility::Immutable) return true;
   if (function.volatility == Volatility::Stable && dependsOnlyOnSettings(function)) {
     for (const Oid type : given) {
       if (std::ranges::count(function.arguments, type) == 0) admitText(context, type);
     }
-    return;
+    return true;
   }
-  if (isBuiltin) refuseMutable(context, function.name + "()");
-  context.refuse("0A000",
-                 "a stream cannot use " + function.name + "(), which is " +
-                     (function.volatility == Volatility::Stable ? "stable" : "volatile") +
-                     " and so can change with no change of data",
-                 "if its result depends on its arguments alone, declare it IMMUTABLE");
+  const std::string volatility = function.volatility == Volatility::Stable ? "stable" : "volatile";
+  const std::string cause = volatility + " and so can change with no change of data";
+  if (function.oid < ir::kFirstUserOid) {
+    objectToMutable(context, function.name + "()");
+    context.volatileObstacles += function.volatility == Volatility::Volatile || isClock(function);
+  } else if (function.kind == ir::FunctionInfo::Kind::Aggregate) {
+    context.object(
+        "a stream cannot use the aggregate " + function.name + "(), a function of which is " + cause,
+        "if the results of its functions depend on their arguments alone, declare them IMMUTABLE");
+  } else {
+    context.object("a stream cannot use " + function.name + "(), which is " + cause,
+                   std::string("if its result depends on its arguments alone, declare it IMMUTABLE") +
+                       (function.isSql && !context.inliner ? ", or SET domino.dialect = extended" : ""));
+  }
+  return false;
+}
+
+ExprPtr fixedSetting(Context& context, const ResolvedCall& call) {
+  if (call.function->oid >= ir::kFirstUserOid || call.function->name != "current_setting" ||
+      !std::ranges::all_of(call.arguments, [](const ExprPtr& each) {
+        return isConstant(each) && !ir::isNullConstant(*each);
+      })) {
+    return nullptr;
+  }
+  const std::string wanted = lowerCase(std::get<ir::Constant>(call.arguments.front()->node).text);
+  for (const std::string_view name : kernel::kFixedSettings) {
+    if (lowerCase(name) != wanted) continue;
+    const auto& values = context.environment.settings().values;
+    const auto found = values.find(std::string(name));
+    if (found != values.end())
+      return ir::makeExpression(call.result, ir::Constant{found->second, found->second});
+    return ir::makeExpression(call.result,
+                              ir::builtinCall("current_setting", {call.arguments.front()}, oid::Text)->node);
+  }
+  return nullptr;
 }
 
 void admitTextCast(Context& context, Oid source, Oid target) {
@@ -96,7 +130,7 @@ void admitLiteral(Context& context, const std::string& text, Oid type) {
       word += lower;
       continue;
     }
-    if (std::ranges::count(kClockWords, word) > 0) refuseMutable(context, "'" + word + "'");
+    if (std::ranges::count(kClockWords, word) > 0) objectToMutable(context, "'" + word + "'");
     word.clear();
   }
 }

@@ -1,5 +1,5 @@
-// Refuses what can change with no change of data. A stream's settings are fixed, so what depends only on them
-// passes.
+// Objects to what can change with no change of data. A stream's settings are fixed, so what depends only on
+// them passes.
 #pragma once
 
 #include "frontend/expression/context.h"
@@ -7,10 +7,12 @@
 namespace domino::frontend::expression {
 
 /// `what` names a part of the query.
-[[noreturn]] void refuseMutable(Context& context, const std::string& what);
+void objectToMutable(Context& context, const std::string& what);
 
-/// Also counts it among the functions used. `given` has the types of its arguments.
-void admitFunction(Context& context, const ir::FunctionInfo& function, const std::vector<Oid>& given);
+/// Gives whether it passes. `given` has the types of its arguments.
+bool admitFunction(Context& context, const ir::FunctionInfo& function, const std::vector<Oid>& given);
+/// The value of current_setting, if its arguments name a setting that the stream fixes. Else null.
+ExprPtr fixedSetting(Context& context, const ResolvedCall& call);
 /// For a cast that prints a value and reads the text.
 void admitTextCast(Context& context, Oid source, Oid target);
 void admitLiteral(Context& context, const std::string& text, Oid type);

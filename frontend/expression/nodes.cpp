@@ -5,6 +5,7 @@
 #include "frontend/expression/collations.h"
 #include "frontend/expression/folding.h"
 #include "ir/build.h"
+#include "ir/records.h"
 
 namespace domino::frontend::expression {
 namespace {
@@ -141,16 +142,21 @@ ExprPtr makeArray(Context& context, const Values& elements, Oid array) {
   return value;
 }
 
-ExprPtr makeRow(Context& context, const Values& fields, Oid type) {
-  const std::string close = type == oid::Record ? ")" : ")::" + context.catalog.type(type).name;
-  ir::Call call{
-      .arguments = fields, .sql = listSql("ROW(", fields.size(), close), .spelling = "ROW", .strict = false};
+ExprPtr makeRow(Context& context, const Values& fields, Oid type, const std::vector<std::string>& names) {
+  ir::Call call{.name = "row",
+                .arguments = fields,
+                .sql = listSql("ROW(", fields.size(), ")"),
+                .spelling = "ROW",
+                .strict = false};
+  std::vector<kernel::Field> shape;
   // Each field keeps its own collation.
   for (size_t i = 0; i < fields.size(); ++i) {
     const ir::Collation& collation = fields[i]->type.collation;
     if (collation.oid) call.sql[i + 1].insert(0, " COLLATE " + collation.name);
+    shape.push_back({names.empty() ? "f" + std::to_string(i + 1) : names[i], fields[i]->type});
   }
-  ExprPtr row = derive(context, std::move(call), type, -1, {});
+  ExprPtr row = ir::makeExpression(
+      type == oid::Record ? ir::recordOf(std::move(shape)) : context.catalog.type(type), std::move(call));
   context.notes[row].parts = fields;
   return row;
 }

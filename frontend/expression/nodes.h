@@ -28,7 +28,7 @@ int32_t commonModifier(const Values& values);
 /// The elements have the array's element type, or else they are all arrays, which makes one more dimension.
 ExprPtr makeArray(Context& context, const Values& elements, Oid array);
 /// Of a composite type, or of `record`. No field is untyped.
-ExprPtr makeRow(Context& context, const Values& fields, Oid type);
+ExprPtr makeRow(Context& context, const Values& fields, Oid type, const std::vector<std::string>& names = {});
 /// What a row or an array of one dimension was made of, or null.
 const Values* partsOf(Context& context, const ExprPtr& value);
 /// The same, for ROW(...) alone.

@@ -4,6 +4,7 @@
 
 #include "frontend/expression/casts.h"
 #include "frontend/expression/collations.h"
+#include "frontend/expression/functions.h"
 #include "frontend/expression/literals.h"
 #include "frontend/expression/mutability.h"
 #include "frontend/expression/nodes.h"
@@ -36,7 +37,7 @@ Choice choose(Context& context, const QualifiedName& name, const std::vector<Oid
   }
   const ir::FunctionInfo& function = context.catalog.function(best.front()->function);
   if (function.returnsSet) context.refuse("0A000", "a stream cannot use an operator that returns a set");
-  admitFunction(context, function, given);
+  if (!function.isSql) admitFunction(context, function, given);
   return {best.front(), instantiate(context, operandTypes(*best.front()), function.result, given)};
 }
 
@@ -55,6 +56,11 @@ bool isCommutedSum(const ir::FunctionInfo& function) {
 ExprPtr callOperator(Context& context, const Operation& operation) {
   const ir::OperatorInfo& op = *operation.op;
   const ir::FunctionInfo& function = context.catalog.function(op.function);
+  if (function.isSql) {
+    ResolvedCall resolved{&function, operation.operands, {0, 1}, context.catalog.type(operation.result)};
+    if (ExprPtr body = context.inlined(withCollation(context, std::move(resolved)))) return body;
+    admitFunction(context, function, {});
+  }
   if (isCommutedSum(function)) {
     const Values& operands = operation.operands;
     return callOperator(
@@ -211,6 +217,8 @@ ExprPtr compareWithArray(Context& context, const QualifiedName& name, bool all, 
   if (choice.instance.result != oid::Bool) {
     context.refuse("42809", "op ANY/ALL (array) requires operator to yield boolean");
   }
+  if (const ir::FunctionInfo& function = context.catalog.function(choice.op->function); function.isSql)
+    admitFunction(context, function, {});
   if (isDefaultEquality(context, *choice.op, all)) {
     if (ExprPtr found = searchArray(context, choice, left, array)) return all ? negation(found) : found;
   }

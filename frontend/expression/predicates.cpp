@@ -1,5 +1,6 @@
 // AND, OR and NOT; the IS tests; BETWEEN; IN, ANY and ALL.
 #include "frontend/expression/casts.h"
+#include "frontend/expression/functions.h"
 #include "frontend/expression/nodes.h"
 #include "frontend/expression/operators.h"
 #include "frontend/expression/syntax.h"
@@ -14,9 +15,10 @@ namespace {
 ExprPtr testNull(Context& context, const ExprPtr& value, bool negated) {
   const auto test = [&](const ExprPtr& field) { return negated ? negation(isNull(field)) : isNull(field); };
   if (value->type.oid != oid::Record && !isComposite(context.catalog, value->type.oid)) return test(value);
-  if (const Values* fields = partsOf(context, value)) {
+  if (const Values* parts = partsOf(context, value);
+      parts || (value->type.fields && !value->type.fields->empty())) {
     Values tests;
-    for (const ExprPtr& field : *fields) tests.push_back(test(field));
+    for (const ExprPtr& field : parts ? *parts : allFields(context, value)) tests.push_back(test(field));
     return allOf(tests);
   }
   const std::string syntax = negated ? "IS NOT NULL" : "IS NULL";

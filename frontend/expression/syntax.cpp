@@ -21,13 +21,16 @@
 namespace domino::frontend::expression {
 namespace {
 
-size_t expandedSize(Context& context, const ExprPtr& value) {
-  size_t& size = context.notes[value].expandedSize;
-  if (size == 0) {
-    size = 1;
-    for (const ExprPtr& child : ir::children(*value)) size += expandedSize(context, child);
+const Note& measure(Context& context, const ExprPtr& value) {
+  Note& note = context.notes[value];
+  if (note.expandedSize > 0) return note;
+  note.expandedSize = note.expandedDepth = 1;
+  for (const ExprPtr& child : ir::children(*value)) {
+    const Note& part = measure(context, child);
+    note.expandedSize += part.expandedSize;
+    note.expandedDepth = std::max(note.expandedDepth, part.expandedDepth + 1);
   }
-  return size;
+  return note;
 }
 
 ExprPtr integerLiteral(const std::string& text) {
@@ -68,7 +71,14 @@ bool isAggregate(Context& context, const ast::FunctionCall& call) {
 ExprPtr SyntaxBinder::bind(const ast::Expr& expression) {
   const At at(context_, expression.span);
   ExprPtr value = std::visit([&](const auto& node) { return bindNode(node, expression); }, expression.node);
-  if (expandedSize(context_, value) > ExpressionBinder::kMaxExpandedSize) {
+  const Note& note = measure(context_, value);
+  if (note.expandedDepth > ExpressionBinder::kMaxExpandedDepth) {
+    context_.refuse(
+        "54001",
+        fmt::format("the expression expands to more than {} levels", ExpressionBinder::kMaxExpandedDepth),
+        "compute parts of it in a subquery");
+  }
+  if (note.expandedSize > ExpressionBinder::kMaxExpandedSize) {
     context_.refuse(
         "54001",
         fmt::format("the expression expands to more than {} operations", ExpressionBinder::kMaxExpandedSize),
@@ -129,8 +139,8 @@ ExprPtr SyntaxBinder::bindNode(const ast::Operator& op, const ast::Expr& whole) 
 
 ExprPtr SyntaxBinder::bindNode(const ast::FunctionCall& call, const ast::Expr& whole) {
   if (!call.over && !isAggregate(context_, call)) {
-    ExprPtr value =
-        applyFunction(context_, call.name, {bindAll(call.arguments), call.argumentNames, call.variadic});
+    ExprPtr value = applyFunction(context_, call.name,
+                                  {bindAll(call.arguments), call.argumentNames, call.variadic}, &scope_);
     refuseAggregateSyntax(context_, call);
     return value;
   }
@@ -145,7 +155,15 @@ ExprPtr SyntaxBinder::bindNode(const ast::FunctionCall& call, const ast::Expr& w
 }
 
 ExprPtr SyntaxBinder::bindNode(const ast::SessionValue& value, const ast::Expr&) {
-  refuseMutable(context_, value.keyword);
+  const std::map<std::string, Oid> kTimes{{"current_date", oid::Date},
+                                          {"current_time", oid::Timetz},
+                                          {"current_timestamp", oid::Timestamptz},
+                                          {"localtime", oid::Time},
+                                          {"localtimestamp", oid::Timestamp}};
+  const auto time = kTimes.find(value.keyword);
+  objectToMutable(context_, value.keyword);
+  ++context_.volatileObstacles;
+  return placeholder(context_.catalog.type(time == kTimes.end() ? oid::Name : time->second));
 }
 
 ExprPtr SyntaxBinder::bindNode(const ast::Cast& cast, const ast::Expr&) {

@@ -1,6 +1,7 @@
 // From the parse tree of a query to its AST.
 #pragma once
 
+#include <algorithm>
 #include <set>
 #include <span>
 #include <string>
@@ -26,6 +27,8 @@ class Builder {
 
   /// The tokens of STREAMING and its modes, of all that was built.
   const std::set<size_t>& streamingTokens() const { return streamingTokens_; }
+  /// The most levels that were open at once.
+  size_t deepest() const { return deepest_; }
 
  private:
   using Node = Tree::Node;
@@ -38,6 +41,7 @@ class Builder {
     Nesting(Builder& builder, const Node* at, size_t levels = 1) : depth_(builder.depth_), levels_(levels) {
       if (depth_ + levels > kDeepestNesting) refuseDepth(builder.tree_.first(at).span());
       depth_ += levels;
+      builder.deepest_ = std::max(builder.deepest_, depth_);
     }
     Nesting(const Nesting&) = delete;
     ~Nesting() { depth_ -= levels_; }
@@ -69,6 +73,7 @@ class Builder {
   std::shared_ptr<ast::Select> setOperations(Sql::QueryContext* query);
   std::shared_ptr<ast::Select> term(Sql::QueryTermContext* term);
   ast::With with(Sql::WithClauseContext* clause);
+  ast::CommonTable commonTable(Sql::CommonTableContext* table);
   void addLimit(Sql::QueryContext* query, ast::Select& select);
   ast::SelectCore select(Sql::SelectContext* select);
   ast::GroupItem groupItem(Sql::GroupItemContext* item);
@@ -80,6 +85,8 @@ class Builder {
   // FROM.
   std::shared_ptr<ast::FromItem> fromItem(Sql::FromItemContext* item);
   std::shared_ptr<ast::FromItem> fromPrimary(Sql::FromPrimaryContext* primary);
+  ast::FunctionTable functionTable(Sql::FromPrimaryContext* primary);
+  ast::FunctionTable::Function tableFunction(Sql::CallContext* function, Sql::RecordColumnsContext* columns);
   ast::Join join(ast::FromPtr left, Sql::JoinContext* join);
   ast::TableRef table(Sql::RelationContext* relation);
 
@@ -121,6 +128,7 @@ class Builder {
   ExprPtr build(Sql::IntervalLiteralContext* node);
   ExprPtr build(Sql::CallPrimaryContext* node);
   ExprPtr build(Sql::ColumnContext* node);
+  ExprPtr build(Sql::ParameterReferenceContext* node);
   ExprPtr build(Sql::ParenthesizedContext* node);
   ExprPtr build(Sql::ScalarSubqueryContext* node);
   ExprPtr build(Sql::ExistsContext* node);
@@ -139,6 +147,7 @@ class Builder {
 
   const Tree& tree_;
   size_t depth_ = 0;
+  size_t deepest_ = 0;
   std::set<size_t> streamingTokens_;
 };
 

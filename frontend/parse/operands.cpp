@@ -16,11 +16,12 @@ ExprPtr Builder::primary(Sql::PrimaryContext* primary) {
   // Parentheses make no node. The server prints a pair around every operator, which must not double the
   // depth.
   const Nesting nesting(*this, primary, tree_.first(primary).is("(") ? 0 : 1);
-  return dispatch<Sql::ColumnContext, Sql::LiteralContext, Sql::CallPrimaryContext, Sql::ParenthesizedContext,
-                  Sql::TypedLiteralContext, Sql::IntervalLiteralContext, Sql::ScalarSubqueryContext,
-                  Sql::ExistsContext, Sql::ArrayContext, Sql::RowContext, Sql::CaseOfContext,
-                  Sql::CastContext, Sql::SpecialCallContext, Sql::ExtractContext, Sql::PositionContext,
-                  Sql::KeywordCallContext, Sql::TrimContext, Sql::NormalizeContext, Sql::CollationForContext,
+  return dispatch<Sql::ColumnContext, Sql::ParameterReferenceContext, Sql::LiteralContext,
+                  Sql::CallPrimaryContext, Sql::ParenthesizedContext, Sql::TypedLiteralContext,
+                  Sql::IntervalLiteralContext, Sql::ScalarSubqueryContext, Sql::ExistsContext,
+                  Sql::ArrayContext, Sql::RowContext, Sql::CaseOfContext, Sql::CastContext,
+                  Sql::SpecialCallContext, Sql::ExtractContext, Sql::PositionContext, Sql::KeywordCallContext,
+                  Sql::TrimContext, Sql::NormalizeContext, Sql::CollationForContext,
                   Sql::SessionValueContext>(primary);
 }
 
@@ -127,6 +128,14 @@ ExprPtr Builder::build(Sql::ColumnContext* node) {
   if (column.star && !steps.empty()) refuseSyntax(tree_.span(steps.front()), "improper use of \"*\"");
   const Nesting nesting(*this, node, steps.size());
   return indirect(make(span, std::move(column)), steps);
+}
+
+ExprPtr Builder::build(Sql::ParameterReferenceContext* node) {
+  const auto steps = node->indirection();
+  const Nesting nesting(*this, node, steps.size());
+  const Token& number = tree_.token(node->Integer()->getSymbol());
+  const Span span{tree_.first(node).offset, number.end()};
+  return indirect(make(span, ast::ColumnRef{{"$" + std::string(number.text)}}), steps);
 }
 
 ExprPtr Builder::indirect(ExprPtr value, std::span<Sql::IndirectionContext* const> steps) {

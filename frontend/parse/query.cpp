@@ -124,8 +124,32 @@ ast::With Builder::with(Sql::WithClauseContext* clause) {
     if (!made.recursive && (table->searchClause() != nullptr || table->cycleClause() != nullptr)) {
       refuseSyntax(tree_.span(table->name()), "WITH query is not recursive");
     }
-    made.tables.push_back({{tree_.identifier(table->name()), tree_.identifiers(table->nameList())},
-                           query(table->subquery()->query())});
+    made.tables.push_back(commonTable(table));
+  }
+  return made;
+}
+
+ast::CommonTable Builder::commonTable(Sql::CommonTableContext* table) {
+  ast::CommonTable made{{tree_.identifier(table->name()), tree_.identifiers(table->nameList())},
+                        query(table->subquery()->query())};
+  const auto names = [&](const std::vector<Sql::NameContext*>& nodes) {
+    std::vector<Identifier> all;
+    for (const Node* node : nodes) all.push_back(tree_.identifier(node));
+    return all;
+  };
+  if (Sql::SearchClauseContext* search = table->searchClause()) {
+    if (!tree_.first(search->kind).isAny({"depth", "breadth"}))
+      refuseSyntax(tree_.span(search->kind), "SEARCH is DEPTH FIRST or BREADTH FIRST");
+    made.search = {tree_.first(search->kind).is("breadth"), names(search->columns),
+                   tree_.identifier(search->sequence)};
+  }
+  if (Sql::CycleClauseContext* cycle = table->cycleClause()) {
+    const auto mark = [&](Sql::ExprContext* written, const char* usual) {
+      return written != nullptr ? expr(written)
+                                : make(cycle->mark, ast::Literal{ast::Literal::Kind::Boolean, usual});
+    };
+    made.cycle = {names(cycle->columns), tree_.identifier(cycle->mark), mark(cycle->marked, "true"),
+                  mark(cycle->unmarked, "false"), tree_.identifier(cycle->path)};
   }
   return made;
 }
@@ -259,83 +283,6 @@ ast::Frame::Bound Builder::frameBound(Sql::FrameBoundContext* node) {
   if (node->expr() == nullptr)
     return {preceding ? BoundKind::UnboundedPreceding : BoundKind::UnboundedFollowing};
   return {preceding ? BoundKind::Preceding : BoundKind::Following, expr(node->expr())};
-}
-
-std::shared_ptr<ast::FromItem> Builder::fromItem(Sql::FromItemContext* node) {
-  const auto joins = node->join();
-  const Nesting nesting(*this, node, joins.size());
-  std::shared_ptr<ast::FromItem> made = fromPrimary(node->fromPrimary());
-  for (Sql::JoinContext* next : joins) {
-    made = std::make_shared<ast::FromItem>(
-        ast::FromItem{{tree_.first(node).offset, tree_.span(next).end}, join(made, next)});
-  }
-  return made;
-}
-
-std::shared_ptr<ast::FromItem> Builder::fromPrimary(Sql::FromPrimaryContext* node) {
-  if (node->sample != nullptr) {
-    refuseFeature(tree_.span(node->sample), "a stream cannot use TABLESAMPLE",
-                  "filter on the key, as in WHERE id % 100 = 0");
-  }
-  if (const Node* columns = node->recordColumns()) {
-    refuseFeature(tree_.span(columns), "a stream cannot use a column definition list",
-                  "take the fields from jsonb_array_elements with ->>, and cast them");
-  }
-  auto made = std::make_shared<ast::FromItem>(ast::FromItem{tree_.span(node)});
-  if (auto* relation = node->relation()) {
-    made->node = table(relation);
-  } else if (auto* inner = node->subquery()) {
-    made->node = ast::DerivedTable{query(inner->query()), node->lateral != nullptr};
-  } else if (auto* function = node->call()) {
-    const Nesting nesting(*this, node);
-    made->node = ast::FunctionTable{make(function, call(function)), node->ordinality != nullptr};
-  } else {
-    made = fromItem(node->fromItem());
-    if (!std::holds_alternative<ast::Join>(made->node) || made->alias) {
-      refuseSyntax(tree_.span(node), "only a join or a query may stand in parentheses in FROM",
-                   "remove the parentheses");
-    }
-  }
-  if (auto* alias = node->alias())
-    made->alias = {tree_.identifier(alias->name()), tree_.identifiers(alias->nameList())};
-  return made;
-}
-
-ast::Join Builder::join(ast::FromPtr left, Sql::JoinContext* node) {
-  using enum ast::Join::Kind;
-  const Node* right =
-      node->fromItem() != nullptr ? static_cast<Node*>(node->fromItem()) : node->fromPrimary();
-  const Token& word = tree_.first(node->joinKind() != nullptr ? static_cast<Node*>(node->joinKind()) : node);
-  ast::Join made{
-      .kind = word.is("left")    ? Left
-              : word.is("right") ? Right
-              : word.is("full")  ? Full
-              : word.is("cross") ? Cross
-                                 : Inner,
-      .left = std::move(left),
-      .right = node->fromItem() != nullptr ? fromItem(node->fromItem()) : fromPrimary(node->fromPrimary()),
-      .natural = node->natural != nullptr,
-      .on = optional(node->expr()),
-      .usingColumns = tree_.identifiers(node->nameList()),
-      .keyword = {tree_.first(node).offset, tree_.tokens()[right->start->getTokenIndex() - 1].end()}};
-  if (const Node* alias = node->name()) made.usingAlias = tree_.identifier(alias);
-  return made;
-}
-
-ast::TableRef Builder::table(Sql::RelationContext* node) {
-  ast::TableRef made{.name = tree_.qualifiedName(node->tableName()->qualifiedName()),
-                     .only = node->tableName()->only != nullptr};
-  if (node->streaming != nullptr) {
-    made.mode = ir::Mode::All;
-    streamingTokens_.insert(node->streaming->getTokenIndex());
-  }
-  if (node->changes != nullptr) {
-    const Token& word = tree_.token(node->changes);
-    using enum ir::Mode;
-    made.mode = word.is("insert") ? Insert : word.is("update") ? Update : word.is("delete") ? Delete : All;
-    streamingTokens_.insert(node->changes->getTokenIndex());
-  }
-  return made;
 }
 
 }  // namespace domino::frontend

@@ -203,6 +203,9 @@ Sql::StreamStatementContext* Tree::streamStatement() {
 Sql::DeclarationContext* Tree::declaration() {
   return machine_->run(&Sql::declaration);
 }
+Sql::StandaloneQueryContext* Tree::standaloneQuery() {
+  return machine_->run(&Sql::standaloneQuery);
+}
 Sql::StandaloneExprContext* Tree::standaloneExpr() {
   return machine_->run(&Sql::standaloneExpr);
 }

@@ -27,6 +27,7 @@ class Tree {
   Sql::StreamStatementContext* streamStatement();
   Sql::DeclarationContext* declaration();
   Sql::StandaloneExprContext* standaloneExpr();
+  Sql::StandaloneQueryContext* standaloneQuery();
 
   std::string_view text(Span span) const { return sql_.substr(span.begin, span.end - span.begin); }
   const std::vector<Token>& tokens() const { return tokens_; }

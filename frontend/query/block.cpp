@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/records.h"
+
 namespace domino::frontend::query {
 namespace {
 
@@ -48,18 +50,8 @@ std::vector<Target> Block::bindExpanding(const ast::Expr& expression, Clause whe
     for (const Column* found : names.expand(*star, span))
       values.push_back({found->name, use(*found, span), span});
   } else if (const auto* all = std::get_if<ast::FieldSelect>(&expression.node); all && all->field.empty()) {
-    const ExprPtr composite = bind(*all->input, where);
-    const ir::TypeInfo& type = context.catalog.typeInfo(composite->type.base);
-    if (type.oid == kernel::oid::Record) {
-      refuse(span, "a stream cannot expand an anonymous record", "select its fields themselves");
-    }
-    if (type.kind != ir::TypeInfo::Kind::Composite) {
-      fail(state::WrongObjectType, span,
-           fmt::format("type {} is not composite", context.catalog.displayName(composite->type.oid)));
-    }
-    for (const ir::Attribute& field : type.fields) {
-      values.push_back({field.name, context.expressions.selectField(composite, {field.name, span}), span});
-    }
+    for (const Column& field : fieldColumns(context, bind(*all->input, where)))
+      values.push_back({field.name, field.value, span});
   } else {
     values.push_back({{}, bind(expression, where), span});
   }
@@ -72,6 +64,32 @@ const Range& Block::addRange(Range range) {
     for (const ColumnId id : ir::usedColumns(*item.value)) origins.try_emplace(id, Origin{&added, item.name});
   }
   return added;
+}
+
+const Range& Block::addRange(Range range, const RelationPtr& rows) {
+  // It is computed directly above the rows, so that an outer join makes it NULL.
+  range.makeWholeRow = [this, rows](const Range& self, Span span) {
+    context.outline.wholeRows.push_back(span);
+    std::vector<ExprPtr> fields;
+    std::vector<std::string> labels;
+    for (const Column& column : self.columns) {
+      fields.push_back(column.use(span));
+      labels.push_back(column.name);
+    }
+    const ExprPtr row = context.expressions.makeRow(fields, self.rowType, labels);
+    if (ir::isShapeless(row->type)) {
+      refuse(span, fmt::format("a stream cannot use the whole row of \"{}\"", self.name),
+             "give its columns different names, and types that have a binary form");
+    }
+    if (self.rowType != kernel::oid::Record) context.uses.rowTypes.insert(self.rowType);
+    ir::Relation& place = *std::const_pointer_cast<ir::Relation>(rows);
+    Projection extended(context, ir::makeRelation(place.node));
+    const ColumnId id = extended.addApart(row, self.name);
+    place = *extended.withInput();
+    origins.emplace(id, Origin{&self, "*"});
+    return Column{self.name, context.reference(id)};
+  };
+  return addRange(std::move(range));
 }
 
 ExprPtr Block::use(const Column& found, Span span) {
@@ -114,6 +132,14 @@ std::optional<Span> Block::windowIn(const ExprPtr& value) const {
   const ir::ColumnSet used = ir::usedColumns(*value);
   for (const WindowCall& windowed : windowCalls) {
     if (used.contains(windowed.call.result)) return windowed.call.span;
+  }
+  return std::nullopt;
+}
+
+std::optional<Span> Block::setIn(const ExprPtr& value) const {
+  const ir::ColumnSet used = ir::usedColumns(*value);
+  for (const SelectedSet& set : sets) {
+    if (used.contains(set.result)) return set.call.span;
   }
   return std::nullopt;
 }

@@ -13,8 +13,9 @@ struct Clause {
   std::string_view name;  ///< As in "aggregate functions are not allowed in WHERE".
   bool allowsAggregates = false;
   bool allowsWindows = false;
+  bool allowsSets = false;
 };
-inline constexpr Clause kSelectList{"SELECT", true, true};
+inline constexpr Clause kSelectList{"SELECT", true, true, true};
 
 /// An item of the select list or, after those, something else that the rows are sorted or grouped by.
 struct Target {
@@ -45,7 +46,14 @@ struct Call {
   ExprPtr filter;
   bool distinct = false;
   std::vector<SortedValue> order;
+  std::string fraction;
   Span span;
+};
+
+/// A set-returning function in a select list, where a reference to `result` stands for it.
+struct SelectedSet {
+  ColumnId result;
+  SetCall call;
 };
 
 /// A call of grouping().
@@ -103,6 +111,8 @@ struct Block final : Scope {
   Surroundings inside() { return {this, surroundings.commonTables}; }
   /// Does not make it visible.
   const Range& addRange(Range range);
+  /// As addRange, for one that has its own relation, to which the whole row can be added.
+  const Range& addRange(Range range, const RelationPtr& rows);
   /// Where a reference to a column was written.
   Span placeOf(const ExprPtr& reference) const;
   /// The innermost query that the values take a column from: the one that an aggregate of them belongs to.
@@ -111,7 +121,10 @@ struct Block final : Scope {
   std::optional<Span> aggregateIn(const ExprPtr& value) const;
   std::optional<Span> windowIn(const ExprPtr& value) const;
 
+  std::optional<Span> setIn(const ExprPtr& value) const;
+
   ExprPtr column(const ast::Expr& reference) override;
+  ExprPtr setReturning(SetCall call) override;
   std::vector<ExprPtr> star(const ast::Expr& star) override;
   ExprPtr aggregate(const ast::Expr& call) override;
   ExprPtr window(const ast::Expr& call) override;
@@ -126,7 +139,7 @@ struct Block final : Scope {
   std::map<ColumnId, Origin> origins;
   Clause clause{"FROM clause of their own query level"};
   RelationPtr relation;
-  bool readsSortedRows = false;  ///< Whether a query in FROM has an ORDER BY.
+  Order order;                   ///< Of the rows of `relation`.
   bool hasGroupingSets = false;  ///< Known before FROM is bound.
 
   std::vector<Target> targets;
@@ -134,6 +147,7 @@ struct Block final : Scope {
   Grouping groups;
   std::map<std::string, WindowDefinition> namedWindows;
   std::vector<WindowCall> windowCalls;
+  std::vector<SelectedSet> sets;  ///< Those that are not yet stacked on `relation`.
 
  private:
   ExprPtr use(const Column& found, Span span);
@@ -147,7 +161,7 @@ void bindFrom(Block& block, const std::vector<ast::FromPtr>& items);
 Range rangeOf(const Context& context, const Rows& rows);
 
 // table.cpp, function_table.cpp. They fill in the range, but for the alias.
-RelationPtr bindTable(Context& context, const ast::TableRef& reference, Span span, Range& range);
+RelationPtr bindTable(Context& context, const ast::FromItem& item, Range& range);
 RelationPtr bindFunctionTable(Block& block, const ast::FromItem& item, Range& range);
 
 // targets.cpp
@@ -162,6 +176,10 @@ void bindGroupBy(Block& block, const ast::SelectCore& core);
 /// Stacks the aggregation and HAVING, and rewrites what comes after them over the groups.
 void applyGrouping(Block& block);
 
+// select_sets.cpp
+/// Stacks the set-returning functions that these values use; without values, all.
+void applySets(Block& block, const std::optional<std::vector<ExprPtr>>& values = std::nullopt);
+
 // window.cpp, frame.cpp
 void bindWindowClause(Block& block, const ast::SelectCore& core);
 void bindFrame(Block& block, const ast::Frame& frame, WindowDefinition& window);
@@ -172,9 +190,8 @@ Ordering bindOrdering(Block& block, const ast::Select& query);
 /// For LIMIT and the like. Nothing for NULL.
 std::optional<int64_t> bindConstantInteger(Block& block, const ast::Expr& written, Clause clause,
                                            std::string_view construct);
-/// For a construct whose result SQL leaves to the order of the rows. PostgreSQL would follow a sorted
-/// subquery's, which a stream cannot.
-void acceptAnyOrder(Block& block, std::string_view construct, Span span);
+/// For a construct whose result SQL leaves to the order of the rows, and that has none of its own.
+void acceptAnyOrder(Block& block, std::string_view construct);
 /// Stacks DISTINCT, LIMIT and the select list.
 Rows applyOrdering(Block& block, const Ordering& ordering, bool distinct);
 

@@ -2,20 +2,10 @@
 
 #include <algorithm>
 
-#include "frontend/query/keys.h"
-#include "ir/function_table.h"
-#include "ir/lower.h"
-
 namespace domino::frontend::query {
 namespace {
 
-using AggregateKind = ir::AggregateFunction::Kind;
-
 void checkSyntax(const ast::FunctionCall& call, Span span) {
-  if (call.withinGroup) {
-    refuse(span, fmt::format("a stream cannot use the ordered-set aggregate {}", call.name.name),
-           "keep a count for each value in the stream, and compute it from those when you read");
-  }
   if (call.variadic || !call.argumentNames.empty()) {
     refuse(span, "a stream cannot pass named or VARIADIC arguments to an aggregate or a window function",
            "pass them by position");
@@ -41,21 +31,25 @@ void sortDistinct(Call& call, const std::vector<ExprPtr>& written) {
   }
 }
 
-AggregateKind compiledKind(Context& context, const BoundCall& bound) {
-  const ir::FunctionInfo& function = *bound.function;
-  // The min and max of citext follow that type's own order, as the built-in ones do.
-  const bool known =
-      (function.schema == "pg_catalog" && function.oid < ir::kFirstUserOid) || function.extension == "citext";
-  const ir::AggregateCall shape{0, function.name, function.arguments,
-                                std::vector<ColumnId>(function.arguments.size())};
-  if (const ir::AggregateFunction* compiled = known ? ir::findAggregate(shape) : nullptr)
-    return compiled->kind;
-  std::string types;
-  for (const ExprPtr& argument : bound.call.arguments) {
-    types += (types.empty() ? "" : ", ") + context.catalog.displayName(argument->type.oid);
+/// `written` are all the arguments before they were cast.
+void separateDirect(ExpressionBinder& expressions, BoundCall& bound, std::vector<ExprPtr> written) {
+  Call& call = bound.call;
+  const size_t keys = call.order.size();
+  // A hypothetical row has a value for each key, and both take one type.
+  if (bound.function->variadic == kernel::oid::Any && written.size() == 2 * keys) {
+    for (size_t i = 0; i < keys; ++i) {
+      std::vector<ExprPtr> pair{written[keys + i], written[i]};
+      expressions.unify(pair, "WITHIN GROUP", call.span);
+      call.arguments[keys + i] = pair[0];
+      call.arguments[i] = pair[1];
+    }
   }
-  const ir::Unsupported refusal = ir::unsupportedAggregate(function.name, types);
-  refuse(bound.call.span, refusal.what(), refusal.hint);
+  if (call.arguments.size() < keys)
+    fail(state::WrongObjectType, call.span, call.name + " is not an ordered-set aggregate");
+  const auto firstKey = call.arguments.end() - static_cast<ptrdiff_t>(keys);
+  bound.direct.emplace(call.arguments.begin(), firstKey);
+  call.arguments.erase(call.arguments.begin(), firstKey);
+  for (size_t i = 0; i < keys; ++i) call.order[i].value = call.arguments[i];
 }
 
 ExprPtr guarded(const ExprPtr& value, const ExprPtr& filter) {
@@ -74,6 +68,16 @@ BoundCall bindCall(Block& block, const ast::Expr& expression) {
     arguments.push_back(block.bind(*argument, block.clause));
   Call call{.distinct = written.distinct, .span = expression.span};
   if (written.filter) call.filter = block.bindCondition(*written.filter, {"FILTER"}, "FILTER");
+  for (const ast::SortItem& item : written.orderBy) {
+    const ExprPtr key = expressions.resolveUnknown(block.bind(*item.value, block.clause));
+    call.order.push_back({key, item.descending, item.nullsFirst, item.value->span});
+    if (written.withinGroup) arguments.push_back(key);
+  }
+  for (const ExprPtr& operand : operandsOf({.arguments = arguments, .order = call.order})) {
+    if (const auto place = block.setIn(operand))
+      fail(state::Unsupported, *place,
+           "aggregate and window function calls cannot contain set-returning function calls");
+  }
   const ResolvedCall resolved = expressions.resolve(written.name, arguments);
   call.name = resolved.function->name;
   call.signature = resolved.function->arguments;
@@ -83,42 +87,10 @@ BoundCall bindCall(Block& block, const ast::Expr& expression) {
     fail(state::WrongObjectType, expression.span,
          fmt::format("{}(*) must be used to call a parameterless aggregate function", call.name));
   }
-  for (const ast::SortItem& item : written.orderBy) {
-    const ExprPtr key = expressions.resolveUnknown(block.bind(*item.value, block.clause));
-    call.order.push_back({key, item.descending, item.nullsFirst, item.value->span});
-  }
   if (call.distinct) sortDistinct(call, arguments);
-  return {std::move(call), resolved.function, resolved.result};
-}
-
-void admitAggregate(Context& context, BoundCall& bound, bool sorted) {
-  Call& call = bound.call;
-  const AggregateKind kind = compiledKind(context, bound);
-  if (kind == AggregateKind::Least || kind == AggregateKind::Greatest) {
-    requireOrder(context, call.arguments.front(), call.span);
-    call.distinct = false;
-  }
-  if (call.distinct) {
-    for (const ExprPtr& argument : call.arguments) requireEquality(context, argument, call.span);
-  }
-  // SQL's any_value passes over NULLs, and the IR's does not.
-  if (kind == AggregateKind::AnyValue)
-    call.filter = ir::makeAnd({call.filter, ir::makeIsNotNull(call.arguments.front())});
-  if (kind != AggregateKind::Ordered) {
-    call.order.clear();
-    return;
-  }
-  if (call.order.empty() && !sorted) {
-    refuse(call.span,
-           fmt::format("{} in a stream needs an ORDER BY: its result depends on the order of the rows",
-                       call.name),
-           "add an ORDER BY to the call, or to its window, that leaves no ties between different values");
-  }
-  for (const SortedValue& key : call.order) requireOrder(context, key.value, key.span);
-  if (call.name == "jsonb_agg" && call.arguments.front()->type.base != kernel::oid::Jsonb) {
-    call.arguments = {
-        context.expressions.applyFunction({"pg_catalog", "to_jsonb", call.span}, call.arguments)};
-  }
+  BoundCall bound{std::move(call), resolved.function, resolved.result};
+  if (written.withinGroup) separateDirect(expressions, bound, arguments);
+  return bound;
 }
 
 std::vector<ExprPtr> operandsOf(const Call& call) {
@@ -144,12 +116,16 @@ bool same(const std::vector<SortedValue>& a, const std::vector<SortedValue>& b) 
 
 bool same(const Call& a, const Call& b) {
   return a.name == b.name && a.signature == b.signature && a.distinct == b.distinct &&
-         same(a.arguments, b.arguments) && same(a.filter, b.filter) && same(a.order, b.order);
+         a.fraction == b.fraction && same(a.arguments, b.arguments) && same(a.filter, b.filter) &&
+         same(a.order, b.order);
 }
 
 ir::AggregateCall lowerCall(const Call& call, Projection& operands) {
-  ir::AggregateCall lowered{
-      .result = call.result, .name = call.name, .signature = call.signature, .distinct = call.distinct};
+  ir::AggregateCall lowered{.result = call.result,
+                            .name = call.name,
+                            .signature = call.signature,
+                            .distinct = call.distinct,
+                            .fraction = call.fraction};
   if (call.filter) lowered.filter = operands.add(call.filter, "filter");
   for (const ExprPtr& argument : call.arguments) {
     lowered.arguments.push_back(operands.add(guarded(argument, call.filter)));

@@ -9,13 +9,19 @@ struct BoundCall {
   Call call;  ///< Without its result.
   const ir::FunctionInfo* function;
   ir::Type type;
+  /// Of an aggregate with WITHIN GROUP, whose other arguments are its sort keys too.
+  std::optional<std::vector<ExprPtr>> direct;
 };
 
 /// Binds the operands and chooses the function.
 BoundCall bindCall(Block& block, const ast::Expr& expression);
-/// Refuses an aggregate that cannot be kept exactly right, and drops what does not change its result.
-/// `sorted` tells whether a window puts its rows in order.
-void admitAggregate(Context& context, BoundCall& bound, bool sorted);
+// aggregate.cpp
+/// Makes a call, which has no result yet, part of its query. Gives a reference to the result.
+using AddCall = std::function<ExprPtr(Call, const ir::Type&)>;
+/// The aggregate's value, made of compiled calls. Their rows come in the order of `rows`, where the call's
+/// own leaves ties. `isSorted` tells whether a window puts them in order instead.
+ExprPtr computeAggregate(Context& context, BoundCall bound, const Order& rows, bool isSorted,
+                         const AddCall& add);
 
 /// The arguments, the sort keys and the filter.
 std::vector<ExprPtr> operandsOf(const Call& call);

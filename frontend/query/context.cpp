@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontend/query/expansion.h"
 #include "frontend/suggest.h"
 
 namespace domino::frontend::query {
@@ -20,6 +21,26 @@ std::string suggestion(std::string_view kind, std::string_view name,
   return nearest.empty() ? nearest : fmt::format("perhaps you meant the {} \"{}\"", kind, nearest);
 }
 
+Context::Context(ir::Catalog& names, const kernel::Settings& fixed, bool extended)
+    : catalog(names), settings(fixed), isExtended(extended), expressions(names, fixed) {
+  within.functionPath = fixed.valueOr("search_path", "");
+  if (extended)
+    expressions.setInliner(
+        [this](const ResolvedCall& call, Span span) { return inlineCall(*this, call, span); });
+}
+
+void Context::object(Span span, std::string message, std::string hint) {
+  expressions.obstacles().push_back({.message = std::move(message), .span = span, .hint = std::move(hint)});
+}
+
+void Context::noteReading(ir::Oid relation, ir::Oid function) {
+  ir::Reading reading = within.rights;
+  reading.relation = relation;
+  reading.function = function;
+  if (function != 0) reading.view = 0;
+  uses.readings.insert(reading);
+}
+
 ColumnId Context::addColumn(std::string name, ir::Type type) {
   ++size;
   return ir::addColumn(columns, std::move(name), std::move(type));
@@ -29,7 +50,8 @@ void Context::grow(size_t amount, Span span) {
   size += amount;
   if (size <= kMaxSize) return;
   fail(state::TooComplex, span,
-       "the query is too large once its WITH queries, subqueries and grouping sets are expanded",
+       "the query is too large once its views, functions,"
+       " WITH queries, subqueries and grouping sets are expanded",
        "split it into several streams");
 }
 

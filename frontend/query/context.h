@@ -3,10 +3,15 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "frontend/ast.h"
+#include "frontend/bind.h"
 #include "frontend/expression/binder.h"
 #include "frontend/restrictions.h"
+#include "frontend/statement.h"
 #include "ir/build.h"
+#include "ir/uses.h"
 
 namespace domino::frontend::query {
 
@@ -24,8 +29,8 @@ inline constexpr std::string_view Unsupported = "0A000", InvalidLimit = "2201W",
                                   WrongObjectType = "42809", UndefinedFunction = "42883",
                                   UndefinedTable = "42P01", AmbiguousAlias = "42P09",
                                   InvalidColumnReference = "42P10", InvalidTableDefinition = "42P16",
-                                  Windowing = "42P20", TooComplex = "54001", TooManyColumns = "54011",
-                                  TooManyArguments = "54023";
+                                  Windowing = "42P20", InvalidRecursion = "42P19", TooComplex = "54001",
+                                  TooManyColumns = "54011", TooManyArguments = "54023";
 }  // namespace state
 
 /// For what PostgreSQL refuses too, in its words.
@@ -37,8 +42,27 @@ std::string suggestion(std::string_view kind, std::string_view name,
                        const std::vector<std::string>& candidates);
 
 struct Mention {
-  ir::Oid table;
+  const ir::Table* table;
   ir::Mode mode;
+};
+
+/// Where the text that is being bound comes from: the statement, a view or a function.
+struct Within {
+  std::optional<ir::Mode> mode;  ///< Of all its tables. Absent in the statement, which says it for each.
+  ir::Reading rights;            ///< All but what is read.
+  std::string functionPath;      ///< The search_path under which it calls functions.
+  size_t levels = 0;             ///< Of nesting, in the views and functions around it and in itself.
+  Replacements replacements;     ///< Of the materialized views, and of the views that lead to one.
+};
+
+/// An order that rows have when PostgreSQL reads them.
+struct Order {
+  std::vector<ir::SortKey> keys;
+  bool isWritten = false;  ///< Some of it is that of an ORDER BY.
+  bool isWhole = false;    ///< It is that of one function or one VALUES, and leaves no ties.
+
+  /// Whether a query may count on it. Any other is followed only where that costs little.
+  bool binds() const { return isWritten || isWhole; }
 };
 
 struct Context {
@@ -48,8 +72,8 @@ struct Context {
   static constexpr size_t kRelationSize = 100;
   static constexpr size_t kMaxCommonTableDepth = 64;
 
-  Context(ir::Catalog& names, const kernel::Settings& settings)
-      : catalog(names), expressions(names, settings) {}
+  Context(ir::Catalog& names, const kernel::Settings& fixed, bool extended);
+  Context(const Context&) = delete;
 
   ColumnId addColumn(std::string name, ir::Type type);
   ColumnId nextColumn() const { return static_cast<ColumnId>(columns.size()); }
@@ -57,14 +81,27 @@ struct Context {
   /// Refuses a statement that grows past kMaxSize.
   void grow(size_t amount, Span span);
   void notice(const std::string& text);
+  /// For what a stream cannot use. Binding goes on.
+  void object(Span span, std::string message, std::string hint);
+  /// Notes that the text uses a relation, or else a function in SQL.
+  void noteReading(ir::Oid relation, ir::Oid function = 0);
 
   ir::Catalog& catalog;
+  const kernel::Settings& settings;
+  /// Views and functions in SQL then stand for their definitions.
+  const bool isExtended;
   ExpressionBinder expressions;
   std::vector<ir::ColumnInfo> columns;
   size_t size = 0;
   size_t commonTableDepth = 0;
   Outline outline;
-  /// By their place in the text. One that is entered before binding overrides what the text says.
+  Within within;
+  ir::Uses uses;
+  std::set<ir::Oid> expanding;  ///< The views and functions that are being bound.
+  std::map<ir::Oid, ParsedQuery> definitions;
+  /// A function reads a materialized view, so PostgreSQL has no answer that follows its query.
+  bool hidesStoredRows = false;
+  /// By their place in the statement. One that is entered before binding overrides what the text says.
   std::map<size_t, Mention> mentions;
   /// The name of each scalar subquery's column.
   std::map<const ast::Expr*, std::string> subqueryNames;

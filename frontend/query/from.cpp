@@ -24,6 +24,12 @@ RelationPtr standalone(const RelationPtr& relation) {
   return ir::makeRelation(ir::Join{ir::Join::Kind::Inner, oneRow(), relation, nullptr});
 }
 
+/// That of a nested loop.
+Order joinedOrder(Order left, const Order& right) {
+  left.keys.insert(left.keys.end(), right.keys.begin(), right.keys.end());
+  return {std::move(left.keys), left.isWritten || right.isWritten};
+}
+
 RelationPtr makeJoin(Context& context, JoinKind kind, const Item& left, const Item& right,
                      const ExprPtr& condition, Span span) {
   const bool outer = kind != JoinKind::Inner && kind != JoinKind::Cross;
@@ -122,12 +128,13 @@ Item bindJoin(Block& block, const ast::Join& join, const std::optional<ast::Alia
       if (std::ranges::count(merged, column.name, &Column::name) == 0) joined.columns.push_back(column);
     }
   }
+  joined.order = joinedOrder(left.top->order, right.top->order);
   if (alias) {
     joined.name = alias->name.text;
     renameColumns(joined.columns, *alias, "join expression");
     result.names.clear();
   }
-  result.top = &block.addRange(std::move(joined));
+  result.top = &block.addRange(std::move(joined), result.relation);
   result.names.push_back({result.top});
   return result;
 }
@@ -138,9 +145,11 @@ CommonTable* findCommonTable(const Block& block, const QualifiedName& name) {
   return table;
 }
 
-RelationPtr bindNamed(Block& block, const ast::TableRef& reference, Span span, Range& range) {
+RelationPtr bindNamed(Block& block, const ast::FromItem& item, Range& range) {
+  const auto& reference = std::get<ast::TableRef>(item.node);
+  const Span span = item.span;
   CommonTable* common = findCommonTable(block, reference.name);
-  if (!common) return bindTable(block.context, reference, span, range);
+  if (!common) return bindTable(block.context, item, range);
   if (reference.mode) {
     refuse(span, fmt::format("STREAMING needs a table, and \"{}\" is a WITH query", reference.name.name),
            "write STREAMING before the tables inside that query");
@@ -148,6 +157,10 @@ RelationPtr bindNamed(Block& block, const ast::TableRef& reference, Span span, R
   const Rows rows = bindCommonTable(block.context, *common, span);
   range = rangeOf(block.context, rows);
   range.name = reference.name.name;
+  // `*` has the columns of SEARCH and CYCLE only in the query that the WITH belongs to.
+  const bool isInner = common->beingBound || block.surroundings.block != common->surroundings.block;
+  for (size_t i = 0; i < rows.columns.size(); ++i)
+    range.columns[i].isHidden = isInner && rows.columns[i].isAdded;
   return rows.relation;
 }
 
@@ -175,8 +188,8 @@ RelationPtr separateColumns(Context& context, const RelationPtr& relation, Range
 Item bindLeaf(Block& block, const ast::FromItem& item) {
   Range range;
   RelationPtr relation;
-  if (const auto* reference = std::get_if<ast::TableRef>(&item.node)) {
-    relation = bindNamed(block, *reference, item.span, range);
+  if (std::holds_alternative<ast::TableRef>(item.node)) {
+    relation = bindNamed(block, item, range);
   } else if (const auto* derived = std::get_if<ast::DerivedTable>(&item.node)) {
     relation = bindDerived(block, *derived, range);
   } else {
@@ -188,7 +201,7 @@ Item bindLeaf(Block& block, const ast::FromItem& item) {
     range.aliased = true;
     renameColumns(range.columns, *item.alias, "table");
   }
-  const Range* added = &block.addRange(std::move(range));
+  const Range* added = &block.addRange(std::move(range), relation);
   return {relation, {{added}}, added};
 }
 
@@ -215,15 +228,17 @@ void bindFrom(Block& block, const std::vector<ast::FromPtr>& items) {
     if (all) {
       all->relation = makeJoin(block.context, JoinKind::Cross, *all, next, nullptr, item->span);
       all->hasStream |= next.hasStream;
+      block.order = joinedOrder(block.order, next.top->order);
     } else {
       all = next;
+      block.order = next.top->order;
     }
   }
   block.relation = all ? standalone(all->relation) : oneRow();
 }
 
 Range rangeOf(const Context& context, const Rows& rows) {
-  Range range;
+  Range range{.order = rows.order};
   for (const Output& column : rows.columns)
     range.columns.push_back({column.name, context.reference(column.id)});
   return range;

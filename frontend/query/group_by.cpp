@@ -22,7 +22,7 @@ void checkCount(size_t sets, Span span) {
 }
 
 size_t bindKey(Block& block, const ast::Expr& item) {
-  const size_t target = findTarget(block, item, {"GROUP BY"});
+  const size_t target = findTarget(block, item, {.name = "GROUP BY", .allowsSets = true});
   const ExprPtr value = block.targets[target].value;
   if (const auto place = block.aggregateIn(value)) {
     fail(state::Grouping, *place, "aggregate functions are not allowed in GROUP BY");
@@ -104,12 +104,14 @@ ExprPtr Block::aggregate(const ast::Expr& expression) {
     fail(state::Grouping, expression.span,
          fmt::format("aggregate functions are not allowed in {}", owner.clause.name));
   }
-  admitAggregate(context, bound, false);
-  for (const Call& known : owner.groups.aggregates) {
-    if (same(known, bound.call)) return context.reference(known.result);
-  }
-  bound.call.result = context.addColumn(bound.call.name, bound.type);
-  return context.reference(owner.groups.aggregates.emplace_back(std::move(bound.call)).result);
+  return computeAggregate(
+      context, std::move(bound), owner.order, false, [&](Call call, const ir::Type& type) {
+        for (const Call& known : owner.groups.aggregates) {
+          if (same(known, call)) return context.reference(known.result);
+        }
+        call.result = context.addColumn(call.name, type);
+        return context.reference(owner.groups.aggregates.emplace_back(std::move(call)).result);
+      });
 }
 
 ExprPtr Block::grouping(const ast::Expr& expression) {

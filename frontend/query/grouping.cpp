@@ -35,10 +35,12 @@ class Grouper {
           value, "column \"{}.{}\" must appear in the GROUP BY clause or be used in an aggregate function");
     }
     ExprPtr mapped = ir::mapChildren(value, [&](const ExprPtr& child) { return overGroups(child); });
-    const auto* subquery = std::get_if<ir::Subquery>(&value->node);
-    if (!subquery) return mapped;
+    if (!std::holds_alternative<ir::Subquery>(value->node)) return mapped;
+    ir::Subquery inner = std::get<ir::Subquery>(mapped->node);
+    inner.query = withKeys(inner.query);
+    mapped = ir::makeExpression(value->type, inner);
     ir::Substitution correlation;
-    for (const ColumnId id : ir::freeColumns(*subquery->query)) {
+    for (const ColumnId id : ir::freeColumns(*inner.query)) {
       if (!block_.origins.contains(id)) continue;
       const ExprPtr column = context_.reference(id);
       const Key* key = findKey(column);
@@ -78,6 +80,16 @@ class Grouper {
       if ((!first || key.target < first->target) && same(key.value, value)) first = &key;
     }
     return first;
+  }
+
+  /// A function's body has its arguments in it, which may be keys that are no plain columns.
+  RelationPtr withKeys(const RelationPtr& relation) const {
+    const ir::ExpressionMapper replace = [&](const ExprPtr& part) {
+      const Key* key = columnOf(part) || ir::usedColumns(*part).empty() ? nullptr : findKey(part);
+      return key ? context_.reference(key->output) : ir::mapChildren(part, replace);
+    };
+    return ir::mapExpressions(
+        ir::mapNested(relation, [&](const RelationPtr& input) { return withKeys(input); }), replace);
   }
 
   bool inEverySet(ColumnId column) const {
@@ -162,6 +174,12 @@ class Grouper {
 }  // namespace
 
 void applyGrouping(Block& block) {
+  std::vector<ExprPtr> keys;
+  for (const size_t key : block.groups.keys) keys.push_back(block.targets[key].value);
+  applySets(block, keys);
+  // Those that are left come after the grouping.
+  for (const SelectedSet& set : block.sets) block.origins.erase(set.result);
+  block.order = {};
   Grouper grouper(block);
   const auto rewrite = [&](ExprPtr& value) { value = grouper.overGroups(value); };
   for (size_t i = 0; i < block.targets.size(); ++i) block.targets[i].value = grouper.overGroups(i);
@@ -170,6 +188,9 @@ void applyGrouping(Block& block) {
     for (ExprPtr& key : window.partition) rewrite(key);
     for (SortedValue& key : window.order) rewrite(key.value);
     for (ExprPtr* value : {&call.filter, &window.startLimit, &window.endLimit}) rewrite(*value);
+  }
+  for (SelectedSet& set : block.sets) {
+    for (ExprPtr& argument : set.call.resolved.arguments) rewrite(argument);
   }
   rewrite(block.groups.having);
   block.relation = grouper.build();

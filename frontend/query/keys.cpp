@@ -1,5 +1,7 @@
 #include "frontend/query/keys.h"
 
+#include <algorithm>
+
 #include "kernel/comparer.h"
 
 namespace domino::frontend::query {
@@ -50,32 +52,42 @@ void requireOnServer(Context& context, const ExprPtr& key, std::string_view what
        castHint(context, key->type));
 }
 
-[[noreturn]] void refuseKey(Context& context, const ir::Type& type, std::string_view verb, Span span) {
+void objectToKey(Context& context, const ir::Type& type, std::string_view verb, Span span) {
   using kernel::Family;
   const Family family = scalarOf(type).family;
   if (family == Family::Text || family == Family::Bpchar || family == Family::Citext) {
-    refuse(span,
-           fmt::format("a stream cannot {} text under collation {} exactly as the server does", verb,
-                       type.collation.name),
-           fmt::format("this machine lacks that collation, or has another version of it; add {}COLLATE \"C\"",
-                       family == Family::Citext ? "::text " : ""));
+    return context.object(
+        span,
+        fmt::format("a stream cannot {} text under collation {} exactly as the server does", verb,
+                    type.collation.name),
+        fmt::format("this machine lacks that collation, or has another version of it; add {}COLLATE \"C\"",
+                    family == Family::Citext ? "::text " : ""));
   }
-  refuse(span,
-         fmt::format("a stream cannot {} values of type {} exactly as the server does", verb,
-                     context.catalog.displayName(type.oid)),
-         castHint(context, type) + (verb == "order" ? ", if the order of that type will do" : ""));
+  context.object(span,
+                 fmt::format("a stream cannot {} values of type {} exactly as the server does", verb,
+                             context.catalog.displayName(type.oid)),
+                 castHint(context, type) + (verb == "order" ? ", if the order of that type will do" : ""));
 }
 
 }  // namespace
 
 void requireEquality(Context& context, const ExprPtr& key, Span span) {
   requireOnServer(context, key, "equality", span);
-  if (!kernel::hasEquality(key->type)) refuseKey(context, key->type, "compare", span);
+  if (!kernel::hasEquality(key->type)) objectToKey(context, key->type, "compare", span);
 }
 
 void requireOrder(Context& context, const ExprPtr& key, Span span) {
   requireServerOrder(context, key, span);
-  if (!kernel::hasOrderWithDelegate(key->type)) refuseKey(context, key->type, "order", span);
+  if (!kernel::hasOrderWithDelegate(key->type)) objectToKey(context, key->type, "order", span);
+}
+
+std::vector<ir::SortKey> usableKeys(Context& context, const Order& order, bool isNeeded, Span span) {
+  const auto end = std::ranges::find_if(order.keys, [&](const ir::SortKey& key) {
+    return !kernel::hasOrderWithDelegate(context.columns[key.column].type);
+  });
+  if (end != order.keys.end() && isNeeded && order.binds())
+    requireOrder(context, context.reference(end->column), span);
+  return {order.keys.begin(), end};
 }
 
 void requireServerOrder(Context& context, const ExprPtr& key, Span span) {

@@ -76,9 +76,11 @@ const Range& requireRange(const Names& names, std::span<const std::string> parts
 }
 
 const Column& wholeRow(const Range& range, Span span) {
-  if (range.scalar) return range.columns.front();
-  refuse(span, fmt::format("a stream cannot use the whole row of \"{}\" as a value", range.name),
-         "name the columns that you need: a whole row changes when a column is added to its table");
+  if (!range.wholeRow && !range.makeWholeRow)
+    refuse(span, fmt::format("a stream cannot use the whole row of \"{}\" here", range.name),
+           "name its columns");
+  if (!range.wholeRow) range.wholeRow = range.makeWholeRow(range, span);
+  return *range.wholeRow;
 }
 
 void listColumns(const Range& range, std::vector<std::string>& names) {
@@ -90,6 +92,8 @@ const Column& findUnqualified(const Names& names, const std::string& name, Span 
     if (const Column* column = level->findHere(name, span)) return *column;
   }
   if (const Range* range = findRange(names, "", name, span)) return wholeRow(*range, span);
+  if (name.starts_with('$') && name.find_first_not_of("0123456789", 1) == std::string::npos)
+    fail("42P02", span, "there is no parameter " + name);
   std::vector<std::string> candidates;
   for (const Names* level = &names; level; level = level->outer) {
     for (const Visible& item : level->visible) listColumns(*item.range, candidates);
@@ -140,7 +144,9 @@ std::vector<const Column*> Names::expand(const ast::ColumnRef& star, Span span) 
   std::vector<const Column*> columns;
   for (const Visible& item : items) {
     if (!item.byColumn) continue;
-    for (const Column& column : item.range->columns) columns.push_back(&column);
+    for (const Column& column : item.range->columns) {
+      if (!column.isHidden) columns.push_back(&column);
+    }
   }
   return columns;
 }
@@ -168,6 +174,15 @@ void renameColumns(std::vector<Column>& columns, const ast::Alias& alias, std::s
                      columns.size(), alias.columns.size()));
   }
   for (size_t i = 0; i < alias.columns.size(); ++i) columns[i].name = alias.columns[i].text;
+}
+
+std::vector<Column> fieldColumns(Context& context, const ExprPtr& composite) {
+  const std::vector<ExprPtr> values = context.expressions.allFields(composite);
+  const std::vector<kernel::Field> fields = context.expressions.describeFields(composite);
+  std::vector<Column> columns;
+  for (size_t i = 0; i < values.size(); ++i)
+    columns.push_back({fields.empty() ? fmt::format("f{}", i + 1) : fields[i].name, values[i]});
+  return columns;
 }
 
 bool isSystemColumn(std::string_view name) {

@@ -13,6 +13,7 @@ struct Column {
   ExprPtr value;
   /// If set, must be called before `value` is used: it has a generated column computed.
   std::function<void(Span)> prepare;
+  bool isHidden = false;  ///< From `*`.
 
   /// A node of its own for each use, so that an error can be traced to its place.
   ExprPtr use(Span span) const;
@@ -24,8 +25,12 @@ struct Range {
   std::vector<Column> columns;
   const ir::Table* table = nullptr;
   bool aliased = false;
-  bool scalar = false;  ///< The range's name stands for its one column too.
   std::vector<ColumnId> primaryKey;
+  Order order;
+  ir::Oid rowType = kernel::oid::Record;
+  /// What the range's name stands for as a value. It is made at its first use, by `makeWholeRow`.
+  mutable std::optional<Column> wholeRow;
+  std::function<Column(const Range&, Span)> makeWholeRow;
 };
 
 struct Visible {
@@ -52,6 +57,9 @@ struct Names {
 Namespace combine(Namespace left, const Namespace& right, Span span);
 /// Renames the first columns. `kind` is for the message: "table", "WITH query".
 void renameColumns(std::vector<Column>& columns, const ast::Alias& alias, std::string_view kind);
+/// One for each field of a composite value.
+std::vector<Column> fieldColumns(Context& context, const ExprPtr& composite);
+
 bool isSystemColumn(std::string_view name);
 
 }  // namespace domino::frontend::query

@@ -37,7 +37,7 @@ void bindLimit(Block& block, const ast::Limit& limit, Ordering& ordering) {
 
 void bindDistinctOn(Block& block, const ast::SelectCore& core, Ordering& ordering) {
   for (const ast::ExprPtr& item : core.distinctOn) {
-    const size_t target = findTarget(block, *item, {"DISTINCT ON", true, true});
+    const size_t target = findTarget(block, *item, {"DISTINCT ON", true, true, true});
     requireEquality(block.context, block.targets[target].value, item->span);
     if (std::ranges::count(ordering.distinctOn, target) == 0) ordering.distinctOn.push_back(target);
   }
@@ -67,21 +67,13 @@ bool cutsRows(const Ordering& ordering) {
 }
 
 /// The keys that decide which rows stay: those of DISTINCT ON do so only through LIMIT.
-void checkKeys(Block& block, const ast::Select& query, const Ordering& ordering) {
+void checkKeys(Block& block, const Ordering& ordering) {
   const size_t firstUsed = cutsRows(ordering)            ? 0
                            : ordering.distinctOn.empty() ? ordering.keys.size()
                                                          : ordering.distinctOn.size();
   for (size_t i = 0; i < ordering.keys.size(); ++i) {
     const Target& target = block.targets[ordering.keys[i].target];
     (i < firstUsed ? requireServerOrder : requireOrder)(block.context, target.value, target.span);
-  }
-  if (!ordering.keys.empty() && !cutsRows(ordering) && ordering.distinctOn.empty()) {
-    block.context.notice("ORDER BY without LIMIT is dropped: the rows of a stream have no order");
-  }
-  if (cutsRows(ordering) && ordering.keys.empty()) acceptAnyOrder(block, "LIMIT", query.limit->keyword);
-  if (!ordering.distinctOn.empty() && ordering.keys.size() <= ordering.distinctOn.size() &&
-      showsMoreThanKeys(block, ordering)) {
-    acceptAnyOrder(block, "DISTINCT ON", *std::get<ast::SelectCore>(query.body).distinct);
   }
 }
 
@@ -95,35 +87,62 @@ void applyDistinct(Block& block) {
     target.value = block.context.reference(id);
   }
   groups.input = values.withInput();
+  block.order = {};
   block.relation = ir::makeRelation(std::move(groups));
 }
 
-/// Only the keys are computed below it, so that a row that is cut off raises no other error.
-void applyTopN(Block& block, const Ordering& ordering) {
-  Projection keys(block.context, block.relation);
-  std::vector<std::pair<size_t, ColumnId>> computed;
-  const auto columnFor = [&](size_t index) {
-    const Target& target = block.targets[index];
-    const ColumnId id = keys.add(target.value, target.name);
-    computed.emplace_back(index, id);
-    return id;
-  };
-  std::vector<ir::SortKey> order;
-  for (const SortedTarget& key : ordering.keys)
-    order.push_back({columnFor(key.target), key.descending, key.nullsFirst});
-  std::vector<ColumnId> partition;
-  for (const size_t target : ordering.distinctOn) partition.push_back(columnFor(target));
-  for (const auto& [target, id] : computed) block.targets[target].value = block.context.reference(id);
+/// Gives these targets columns. The others are computed later, so that a row that is cut off raises no error.
+std::vector<ColumnId> computeTargets(Block& block, const std::vector<size_t>& targets) {
+  Projection values(block.context, block.relation);
+  std::vector<ColumnId> ids;
+  for (const size_t index : targets)
+    ids.push_back(values.add(block.targets[index].value, block.targets[index].name));
+  for (size_t i = 0; i < ids.size(); ++i) block.targets[targets[i]].value = block.context.reference(ids[i]);
+  block.relation = values.withInput();
+  return ids;
+}
 
-  block.relation = keys.withInput();
-  if (!partition.empty()) {
-    const auto rest = order.begin() + static_cast<ptrdiff_t>(std::min(order.size(), partition.size()));
-    block.relation = ir::makeRelation(ir::TopN{block.relation, partition, {rest, order.end()}, 0, 1});
+std::vector<ir::SortKey> computeKeys(Block& block, const Ordering& ordering) {
+  std::vector<size_t> targets;
+  for (const SortedTarget& key : ordering.keys) targets.push_back(key.target);
+  std::vector<ir::SortKey> keys;
+  for (const ColumnId id : computeTargets(block, targets))
+    keys.push_back({id, ordering.keys[keys.size()].descending, ordering.keys[keys.size()].nullsFirst});
+  return keys;
+}
+
+/// Rows that tie keep the order in which they came.
+std::vector<ir::SortKey> withInputOrder(Block& block, std::vector<ir::SortKey> keys) {
+  for (const ir::SortKey& key : usableKeys(block.context, block.order, keys.empty(),
+                                           block.targets.empty() ? Span{} : block.targets.front().span)) {
+    if (std::ranges::count(keys, key.column, &ir::SortKey::column) == 0) keys.push_back(key);
   }
-  if (cutsRows(ordering)) {
-    block.relation = ir::makeRelation(
-        ir::TopN{block.relation, {}, order, ordering.offset, ordering.limit, ordering.withTies});
+  return keys;
+}
+
+void applyDistinctOn(Block& block, const Ordering& ordering) {
+  // Under an ORDER BY, the server expands the sets after this, unless it sorts by one.
+  const auto isSet = [&](size_t target) { return block.setIn(block.targets[target].value).has_value(); };
+  if (ordering.keys.empty() || std::ranges::any_of(ordering.distinctOn, isSet) ||
+      std::ranges::any_of(ordering.keys, isSet, &SortedTarget::target)) {
+    applySets(block);
   }
+  std::vector<ir::SortKey> keys = computeKeys(block, ordering);
+  const std::vector<ColumnId> partition = computeTargets(block, ordering.distinctOn);
+  keys.erase(keys.begin(), keys.begin() + static_cast<ptrdiff_t>(std::min(keys.size(), partition.size())));
+  if (keys.empty() && showsMoreThanKeys(block, ordering)) acceptAnyOrder(block, "DISTINCT ON");
+  block.relation = ir::makeRelation(ir::TopN{block.relation, partition, withInputOrder(block, keys), 0, 1});
+  // The server has sorted the rows to find the first of each.
+  block.order = {};
+  for (const ColumnId id : partition) block.order.keys.push_back({id});
+}
+
+void applyLimit(Block& block, const Ordering& ordering) {
+  std::vector<ir::SortKey> keys = computeKeys(block, ordering);
+  if (keys.empty()) acceptAnyOrder(block, "LIMIT");
+  if (!ordering.withTies) keys = withInputOrder(block, std::move(keys));
+  block.relation = ir::makeRelation(
+      ir::TopN{block.relation, {}, keys, ordering.offset, ordering.limit, ordering.withTies});
 }
 
 }  // namespace
@@ -146,11 +165,8 @@ std::optional<int64_t> bindConstantInteger(Block& block, const ast::Expr& writte
   return expressions.constantInteger(value, construct, written.span);
 }
 
-void acceptAnyOrder(Block& block, std::string_view construct, Span span) {
-  if (block.readsSortedRows) {
-    refuse(span, fmt::format("{} in a stream cannot rely on the order of a subquery", construct),
-           fmt::format("give {} an ORDER BY of its own", construct));
-  }
+void acceptAnyOrder(Block& block, std::string_view construct) {
+  if (block.order.binds()) return;
   block.context.notice(
       fmt::format("no ORDER BY fixes the result of {}, so it may differ from PostgreSQL's", construct));
 }
@@ -158,7 +174,7 @@ void acceptAnyOrder(Block& block, std::string_view construct, Span span) {
 Ordering bindOrdering(Block& block, const ast::Select& query) {
   Ordering ordering;
   for (const ast::SortItem& item : query.orderBy) {
-    const size_t target = findTarget(block, *item.value, {"ORDER BY", true, true});
+    const size_t target = findTarget(block, *item.value, {"ORDER BY", true, true, true});
     if (std::ranges::count(ordering.keys, target, &SortedTarget::target) > 0) continue;
     ordering.keys.push_back({target, item.descending, item.nullsFirst});
   }
@@ -166,14 +182,16 @@ Ordering bindOrdering(Block& block, const ast::Select& query) {
     core->distinctOn.empty() ? checkDistinct(block, ordering) : bindDistinctOn(block, *core, ordering);
   }
   if (query.limit) bindLimit(block, *query.limit, ordering);
-  checkKeys(block, query, ordering);
+  checkKeys(block, ordering);
   return ordering;
 }
 
 Rows applyOrdering(Block& block, const Ordering& ordering, bool distinct) {
   const std::vector<Target> written = block.targets;
+  if (!ordering.distinctOn.empty()) applyDistinctOn(block, ordering);
+  applySets(block);
   if (distinct) applyDistinct(block);
-  if (cutsRows(ordering) || !ordering.distinctOn.empty()) applyTopN(block, ordering);
+  if (cutsRows(ordering)) applyLimit(block, ordering);
   Projection list(block.context, block.relation);
   Rows rows;
   for (size_t i = 0; i < block.outputs; ++i) {
@@ -181,6 +199,13 @@ Rows applyOrdering(Block& block, const Ordering& ordering, bool distinct) {
     const ColumnId id = list.add(block.context.expressions.resolveUnknown(target.value), target.name);
     rows.columns.push_back({target.name, id, written[i].value, target.span});
   }
+  for (const SortedTarget& key : ordering.keys)
+    rows.order.keys.push_back({list.add(block.targets[key.target].value), key.descending, key.nullsFirst});
+  for (const ir::SortKey& key : block.order.keys)
+    rows.order.keys.push_back(
+        {list.add(block.context.reference(key.column)), key.descending, key.nullsFirst});
+  rows.order.isWritten = !ordering.keys.empty() || block.order.isWritten;
+  rows.order.isWhole = block.order.isWhole;
   rows.relation = list.alone();
   return rows;
 }

@@ -37,7 +37,9 @@ void outlineGrouping(Block& block, const ast::SelectCore& core, size_t streams) 
   outline.groupings.push_back({streams, global, span});
   for (size_t i = 0; i < block.outputs; ++i) {
     const Target& target = block.targets[i];
-    if (!columnOf(withoutCollate(target.value)) && block.aggregateIn(target.value)) {
+    // Those others are expressions over compiled aggregates, and break a rule of their own.
+    if (outline.otherAggregates.empty() && !columnOf(withoutCollate(target.value)) &&
+        block.aggregateIn(target.value)) {
       outline.aggregatesInExpressions.push_back(target.span);
     }
   }
@@ -57,11 +59,9 @@ std::vector<size_t> outputsBesideKeys(const Block& block) {
 Rows bindSelect(Block& block, const ast::Select& query, const ast::SelectCore& core) {
   Outline& outline = block.context.outline;
   const size_t streamsBefore = outline.streams();
-  const size_t ordersBefore = outline.orders.size();
   block.hasGroupingSets = std::ranges::any_of(
       core.groupBy, [](const ast::GroupItem& item) { return item.kind != ast::GroupItem::Kind::List; });
   bindFrom(block, core.from);
-  block.readsSortedRows = outline.orders.size() > ordersBefore;
   if (core.where) {
     const ExprPtr predicate = block.bindCondition(*core.where, {"WHERE"}, "WHERE");
     outline.conditions.push_back(predicate);
@@ -111,6 +111,12 @@ Rows bindValues(Block& block, const ast::Values& written, Span span) {
     for (size_t i = 0; i < column.size(); ++i) values.rows[i].push_back(column[i]);
     rows.columns.push_back({name, id, context.reference(id), span});
   }
+  if (values.rows.size() > 1) {
+    values.columns.push_back(context.addColumn("place", kernel::builtinType(kernel::oid::Int4)));
+    for (size_t i = 0; i < values.rows.size(); ++i)
+      values.rows[i].push_back(ir::int4Constant(static_cast<int32_t>(i)));
+    rows.order = {.keys = {{values.columns.back()}}, .isWhole = true};
+  }
   context.grow(byColumn.size() * written.rows.size(), span);
   rows.relation = ir::makeRelation(std::move(values));
   return rows;
@@ -123,6 +129,7 @@ Rows sortResult(Block& block, const ast::Select& query, const Rows& rows) {
   Range range = rangeOf(block.context, rows);
   if (isValues) range.name = "*VALUES*";
   block.relation = rows.relation;
+  block.order = rows.order;
   block.names.visible = {{&block.addRange(std::move(range))}};
   for (const Output& column : rows.columns) {
     block.targets.push_back({column.name, block.context.reference(column.id), column.span});
@@ -146,10 +153,15 @@ Rows bindBody(Context& context, const ast::Select& query, Surroundings surroundi
   if (const auto* values = std::get_if<ast::Values>(&query.body)) {
     return sortResult(block, query, bindValues(block, *values, query.span));
   }
-  const size_t ordersBefore = context.outline.orders.size();
-  const Rows rows = bindSetOperation(context, std::get<ast::SetOperation>(query.body), surroundings);
-  block.readsSortedRows = context.outline.orders.size() > ordersBefore;
-  return sortResult(block, query, rows);
+  const auto& operation = std::get<ast::SetOperation>(query.body);
+  for (CommonTable* table = surroundings.commonTables; table; table = table->previous) {
+    if (table->beingBound && table->definition->query.get() == &query &&
+        operation.kind == ir::SetOperation::Kind::Union)
+      return sortResult(block, query, bindRecursion(context, *table, surroundings));
+  }
+  const Rows left = bindQuery(context, *operation.left, surroundings);
+  return sortResult(block, query,
+                    combine(context, operation, left, bindQuery(context, *operation.right, surroundings)));
 }
 
 std::deque<CommonTable> declare(const ast::With& with, Surroundings& surroundings) {
@@ -190,10 +202,15 @@ Rows bindQuery(Context& context, const ast::Select& query, Surroundings surround
 
 Rows bindCommonTable(Context& context, CommonTable& table, Span use) {
   const ast::Alias& alias = table.definition->alias;
+  if (table.working) {
+    ++table.workingUses;
+    return *table.working;
+  }
   if (table.beingBound) {
-    throw Refusal(Diagnostic{"with-clause",
-                             fmt::format("a stream cannot use the recursive query \"{}\"", alias.name.text),
-                             use, "no dialect has recursion; write one join for each level"});
+    fail(state::InvalidRecursion, use,
+         fmt::format(
+             "recursive query \"{}\" does not have the form non-recursive-term UNION [ALL] recursive-term",
+             alias.name.text));
   }
   if (++context.commonTableDepth > Context::kMaxCommonTableDepth) {
     fail(state::TooComplex, use,

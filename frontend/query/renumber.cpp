@@ -110,6 +110,18 @@ class Renumberer {
     for (ColumnId& id : operation.columns) define(id);
   }
 
+  void visit(ir::Recursion& recursion) {
+    for (ir::SetOperation::Side* side : {&recursion.base, &recursion.step}) {
+      rewrite(side->input);
+      use(side->columns);
+    }
+    for (ColumnId& id : recursion.columns) define(id);
+  }
+
+  void visit(ir::WorkingTable& working) {
+    for (ColumnId& id : working.columns) define(id);
+  }
+
   void visit(ir::TopN& top) {
     rewrite(top.input);
     use(top.partition);

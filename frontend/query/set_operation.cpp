@@ -9,7 +9,29 @@ std::string_view nameOf(ir::SetOperation::Kind kind) {
   return kind == Kind::Union ? "UNION" : kind == Kind::Intersect ? "INTERSECT" : "EXCEPT";
 }
 
-/// The column as the common type. `unified` is what that type made of the expression that was written for it.
+/// The rows of UNION ALL come side after side. Each side's keys are NULL in the other.
+Order addOrder(Context& context, const Rows& left, const Rows& right, ir::SetOperation& all,
+               Projection& leftSide, Projection& rightSide) {
+  Order order{.isWritten = true};
+  const auto add = [&](const ExprPtr& first, const ExprPtr& second, ir::SortKey key) {
+    all.left.columns.push_back(leftSide.add(first));
+    all.right.columns.push_back(rightSide.add(second));
+    key.column = all.columns.emplace_back(context.addColumn("order", first->type));
+    order.keys.push_back(key);
+  };
+  add(ir::booleanConstant(false), ir::booleanConstant(true), {});
+  for (const Rows* side : {&left, &right}) {
+    for (const ir::SortKey& key : side->order.keys) {
+      const ExprPtr own = context.reference(key.column);
+      const ExprPtr null = ir::nullConstant(own->type);
+      add(side == &left ? own : null, side == &left ? null : own, key);
+    }
+  }
+  return order;
+}
+
+}  // namespace
+
 ExprPtr convert(Context& context, const Output& column, const ExprPtr& unified, const ir::Type& type,
                 std::string_view construct) {
   ExprPtr value = column.written->type.oid == kernel::oid::Unknown ? unified : context.reference(column.id);
@@ -23,12 +45,8 @@ ExprPtr convert(Context& context, const Output& column, const ExprPtr& unified, 
   return ir::makeExpression(type, ir::Relabel{value});
 }
 
-}  // namespace
-
-Rows bindSetOperation(Context& context, const ast::SetOperation& operation, Surroundings surroundings) {
+Rows combine(Context& context, const ast::SetOperation& operation, const Rows& left, const Rows& right) {
   const std::string_view name = nameOf(operation.kind);
-  const Rows left = bindQuery(context, *operation.left, surroundings);
-  const Rows right = bindQuery(context, *operation.right, surroundings);
   if (left.columns.size() != right.columns.size()) {
     fail(state::Syntax, operation.right->span,
          fmt::format("each {} query must have the same number of columns", name));
@@ -52,6 +70,9 @@ Rows bindSetOperation(Context& context, const ast::SetOperation& operation, Surr
     result.columns.push_back(id);
     rows.columns.push_back({first.name, id, context.reference(id), first.span});
   }
+  if (operation.all && operation.kind == ir::SetOperation::Kind::Union &&
+      (left.order.isWritten || right.order.isWritten))
+    rows.order = addOrder(context, left, right, result, leftSide, rightSide);
   result.left.input = leftSide.alone();
   result.right.input = rightSide.alone();
   rows.relation = ir::makeRelation(std::move(result));

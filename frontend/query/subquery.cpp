@@ -1,4 +1,6 @@
 #include "frontend/query/block.h"
+#include "frontend/query/call.h"
+#include "kernel/container/array.h"
 
 namespace domino::frontend::query {
 namespace {
@@ -16,6 +18,36 @@ ExprPtr scalar(const Context& context, const Rows& rows, const Output& column) {
 ExprPtr predicate(ir::Subquery::Kind kind, const Rows& rows, ExprPtr test) {
   return ir::makeExpression(kernel::builtinType(kernel::oid::Bool),
                             ir::Subquery{kind, rows.relation, 0, std::move(test)});
+}
+
+void requireOneColumn(const Rows& rows, Span span) {
+  if (rows.columns.size() != 1) fail(state::Syntax, span, "subquery must return only one column");
+}
+
+/// ARRAY(query) is array_agg, but empty without rows.
+ExprPtr arrayOf(Context& context, const Rows& rows, Span span) {
+  requireOneColumn(rows, span);
+  const ResolvedCall resolved = context.expressions.resolve({"pg_catalog", "array_agg", span},
+                                                            {context.reference(rows.columns.front().id)});
+  const Call call{.name = "array_agg",
+                  .signature = resolved.function->arguments,
+                  .arguments = resolved.arguments,
+                  .span = span};
+  Projection operands(context, rows.relation);
+  ir::Aggregate all;
+  const ExprPtr collected =
+      computeAggregate(context, {call, resolved.function, resolved.result}, rows.order, true,
+                       [&](Call made, const ir::Type& type) {
+                         made.result = context.addColumn("array", type);
+                         return context.reference(all.calls.emplace_back(lowerCall(made, operands)).result);
+                       });
+  all.input = operands.withInput();
+  ir::Constant empty{.text = "{}"};
+  const kernel::ArrayWriter writer(empty.wire.emplace(), resolved.result.element->oid);
+  Projection result(context, ir::makeRelation(std::move(all)));
+  const ColumnId id =
+      result.add(ir::makeCoalesce({collected, ir::makeExpression(resolved.result, empty)}), "array");
+  return scalar(context, {result.alone()}, {"array", id});
 }
 
 /// Compares the left side of IN, ANY or ALL with one of the subquery's rows.
@@ -53,8 +85,7 @@ ExprPtr Block::subquery(const ast::Expr& expression) {
   const Rows rows = bindInside(*this, expression);
   switch (written.kind) {
     case Kind::Scalar:
-      if (rows.columns.size() != 1)
-        fail(state::Syntax, expression.span, "subquery must return only one column");
+      requireOneColumn(rows, expression.span);
       context.subqueryNames[&expression] = rows.columns.front().name;
       return scalar(context, rows, rows.columns.front());
     case Kind::Exists:
@@ -67,8 +98,7 @@ ExprPtr Block::subquery(const ast::Expr& expression) {
     case Kind::Array:
       break;
   }
-  refuse(expression.span, "a stream cannot use ARRAY(subquery)",
-         "write (SELECT coalesce(array_agg(value ORDER BY key), '{}') FROM ...)");
+  return arrayOf(context, rows, expression.span);
 }
 
 std::vector<ExprPtr> Block::subqueryFields(const ast::Expr& expression) {

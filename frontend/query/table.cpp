@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "frontend/query/block.h"
+#include "frontend/query/expansion.h"
 
 namespace domino::frontend::query {
 namespace {
@@ -60,10 +61,18 @@ RelationPtr withGenerated(Context& context, const RelationPtr& scan, Range& rang
 
 }  // namespace
 
-RelationPtr bindTable(Context& context, const ast::TableRef& reference, Span span, Range& range) {
+RelationPtr bindTable(Context& context, const ast::FromItem& item, Range& range) {
+  const auto& reference = std::get<ast::TableRef>(item.node);
+  const Span span = item.span;
   const ir::Table& table = findTable(context.catalog, reference.name);
-  const Mention written{table.oid, reference.mode.value_or(ir::Mode::Dimension)};
-  const ir::Mode mode = context.mentions.try_emplace(span.begin, written).first->second.mode;
+  const Mention written{&table, reference.mode.value_or(ir::Mode::Dimension)};
+  const std::optional<ir::Mode> inherited = context.within.mode;
+  const ir::Mode mode =
+      inherited ? *inherited : context.mentions.try_emplace(span.begin, written).first->second.mode;
+  context.noteReading(table.oid);
+  if (context.isExtended && table.isView() && table.oid >= ir::kFirstUserOid)
+    return bindView(context, table, mode, item, range);
+  if (inherited) context.uses.tables[table.oid].push_back(mode);
   context.outline.sources.push_back({&table, mode, span});
   if (reference.only && table.kind == ir::Table::Kind::Partitioned) {
     refuse(span, fmt::format("a stream cannot read ONLY the partitioned table \"{}\"", table.name),
@@ -73,6 +82,7 @@ RelationPtr bindTable(Context& context, const ast::TableRef& reference, Span spa
   ir::Scan scan{.table = table.oid, .name = table.name, .mode = mode, .estimatedRows = table.estimatedRows};
   range.name = table.name;
   range.table = &table;
+  range.rowType = table.rowType;
   std::map<int16_t, ColumnId> ids;
   for (const ir::Attribute& column : table.columns) {
     const ColumnId id = ids[column.number] = context.addColumn(column.name, context.catalog.type(column));

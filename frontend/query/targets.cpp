@@ -26,6 +26,7 @@ Guess guessName(const Context& context, const ast::Expr& expression) {
   };
   const auto subquery = [&](const ast::Subquery& query) {
     if (query.kind == ast::Subquery::Kind::Scalar) return firm(context.subqueryNames.at(&expression));
+    if (query.kind == ast::Subquery::Kind::Array) return firm("array");
     return query.kind == ast::Subquery::Kind::Exists ? firm("exists") : Guess{};
   };
   return std::visit(

@@ -1,12 +1,14 @@
 #include <algorithm>
+#include <functional>
 
 #include "frontend/query/call.h"
 #include "frontend/query/keys.h"
+#include "ir/window_functions.h"
 
 namespace domino::frontend::query {
 namespace {
 
-constexpr Clause kWindowDefinition{"window definitions", true};
+constexpr Clause kWindowDefinition{"window definitions", true, false, true};
 
 const WindowDefinition& findWindow(const Block& block, const Identifier& name) {
   const auto found = block.namedWindows.find(name.text);
@@ -72,12 +74,6 @@ void checkCall(const BoundCall& bound, const ast::FunctionCall& written) {
   }
 }
 
-/// Whether the result may depend on the order of rows that the window does not tell apart.
-bool countsRows(const BoundCall& bound, const WindowDefinition& window) {
-  if (bound.call.name.ends_with("rank") || bound.call.name == "cume_dist") return false;
-  return bound.function->kind == ir::FunctionInfo::Kind::Window || window.frame.unit == ir::Frame::Unit::Rows;
-}
-
 bool sameRows(const WindowDefinition& a, const WindowDefinition& b) {
   return same(a.partition, b.partition) && same(a.order, b.order);
 }
@@ -99,6 +95,45 @@ ir::Window lowerKeys(const WindowDefinition& window, Projection& operands) {
   for (const SortedValue& key : window.order)
     node.order.push_back({operands.add(key.value), key.descending, key.nullsFirst});
   return node;
+}
+
+/// Without sort keys all rows are peers, so a frame of groups or values is the whole partition.
+void countRowsInstead(ir::Frame& frame) {
+  using Kind = ir::Frame::Bound::Kind;
+  if (frame.unit == ir::Frame::Unit::Rows) return;
+  frame = {ir::Frame::Unit::Rows, {Kind::UnboundedPreceding}, {Kind::UnboundedFollowing}, frame.exclusion};
+}
+
+/// The calls that see the order of peers get that of the input, in a Window of their own.
+void stack(Block& block, ir::Window node) {
+  ir::Window counting = node;
+  std::erase_if(counting.calls, std::not_fn(ir::seesOrderOfPeers));
+  const bool hasOrder = !node.order.empty();
+  const auto isNumber = [](const ir::WindowCall& each) { return each.call.name == "row_number"; };
+  counting.mayRenumber =
+      !hasOrder && !block.order.binds() && counting.calls.size() == 1 && isNumber(counting.calls.front());
+  for (ir::WindowCall& each : counting.calls) {
+    if (hasOrder) break;
+    acceptAnyOrder(block, each.call.name);
+    countRowsInstead(each.frame);
+  }
+  const bool inherits = !counting.calls.empty() && !counting.mayRenumber && !block.order.keys.empty() &&
+                        std::ranges::none_of(counting.calls, ir::needsPeers);
+  if (inherits) {
+    const Span span = block.windowCalls.front().call.span;
+    std::ranges::copy(usableKeys(block.context, block.order, !hasOrder, span),
+                      std::back_inserter(counting.order));
+  }
+  if (inherits || counting.mayRenumber) {
+    std::erase_if(node.calls, ir::seesOrderOfPeers);
+  } else {
+    counting.calls.clear();
+  }
+  for (ir::Window* each : {&node, &counting}) {
+    if (each->calls.empty()) continue;
+    each->input = block.relation;
+    block.relation = ir::makeRelation(std::move(*each));
+  }
 }
 
 }  // namespace
@@ -123,22 +158,29 @@ ExprPtr Block::window(const ast::Expr& expression) {
     fail(state::Windowing, expression.span,
          fmt::format("window functions are not allowed in {}", clause.name));
   }
-  WindowDefinition over = define(*this, *written.over);
-  if (bound.function->kind == ir::FunctionInfo::Kind::Aggregate)
-    admitAggregate(context, bound, !over.order.empty());
-  if (over.order.empty() && countsRows(bound, over)) acceptAnyOrder(*this, bound.call.name, expression.span);
-  for (const WindowCall& known : windowCalls) {
-    if (same(known.call, bound.call) && sameRows(known.window, over) && sameFrame(known.window, over)) {
-      return context.reference(known.call.result);
+  const WindowDefinition over = define(*this, *written.over);
+  const auto add = [&](Call call, const ir::Type& type) {
+    for (const WindowCall& known : windowCalls) {
+      if (same(known.call, call) && sameRows(known.window, over) && sameFrame(known.window, over))
+        return context.reference(known.call.result);
     }
-  }
-  bound.call.result = context.addColumn(bound.call.name, bound.type);
-  windowCalls.push_back({std::move(bound.call), std::move(over)});
-  return context.reference(windowCalls.back().call.result);
+    call.result = context.addColumn(call.name, type);
+    return context.reference(windowCalls.emplace_back(WindowCall{std::move(call), over}).call.result);
+  };
+  if (bound.function->kind != ir::FunctionInfo::Kind::Aggregate)
+    return add(std::move(bound.call), bound.type);
+  const bool isSorted = !over.order.empty();
+  return computeAggregate(context, std::move(bound), {}, isSorted, add);
 }
 
 void applyWindows(Block& block) {
   if (block.windowCalls.empty()) return;
+  std::vector<ExprPtr> keys;
+  for (const WindowCall& windowed : block.windowCalls) {
+    keys.insert(keys.end(), windowed.window.partition.begin(), windowed.window.partition.end());
+    for (const SortedValue& key : windowed.window.order) keys.push_back(key.value);
+  }
+  applySets(block, keys);
   Projection operands(block.context, block.relation);
   std::vector<std::pair<const WindowDefinition*, ir::Window>> nodes;
   for (const WindowCall& windowed : block.windowCalls) {
@@ -155,10 +197,7 @@ void applyWindows(Block& block) {
     node->second.calls.push_back({lowerCall(windowed.call, operands), frame});
   }
   block.relation = operands.withInput();
-  for (auto& [window, node] : nodes) {
-    node.input = block.relation;
-    block.relation = ir::makeRelation(std::move(node));
-  }
+  for (auto& [window, node] : nodes) stack(block, std::move(node));
 }
 
 }  // namespace domino::frontend::query

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "frontend/expression/binder.h"
 #include "frontend/parse/builder.h"
@@ -78,12 +79,13 @@ class Declarations::Reader {
     return *found;
   }
 
-  void add(ir::Table table, Sql::QualifiedNameContext* node) {
+  ir::Oid add(ir::Table table, Sql::QualifiedNameContext* node) {
     const QualifiedName name = tree_.qualifiedName(node);
     table.schema = name.schema;
     table.name = name.name;
     ir::Table& added = catalog_.addTable(std::move(table));
     tables_[added.oid] = &added;
+    return added.oid;
   }
 
   /// A type that the script does not declare is taken for an extension's.
@@ -240,7 +242,35 @@ class Declarations::Reader {
   void createView(Sql::CreateViewContext* node) {
     ir::Table view;
     view.kind = node->materialized ? Kind::MaterializedView : Kind::View;
-    add(std::move(view), node->qualifiedName());
+    for (const Identifier& name : tree_.identifiers(node->nameList())) append(view, {0, name.text, 0});
+    std::span<const Token> query(tree_.tokens());
+    query = query.subspan(node->as->getTokenIndex() + 1);
+    // WITH DATA and WITH CHECK OPTION are no part of it.
+    const auto isLast = [](const Token& token) {
+      return token.isAny({"data", "no", "option", "check", "local", "cascaded"});
+    };
+    const auto before = std::find_if_not(query.rbegin() + 1, query.rend(), isLast);
+    const size_t end = before != query.rend() && before->is("with") ? before->offset : query.back().offset;
+    std::string sql(tree_.text({query.front().offset, end}));
+    if (mentions({"recursive", "view"})) {
+      const std::string name = ir::quoteAlways(tree_.qualifiedName(node->qualifiedName()).name);
+      sql = fmt::format("WITH RECURSIVE {0} {1} AS ({2}) TABLE {0}", name,
+                        node->nameList() ? tree_.text(tree_.span(node->nameList())) : "", sql);
+    }
+    catalog_.define(add(std::move(view), node->qualifiedName()), {.sql = sql});
+  }
+
+  /// Empty for another language.
+  std::string bodyInSql(Sql::CreateFunctionContext* node) const {
+    const std::vector<Token>& tokens = tree_.tokens();
+    for (Sql::TailContext* part : node->tail()) {
+      const size_t at = part->start->getTokenIndex();
+      if (tokens[at].isAny({"return", "begin"}))
+        return std::string(tree_.text({tokens[at].offset, tokens.back().offset}));
+      if (tokens[at].is("as") && tokens[at + 1].kind == Token::Kind::String && mentions({"language", "sql"}))
+        return stringOf(tokens[at + 1]);
+    }
+    return "";
   }
 
   void createFunction(Sql::CreateFunctionContext* node) {
@@ -253,6 +283,7 @@ class Declarations::Reader {
     function.returnsSet = node->setOf != nullptr;
     function.result =
         node->typeName() ? type(node->typeName()).oid : catalog_.findType("pg_catalog", "record");
+    ir::Definition definition{.sql = bodyInSql(node)};
     for (Sql::ParameterContext* parameter : node->parameter()) {
       if (tree_.first(parameter).is("out")) continue;
       function.arguments.push_back(type(parameter->typeName()).oid);
@@ -260,9 +291,11 @@ class Declarations::Reader {
           parameter->functionName() ? tree_.identifier(parameter->functionName()).text : "");
       if (tree_.first(parameter).is("variadic"))
         function.variadic = catalog_.typeInfo(function.arguments.back()).element;
-      if (parameter->expr()) ++function.defaults;
+      if (parameter->expr()) definition.defaults.emplace_back(tree_.text(tree_.span(parameter->expr())));
     }
-    catalog_.addFunction(std::move(function));
+    function.defaults = definition.defaults.size();
+    function.isSql = !definition.sql.empty() && function.result != kernel::oid::Record;
+    catalog_.define(catalog_.addFunction(std::move(function)), std::move(definition));
   }
 
   void createCollation(Sql::CreateCollationContext* node) {

@@ -111,6 +111,11 @@ Oid SnapshotCatalog::addFunction(ir::FunctionInfo function) {
   return functions_.add(function.oid, function.schema, function.name, function).oid;
 }
 
+void SnapshotCatalog::define(Oid object, ir::Definition definition) {
+  definition.searchPath = searchPath_;
+  definitions_[object] = std::move(definition);
+}
+
 /// The collations that initdb imports differ from machine to machine, but their names tell what they are.
 void SnapshotCatalog::fetchByName(Object kind, const std::string& name) {
   using Provider = ir::Collation::Provider;

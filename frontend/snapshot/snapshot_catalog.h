@@ -26,6 +26,8 @@ class SnapshotCatalog : public ir::CachedCatalog {
   /// `collation.oid` and `collation.name` are filled in.
   ir::Oid addCollation(const std::string& schema, const std::string& name, ir::Collation collation);
   ir::Oid addFunction(ir::FunctionInfo function);
+  /// Of a view or a function, under the present search path.
+  void define(ir::Oid object, ir::Definition definition);
 
   std::vector<std::string> tableNames(const std::string& schema) override;
   std::vector<std::string> functionNames(const std::string& schema) override;
@@ -34,6 +36,10 @@ class SnapshotCatalog : public ir::CachedCatalog {
   std::optional<ir::Constant> evaluate(const std::string& sql, const ir::Type& type) override;
   int32_t readModifier(ir::Oid type, const std::vector<std::string>& modifiers) override;
   std::string writeModifier(ir::Oid type, int32_t typmod) override;
+  ir::Definition definitionOf(const ir::Table& view) override { return definitions_.at(view.oid); }
+  ir::Definition definitionOf(const ir::FunctionInfo& function, const std::string&) override {
+    return definitions_.at(function.oid);
+  }
 
  private:
   void fetchByName(Object kind, const std::string& name) override;
@@ -44,6 +50,7 @@ class SnapshotCatalog : public ir::CachedCatalog {
   std::optional<ir::Constant> readLiteral(const ir::Type& type, const std::string& text);
 
   ir::Oid nextOid_ = ir::kFirstUserOid;
+  std::map<ir::Oid, ir::Definition> definitions_;
   std::vector<std::string> modifiers_;  ///< Those of opaque types; a typmod is an index.
 };
 

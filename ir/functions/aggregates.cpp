@@ -49,6 +49,20 @@ void addStatistics(Aggregates& table) {
   }
 }
 
+void addRegressions(Aggregates& table) {
+  using enum aggregate::Regression;
+  constexpr std::pair<std::string_view, aggregate::Regression> kNames[] = {
+      {"regr_avgx", AverageX},          {"regr_avgy", AverageY},
+      {"regr_sxx", SquaresX},           {"regr_syy", SquaresY},
+      {"regr_sxy", Products},           {"covar_pop", PopulationCovariance},
+      {"covar_samp", SampleCovariance}, {"corr", Correlation},
+      {"regr_r2", Determination},       {"regr_slope", Slope},
+      {"regr_intercept", Intercept},
+  };
+  for (const auto& [name, statistic] : kNames)
+    table.push_back({name, {Float8, Float8}, Kind::Accumulated, aggregate::regression(statistic)});
+}
+
 void addBitwise(Aggregates& table, std::string_view name, Bitwise operation,
                 std::initializer_list<Oid> types) {
   for (const Oid type : types) {
@@ -68,8 +82,17 @@ Aggregates makeAggregates() {
       {"array_agg", {AnyNonArray}, Kind::Ordered, aggregate::arrayOfElements()},
       {"array_agg", {AnyArray}, Kind::Ordered, aggregate::arrayOfArrays()},
       {"jsonb_agg", {AnyElement}, Kind::Ordered, aggregate::jsonbArray()},
+      {"mode", {}, Kind::Ordered, aggregate::mode()},
+      // The binder converts the arguments of these to what their accumulators take.
+      {"json_agg", {Json, Text}, Kind::Ordered, aggregate::jsonArray()},
+      {"json_object_agg", {Text, Json}, Kind::Ordered, aggregate::jsonObject()},
+      {"jsonb_object_agg", {Text, Jsonb}, Kind::Ordered, aggregate::jsonbObject()},
+      {"percentile_disc", {AnyElement}, Kind::Percentile},
+      {"percentile_below", {AnyElement}, Kind::Below},
+      {"percentile_above", {AnyElement}, Kind::Above},
   };
   addStatistics(table);
+  addRegressions(table);
   addBitwise(table, "bool_and", Bitwise::And, {Bool});
   addBitwise(table, "every", Bitwise::And, {Bool});
   addBitwise(table, "bool_or", Bitwise::Or, {Bool});
@@ -99,16 +122,16 @@ const AggregateFunction* findAggregate(const AggregateCall& call) {
   return nullptr;
 }
 
+bool keepsValues(const AggregateCall& call) {
+  const AggregateFunction* function = findAggregate(call);
+  return function && function->kind >= Kind::Ordered;
+}
+
 kernel::Site makeSite(const AggregateCall& call, std::span<const ColumnInfo> columns,
                       kernel::Environment& environment) {
   kernel::Site site{{.result = columns[call.result].type}, &environment};
   for (const ColumnId argument : call.arguments) site.shape.arguments.push_back(columns[argument].type);
   site.shape.constants.resize(call.arguments.size());
-  const Type& result = site.shape.result;
-  if (call.name == "array_agg" && (result.textual || !result.element || result.element->textual)) {
-    throw std::runtime_error("array_agg cannot collect " + site.shape.arguments[0].name +
-                             ", which has no binary format: cast it to text");
-  }
   return site;
 }
 

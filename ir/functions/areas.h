@@ -12,10 +12,11 @@ void addOrderingFunctions(Table& table);
 void addTimeFunctions(Table& table);
 void addJsonbFunctions(Table& table);
 void addArrayFunctions(Table& table);
+void addRecordFunctions(Table& table);
 
 inline constexpr void (*kAreas[])(Table&) = {
     addNumberFunctions, addTextFunctions,  addPrintingFunctions, addOrderingFunctions,
-    addTimeFunctions,   addJsonbFunctions, addArrayFunctions,
+    addTimeFunctions,   addJsonbFunctions, addArrayFunctions,    addRecordFunctions,
 };
 
 }  // namespace domino::ir::functions

@@ -1,4 +1,4 @@
-// Functions that print their arguments: casts to text, concat and to_jsonb.
+// Functions that print their arguments: casts to text, concat, to_json and to_jsonb.
 #include "ir/catalog.h"
 #include "ir/functions/areas.h"
 #include "ir/functions/entry.h"
@@ -103,30 +103,39 @@ void respellTimestamp(std::string& text, bool hasOffset) {
   if (hasOffset && text.find(':', sign) == std::string::npos) text.insert(sign + 3, ":00");
 }
 
-string_view spellAsJsonb(Context& context, const Site& site, const Printers& printers, Datum value) {
+/// A json has a float as it is printed, and a jsonb has it as a numeric.
+template <bool AsJsonb>
+Status toJson(Context& context, const Site& site, const Printers& printers, Datum value,
+              string_view& result) {
   const Oid type = site.shape.arguments[0].base;
-  if (type == Jsonb) return value.bytes.view();
-  if (type == Bool) return kernel::Json(value.boolean ? "true" : "false").toJsonb(context.arena).view();
   std::string& text = printers.text;
   text.clear();
   printers.arguments[0].append(text, value);
   if (type == Timestamp || type == Timestamptz) respellTimestamp(text, type == Timestamptz);
   const string_view printed = context.arena.copy(text);
   const bool isNumber =
-      type == Int2 || type == Int4 || type == Int8 || type == Float4 || type == Float8 || type == Numeric;
-  text.assign(1, kernel::Json::kFormatVersion);
-  if (isNumber && printed.find_first_of("NI") == string_view::npos) {
+      (type == Int2 || type == Int4 || type == Int8 || type == Float4 || type == Float8 || type == Numeric) &&
+      printed.find_first_of("NI") == string_view::npos;
+  text.assign(AsJsonb ? 1 : 0, kernel::Json::kFormatVersion);
+  if (type == Bool) {
+    text += value.boolean ? "true" : "false";
+  } else if (isNumber && AsJsonb) {
     kernel::numeric::print(text, *kernel::numeric::parse(context.arena, printed));
+  } else if (isNumber || type == Jsonb) {
+    text += printed;
   } else {
     kernel::appendJsonString(text, printed);
   }
-  return context.arena.copy(text);
+  result = context.arena.copy(text);
+  return checkPrintable(context, site.shape.arguments[0], value);
 }
 
-Status toJsonb(Context& context, const Site& site, const Printers& printers, Datum value,
-               string_view& result) {
-  result = spellAsJsonb(context, site, printers, value);
-  return checkPrintable(context, site.shape.arguments[0], value);
+template <bool AsJsonb>
+Entry converting(string_view name, Signature signature) {
+  return strict<&toJson<AsJsonb>>(name, signature, AsJsonb ? Jsonb : Json)
+      .infallible()
+      .accepts(convertsToJson)
+      .prepare(preparePrinters);
 }
 
 Entry printing(string_view name, Signature signature, kernel::Kernel kernel) {
@@ -145,10 +154,8 @@ void addPrintingFunctions(Table& table) {
       printing("anytextcat", {AnyNonArray, Text}, print).accepts(castsByPrinting),
       printing("concat", {Any}, concat).nonStrict(),
       printing("concat_ws", {Text, Any}, concatWith).nonStrict(),
-      strict<&toJsonb>("to_jsonb", {AnyElement}, Jsonb)
-          .infallible()
-          .accepts(convertsToJson)
-          .prepare(preparePrinters),
+      converting<false>("to_json", {AnyElement}),
+      converting<true>("to_jsonb", {AnyElement}),
   });
 }
 

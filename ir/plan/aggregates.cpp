@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "ir/build.h"
+#include "ir/function_table.h"
 #include "ir/plan/rules.h"
 #include "ir/walk.h"
 #include "kernel/comparer.h"
@@ -31,6 +32,24 @@ void dropNeedlessDistinct(AggregateCall& call) {
   for (const ColumnId id : call.arguments) {
     if (std::ranges::find(call.order, id, &ir::SortKey::column) == call.order.end())
       call.order.push_back({id});
+  }
+}
+
+/// PostgreSQL gives every call its rows in one order, and people count on that when they unnest two arrays
+/// side by side.
+void alignTies(std::vector<AggregateCall>& calls) {
+  const auto showsOrder = [](const AggregateCall& call) {
+    const ir::AggregateFunction* function = ir::findAggregate(call);
+    return function && function->kind == ir::AggregateFunction::Kind::Ordered && call.name != "mode";
+  };
+  for (AggregateCall& call : calls) {
+    if (!showsOrder(call)) continue;
+    std::vector<ColumnId> shown;
+    for (const AggregateCall& other : calls) {
+      if (showsOrder(other) && other.order == call.order)
+        shown.insert(shown.end(), other.arguments.begin(), other.arguments.end());
+    }
+    if (shown != call.arguments) call.tieBreakers = withoutRepeats(shown);
   }
 }
 
@@ -128,6 +147,7 @@ Flow lowerAggregate(Builder& builder, const ir::Aggregate& aggregate, Flow input
   Flow flow =
       parts.size() > 1 || keys.empty() ? uniteParts(builder, parts, keys, keys.empty()) : parts.front().flow;
 
+  alignTies(calls);
   const std::vector<ColumnId> made =
       group(builder, flow, keys, aggregate.byIdentity, std::move(calls), std::move(results));
   for (size_t i = 0; i < keys.size(); ++i) flow.columns[aggregate.keys[i]] = keys[i];

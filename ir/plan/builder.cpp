@@ -56,7 +56,7 @@ Builder::Made Builder::add(Node node, std::vector<ir::ColumnInfo> defined) {
   Operator op{std::move(node)};
   if (const auto* aggregate = std::get_if<Aggregate>(&op.node)) {
     op.columns = aggregate->keys;
-  } else if (!std::holds_alternative<Union>(op.node)) {
+  } else if (!std::holds_alternative<Union>(op.node) && !std::holds_alternative<Recursion>(op.node)) {
     for (const OperatorId input : inputs(op)) {
       const std::vector<ColumnId>& passed = plan_.operators[input].columns;
       op.columns.insert(op.columns.end(), passed.begin(), passed.end());
@@ -71,9 +71,10 @@ Builder::Made Builder::add(Node node, std::vector<ir::ColumnInfo> defined) {
 }
 
 std::vector<ColumnId> Builder::append(Flow& flow, Node node, std::vector<ir::ColumnInfo> defined) {
-  // A ledger's chain must not branch, so nothing from its Source on is shared.
+  // A ledger's chain must not branch, so nothing from its Source on is shared. Nor is a Recursion's loop.
   const auto* source = std::get_if<Source>(&node);
-  const bool isPrivate = flow.take || std::holds_alternative<Take>(node) || (source && plan_.hasHistory);
+  const bool isPrivate = flow.take || std::holds_alternative<Take>(node) ||
+                         std::holds_alternative<WorkingTable>(node) || (source && plan_.hasHistory);
   Made made;
   if (isPrivate) {
     made = add(std::move(node), std::move(defined));

@@ -82,8 +82,12 @@ class Trace {
     return has(window.partition, column) && follow(window.input, column);
   }
 
-  /// A Seed has no key, and ledgers and dimensions depend on the order of the rows.
-  bool follow(OperatorId, const ir::OneOf<Seed, Take, Ledger, Lookup, Pad> auto&, ColumnId) { return false; }
+  /// A Seed has no key, and the others depend on the order of the rows, or pass them round.
+  bool follow(OperatorId,
+              const ir::OneOf<Seed, Take, Ledger, Lookup, Pad, Numbering, WorkingTable, Recursion> auto&,
+              ColumnId) {
+    return false;
+  }
 
   const Plan& plan_;
   std::map<OperatorId, ColumnId> columns_;

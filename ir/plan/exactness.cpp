@@ -36,12 +36,7 @@ void requireOrder(const ir::ColumnInfo& column) {
 
 void requireAggregate(const Plan& plan, const ir::AggregateCall& call) {
   const ir::AggregateFunction* function = ir::findAggregate(call);
-  if (!function) {
-    std::string types;
-    for (const ColumnId id : call.arguments)
-      types += (types.empty() ? "" : ", ") + plan.columns[id].type.name;
-    throw ir::unsupportedAggregate(call.name, types);
-  }
+  if (!function) throw std::logic_error("the binder has let the aggregate " + call.name + " through");
   using Kind = ir::AggregateFunction::Kind;
   if (function->kind == Kind::Least || function->kind == Kind::Greatest) {
     requireOrder(plan.columns[call.arguments.front()]);
@@ -76,34 +71,24 @@ void requireEquality(const ir::ColumnInfo& column) {
 void refuseInexact(const Plan& plan) {
   for (const Operator& op : plan.operators) {
     std::visit(
-        ir::Overloaded{[&](const Aggregate& aggregate) {
-                         requireKeys(plan, aggregate.keys, aggregate.byIdentity);
-                         for (const ir::AggregateCall& call : aggregate.calls) requireAggregate(plan, call);
-                       },
-                       [&](const TopN& top) { requireKeys(plan, top.partition, top.byIdentity, top.order); },
-                       [&](const Window& window) {
-                         requireKeys(plan, window.partition, window.byIdentity, window.order);
-                         for (const ir::WindowCall& call : window.calls) {
-                           if (!ir::findWindowFunction(call.call.name)) requireAggregate(plan, call.call);
-                         }
-                       },
-                       // A join's keys are checked as they are chosen.
-                       [](const ir::OneOf<Source, Seed, Filter, Map, ServerCall, Union, Join, Unnest, Take,
-                                          Ledger, Lookup, Pad> auto&) {}},
+        ir::Overloaded{
+            [&](const Aggregate& aggregate) {
+              requireKeys(plan, aggregate.keys, aggregate.byIdentity);
+              for (const ir::AggregateCall& call : aggregate.calls) requireAggregate(plan, call);
+            },
+            [&](const TopN& top) { requireKeys(plan, top.partition, top.byIdentity, top.order); },
+            [&](const Window& window) {
+              requireKeys(plan, window.partition, window.byIdentity, window.order);
+              for (const ir::WindowCall& call : window.calls) {
+                if (!ir::findWindowFunction(call.call.name)) requireAggregate(plan, call.call);
+              }
+            },
+            [&](const Numbering& numbering) { requireKeys(plan, numbering.partition, numbering.byIdentity); },
+            // A join's keys are checked as they are chosen, and a recursion's by the binder.
+            [](const ir::OneOf<Source, Seed, Filter, Map, ServerCall, Union, Join, Unnest, Take, Ledger,
+                               Lookup, Pad, WorkingTable, Recursion> auto&) {}},
         op.node);
   }
 }
 
 }  // namespace domino::delta
-
-namespace domino::ir {
-
-Unsupported unsupportedAggregate(const std::string& name, const std::string& types) {
-  return {fmt::format("a stream cannot keep the aggregate {}({}) current", name, types),
-          name == "json_agg"
-              ? "use jsonb_agg"
-              : "compute it from count, sum, avg, min, max, bool_and, bool_or, stddev, variance, "
-                "string_agg, array_agg or jsonb_agg, or cast its argument to a type that they take"};
-}
-
-}  // namespace domino::ir

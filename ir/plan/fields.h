@@ -28,9 +28,10 @@ inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 template <typename T>
 inline constexpr std::array<std::string_view, 0> kNames{};
 template <>
-inline constexpr std::array kNames<Node>{"source", "seed", "filter",    "map",    "server_call",
-                                         "union",  "join", "aggregate", "top_n",  "window",
-                                         "unnest", "take", "ledger",    "lookup", "pad"};
+inline constexpr std::array kNames<Node>{"source",    "seed",          "filter",    "map",    "server_call",
+                                         "union",     "join",          "aggregate", "top_n",  "window",
+                                         "unnest",    "take",          "ledger",    "lookup", "pad",
+                                         "numbering", "working_table", "recursion"};
 template <>
 inline constexpr std::array kNames<decltype(ir::Expression::node)>{
     "column", "constant", "call", "relabel", "logical", "is_null", "case", "coalesce", "raise", "subquery"};
@@ -39,8 +40,10 @@ inline constexpr std::array kNames<ir::Mode>{"all", "insert", "update", "delete"
 template <>
 inline constexpr std::array kNames<ir::Logical::Kind>{"and", "or", "not"};
 template <>
-inline constexpr std::array kNames<ir::Unnest::Kind>{"unnest", "jsonb_array_elements",
-                                                     "jsonb_array_elements_text"};
+inline constexpr std::array kNames<ir::Unnest::Kind>{
+    "unnest",         "jsonb_array_elements", "jsonb_array_elements_text",
+    "jsonb_each",     "jsonb_each_text",      "jsonb_object_keys",
+    "generate_series"};
 template <>
 inline constexpr std::array kNames<ir::Frame::Unit>{"rows", "range", "groups"};
 template <>
@@ -51,8 +54,9 @@ inline constexpr std::array kNames<ir::Frame::Bound::Kind>{"unbounded preceding"
 template <>
 inline constexpr std::array kNames<JoinKey::Match>{"equal", "not_distinct", "identical"};
 template <>
-inline constexpr std::array kNames<kernel::Family>{"scalar", "text",  "bpchar", "citext",   "binary",
-                                                   "enum",   "jsonb", "array",  "bytewise", "opaque"};
+inline constexpr std::array kNames<kernel::Family>{
+    "scalar",   "text",   "bpchar",    "citext", "binary",     "enum", "jsonb", "array",
+    "bytewise", "opaque", "composite", "range",  "multirange", "inet", "ltree", "tsvector"};
 template <>
 inline constexpr std::array kNames<kernel::Collation::Provider>{"none", "c", "libc", "icu", "builtin"};
 
@@ -68,6 +72,10 @@ void fields(Is<kernel::Collation> auto& n, auto& f) {
 void fields(Is<kernel::Type> auto& n, auto& f) {
   f("oid", n.oid), f("base", n.base), f("typmod", n.typmod), f("name", n.name), f("base_name", n.baseName);
   f("family", n.family), f("textual", n.textual), f("collation", n.collation), f("element", n.element);
+  f("fields", n.fields);
+}
+void fields(Is<kernel::Field> auto& n, auto& f) {
+  f("name", n.name), f("type", n.type);
 }
 void fields(Is<kernel::Settings> auto& n, auto& f) {
   f("server_version", n.serverVersion), f("values", n.values);
@@ -126,6 +134,7 @@ void fields(Is<ir::SortKey> auto& n, auto& f) {
 void fields(Is<ir::AggregateCall> auto& n, auto& f) {
   f("result", n.result, Role::Define), f("name", n.name), f("signature", n.signature);
   f("arguments", n.arguments, Role::Use), f("filter", n.filter, Role::Use), f("order", n.order);
+  f("fraction", n.fraction), f("tie_breakers", n.tieBreakers, Role::Use);
 }
 void fields(Is<ir::Frame::Bound> auto& n, auto& f) {
   f("kind", n.kind), f("offset", n.offset), f("limit", n.limit, Role::Use);
@@ -155,7 +164,7 @@ void fields(Is<Map> auto& n, auto& f) {
 }
 void fields(Is<ServerCall> auto& n, auto& f) {
   f("input", n.input, Role::Input), f("arguments", n.arguments, Role::Use);
-  f("result", n.result, Role::Define), f("sql", n.sql);
+  f("result", n.result, Role::Define), f("sql", n.sql), f("records", n.records);
 }
 void fields(Is<Union> auto& n, auto& f) {
   f("branches", n.branches);
@@ -174,6 +183,17 @@ void fields(Is<TopN> auto& n, auto& f) {
 void fields(Is<Window> auto& n, auto& f) {
   f("input", n.input, Role::Input), f("partition", n.partition, Role::Use), f("order", n.order);
   f("calls", n.calls), f("by_identity", n.byIdentity);
+}
+void fields(Is<Numbering> auto& n, auto& f) {
+  f("input", n.input, Role::Input), f("partition", n.partition, Role::Use);
+  f("number", n.number, Role::Define), f("by_identity", n.byIdentity);
+}
+void fields(Is<WorkingTable> auto& n, auto& f) {
+  f("defines", n.columns, Role::Define);
+}
+void fields(Is<Recursion> auto& n, auto& f) {
+  f("base", n.base), f("step", n.step), f("working", n.working, Role::Input);
+  f("defines", n.columns, Role::Define), f("compared", n.compared);
 }
 void fields(Is<Unnest> auto& n, auto& f) {
   f("input", n.input, Role::Input), f("kind", n.kind), f("value", n.value, Role::Use);

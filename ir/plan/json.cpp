@@ -18,7 +18,8 @@ using delta::kNames;
 using delta::Role;
 using Json = nlohmann::ordered_json;
 
-constexpr int kFormat = 1;
+/// Format 2 has only gained kinds of operator and type, so format 1 is read as it is.
+constexpr int kFormat = 2;
 
 std::string fromHex(const std::string& hex) {
   if (hex.size() % 2 != 0 || !std::ranges::all_of(hex, absl::ascii_isxdigit))
@@ -97,7 +98,7 @@ struct Reader {
   template <typename T>
   void operator()(const char* name, T& member, Role = Role::Value) const {
     constexpr bool kMayBeAbsent = kIsA<T, std::optional> || std::is_same_v<T, Collation> ||
-                                  std::is_same_v<T, std::shared_ptr<const Type>> ||
+                                  (kIsA<T, std::shared_ptr> && !std::is_same_v<T, ExprPtr>) ||
                                   requires { member.empty(); };
     if (kMayBeAbsent && !object.contains(name)) return;
     if constexpr (kIsA<T, std::variant>) {

@@ -60,11 +60,20 @@ class Lowering {
     return names;
   }
 
+  std::vector<ColumnInfo> infoOf(const std::vector<ColumnId>& ids) const {
+    std::vector<ColumnInfo> infos;
+    for (const ColumnId id : ids) infos.push_back(query_.columns[id]);
+    return infos;
+  }
+
   static void name(Flow& flow, const std::vector<ColumnId>& queryIds, const std::vector<ColumnId>& planIds) {
     for (size_t i = 0; i < queryIds.size(); ++i) flow.columns[queryIds[i]] = planIds[i];
   }
 
-  Flow lower(const Scan& scan) { return builder_.source(scan, query_.columns); }
+  Flow lower(const Scan& scan) {
+    onlyInserts_ &= scan.mode == Mode::Insert || scan.mode == Mode::Dimension;
+    return builder_.source(scan, query_.columns);
+  }
 
   Flow lower(const Values& values) {
     Flow flow = builder_.seed();
@@ -166,6 +175,15 @@ class Lowering {
 
   Flow lower(const Window& window) {
     Flow flow = closed(*window.input);
+    // Groups that only inserts have made can be restored from the server, but the numbers that they drew
+    // cannot.
+    if (window.mayRenumber && window.order.empty() &&
+        !(onlyInserts_ && flow.reads.streams && !flow.appendOnly)) {
+      const std::vector<ColumnId> number{window.calls.front().call.result};
+      const delta::Numbering node{flow.op, flow.translate(window.partition), 0, window.byIdentity};
+      name(flow, number, builder_.append(flow, node, infoOf(number)));
+      return flow;
+    }
     delta::Window node{flow.op, flow.translate(window.partition), flow.translate(window.order), window.calls,
                        window.byIdentity};
     std::vector<ColumnId> ids;
@@ -187,16 +205,39 @@ class Lowering {
     const ColumnId value = builder_.compute(flow, {flow.translate(elements.value)}).front();
     std::vector<ColumnId> ids{elements.element};
     if (elements.ordinality) ids.push_back(*elements.ordinality);
-    std::vector<ColumnInfo> defined;
-    for (const ColumnId id : ids) defined.push_back(query_.columns[id]);
     name(flow, ids,
          builder_.append(flow, delta::Unnest{flow.op, elements.kind, value, 0, elements.ordinality},
-                         std::move(defined)));
+                         infoOf(ids)));
   }
 
   Flow lower(const Unnest& elements) {
     Flow flow = builder_.seed();
     unnest(flow, elements);
+    return flow;
+  }
+
+  Flow lower(const WorkingTable& table) {
+    Flow flow{.reads = table.reads};
+    name(flow, table.columns,
+         builder_.append(flow, delta::WorkingTable{table.columns}, infoOf(table.columns)));
+    workingTables_.push_back(flow.op);
+    return flow;
+  }
+
+  Flow lower(const Recursion& recursion) {
+    const Flow base = closed(*recursion.base.input);
+    const Flow step = closed(*recursion.step.input);
+    if (isDimension(base) && step.reads.streams)
+      throw misplacedDimension("the start of a recursion over a stream");
+    const delta::Recursion node{{base.op, base.translate(recursion.base.columns)},
+                                {step.op, step.translate(recursion.step.columns)},
+                                workingTables_.back(),
+                                recursion.columns,
+                                recursion.compared};
+    workingTables_.pop_back();
+    Flow flow{.reads = base.reads};
+    flow.reads.add(step.reads);
+    name(flow, recursion.columns, builder_.append(flow, node, infoOf(recursion.columns)));
     return flow;
   }
 
@@ -217,7 +258,9 @@ class Lowering {
   const Query& query_;
   Builder builder_;
   bool hasDimensions_;
+  bool onlyInserts_ = true;  ///< Of the tables so far.
   std::map<const Relation*, Flow> shared_;
+  std::vector<delta::OperatorId> workingTables_;  ///< Those that still lack their Recursion.
 };
 
 /// The positions in the output of the smallest of the keys that lies wholly within `positions`.

@@ -52,8 +52,9 @@ bool narrow(Operator& op, const Plan& plan, const ColumnSet& needed) {
           [&](Unnest& unnest) {
             if (unnest.ordinality && unused(*unnest.ordinality)) unnest.ordinality.reset();
           },
+          [&](Numbering& numbering) { useful = !unused(numbering.number); },
           [&](Take& take) { completeIdentity(take, plan, needed); },
-          [](ir::OneOf<Seed, Filter, Join, TopN, Ledger, Lookup, Pad> auto&) {}},
+          [](ir::OneOf<Seed, Filter, Join, TopN, Ledger, Lookup, Pad, WorkingTable, Recursion> auto&) {}},
       op.node);
   std::erase_if(op.columns, unused);
   return useful;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "ir/function_table.h"
 #include "ir/traits.h"
 #include "ir/walk.h"
 
@@ -19,9 +20,7 @@ bool allModes(const Plan& plan, ir::Mode streamed) {
 
 bool hasFixedSizeGroups(const Operator& op) {
   const auto* aggregate = std::get_if<Aggregate>(&op.node);
-  return aggregate && aggregate->insertOnly &&
-         std::ranges::all_of(aggregate->calls,
-                             [](const ir::AggregateCall& call) { return call.order.empty(); });
+  return aggregate && aggregate->insertOnly && std::ranges::none_of(aggregate->calls, ir::keepsValues);
 }
 
 /// The aggregates in which inserted rows end, unless some other operator keeps such rows. What comes after
@@ -35,6 +34,8 @@ std::optional<std::vector<OperatorId>> firstAggregates(const Plan& plan) {
     for (OperatorId id : inputs(op)) input = std::max(input, carries[id]);
     if (const auto* source = std::get_if<Source>(&op.node)) {
       input = source->mode == ir::Mode::Dimension ? Nothing : Rows;
+    } else if (std::holds_alternative<WorkingTable>(op.node)) {
+      input = Groups;  // If it is more, its Recursion shows that.
     } else if (input == Rows && hasFixedSizeGroups(op)) {
       aggregates.push_back(static_cast<OperatorId>(carries.size()));
       input = Groups;

@@ -6,6 +6,7 @@
 
 #include "ir/build.h"
 #include "ir/function_table.h"
+#include "ir/records.h"
 #include "ir/rewrite/predicates.h"
 #include "ir/sql.h"
 #include "ir/walk.h"
@@ -26,9 +27,14 @@ bool raises(const Expression& expression) {
 }
 
 /// The server cannot read such a value back.
-bool isAnonymous(const ir::Type& type) {
-  if (type.element) return isAnonymous(*type.element);
-  return type.base == kernel::oid::Record || type.base == kernel::oid::Unknown;
+bool isUnreadable(const ir::Type& type) {
+  return ir::isShapeless(type) || type.base == kernel::oid::Unknown;
+}
+
+/// Its fields travel more cheaply than a value of a table's row type, which the server must convert.
+bool isRow(const Expression& expression) {
+  const auto* call = std::get_if<ir::Call>(&expression.node);
+  return call && call->name == "row";
 }
 
 class Hoister {
@@ -61,7 +67,7 @@ class Hoister {
     int remote = 0;
     bool followsFallible = false;
     for (const ExprPtr& child : ir::children(expression)) {
-      if (needsServer(*child)) remote += isAnonymous(child->type) || followsFallible ? 2 : 1;
+      if (needsServer(*child)) remote += isUnreadable(child->type) || followsFallible ? 2 : 1;
       followsFallible |=
           std::holds_alternative<ir::Call>(expression.node) && ir::isFallible(*child, builder_.settings());
     }
@@ -75,7 +81,8 @@ class Hoister {
   /// Computes here the parts that can be, and cannot fail.
   ExprPtr withParameters(const ExprPtr& expression) {
     if (ir::usedColumns(*expression).empty()) return expression;
-    if (!ir::isFallible(*expression, builder_.settings()) && !isAnonymous(expression->type))
+    if (!ir::isFallible(*expression, builder_.settings()) && !isUnreadable(expression->type) &&
+        !isRow(*expression))
       return parameter(expression);
     return ir::mapChildren(expression, [&](const ExprPtr& child) { return withParameters(child); });
   }
@@ -92,6 +99,10 @@ class Hoister {
     call.sql = ir::toSql(*remote, placeholder);
     if (reached)
       call.sql = fmt::format("CASE WHEN {} THEN {} END", ir::toSql(*reached, placeholder), call.sql);
+    ir::contains(*remote, [&](const Expression& part) {
+      ir::collectRecords(part.type, call.records);
+      return false;
+    });
     call.input = flow_.op;
     const auto* named = std::get_if<ir::Call>(&expression->node);
     const std::string name =

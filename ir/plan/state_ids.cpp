@@ -1,15 +1,14 @@
-#include "ir/state_ids.h"
-
 #include <fmt/format.h>
 #include <xxhash.h>
 
 #include <algorithm>
 #include <numeric>
-
 #include <utility>
+
 #include "ir/distribution.h"
 #include "ir/plan/fields.h"
 #include "ir/print.h"
+#include "ir/state_ids.h"
 #include "ir/walk.h"
 
 namespace domino::delta {
@@ -91,10 +90,13 @@ std::vector<uint64_t> stateFingerprints(const Plan& plan) {
     fingerprints.push_back(own);
   }
   fingerprints.push_back(Excerpt(plan, fingerprints).fingerprint(plan.sink));
-  // A Take's tables hold what its Ledger gave.
+  // A Take's tables hold what its Ledger gave, and a loop's what its Recursion gave.
   for (OperatorId id = 0; id < plan.operators.size(); ++id) {
     if (const auto* ledger = std::get_if<Ledger>(&plan.operators[id].node))
       fingerprints[ledger->take] = hashOf(fmt::format("take of {}", fingerprints[id]));
+    if (!std::holds_alternative<Recursion>(plan.operators[id].node)) continue;
+    for (const OperatorId part : loopOf(plan, id))
+      fingerprints[part] = hashOf(fmt::format("{} in {}", fingerprints[part], fingerprints[id]));
   }
   return fingerprints;
 }

@@ -47,9 +47,9 @@ class Search {
   bool takesStoredText(const Expression& whole, const Call& call, const Expression& argument) const {
     const bool isCast = call.spelling == "::";
     // An array is printed by its elements' output function, which leaves the declarations out too.
-    const bool seesText = isCast
-                              ? !isXml(whole.type) && !argument.type.element == !whole.type.element
-                              : call.name.empty() || call.name == "anytextcat" || call.name == "textanycat";
+    const bool seesText = isCast ? !isXml(whole.type) && !argument.type.element == !whole.type.element
+                                 : call.name.empty() || call.name == "row" || call.name == "anytextcat" ||
+                                       call.name == "textanycat";
     const Origin origin = seesText ? originOf(argument) : Origin::Computed;
     if (origin != Origin::Nested) return origin == Origin::Column;
     throw Unsupported(

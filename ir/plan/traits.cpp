@@ -11,8 +11,8 @@ using enum Traits::Keeps;
 Traits describe(const OneOf<Source, Union> auto&) {
   return {.keeps = Nothing, .dependsOnOrder = false, .passesTickets = false, .isFused = false};
 }
-/// It gives its row once, before all others.
-Traits describe(const Seed&) {
+/// A Seed gives its row once, before all others, and a WorkingTable gives its rows level by level.
+Traits describe(const OneOf<Seed, WorkingTable> auto&) {
   return {.keeps = Nothing, .dependsOnOrder = true, .passesTickets = false, .isFused = false};
 }
 Traits describe(const OneOf<Filter, Map> auto&) {
@@ -24,10 +24,10 @@ Traits describe(const OneOf<ServerCall, Unnest> auto&) {
 Traits describe(const Aggregate&) {
   return {.keeps = Groups, .dependsOnOrder = false, .passesTickets = false, .isFused = false};
 }
-Traits describe(const OneOf<Join, TopN, Window> auto&) {
+Traits describe(const OneOf<Join, TopN, Window, Recursion> auto&) {
   return {.keeps = Rows, .dependsOnOrder = false, .passesTickets = false, .isFused = false};
 }
-Traits describe(const OneOf<Take, Ledger> auto&) {
+Traits describe(const OneOf<Take, Ledger, Numbering> auto&) {
   return {.keeps = Rows, .dependsOnOrder = true, .passesTickets = false, .isFused = false};
 }
 /// A Lookup keeps only its dimension.

@@ -107,9 +107,15 @@ class Verifier {
     }
   }
 
-  void check(const Union& all) const {
-    const std::vector<ColumnId>& columns = plan_.operators[id_].columns;
-    for (const Union::Branch& branch : all.branches) {
+  void check(const Union& all) const { checkBranches(all.branches, plan_.operators[id_].columns); }
+  void check(const Recursion& recursion) const {
+    checkBranches({recursion.base, recursion.step}, recursion.columns);
+    const auto* working = std::get_if<WorkingTable>(&plan_.operators[recursion.working].node);
+    require(working && working->columns.size() == recursion.columns.size(), "its working table does not fit");
+    require(recursion.compared.value_or(0) < recursion.columns.size(), "it lacks its level");
+  }
+  void checkBranches(const std::vector<Union::Branch>& branches, const std::vector<ColumnId>& columns) const {
+    for (const Union::Branch& branch : branches) {
       require(branch.columns.size() == columns.size(), "a branch has another number of columns");
       for (size_t i = 0; i < columns.size(); ++i) {
         require(gives(branch.input, branch.columns[i]), "a branch lacks a column");
@@ -142,8 +148,8 @@ class Verifier {
   }
 
   /// The checks of columns and ledgers cover these.
-  void check(const ir::OneOf<Source, Seed, ServerCall, TopN, Window, Unnest, Take, Ledger, Pad> auto&) const {
-  }
+  void check(const ir::OneOf<Source, Seed, ServerCall, TopN, Window, Unnest, Take, Ledger, Pad, Numbering,
+                             WorkingTable> auto&) const {}
 
   void checkSink(const Sink& sink) const {
     require(sink.input < plan_.operators.size() && !openTakes_[sink.input],

@@ -78,6 +78,7 @@ std::string Printer::operand(const ExprPtr& part) {
 std::string Printer::function(const Call& call, const Type& type) {
   const std::vector<ExprPtr>& arguments = call.arguments;
   if (call.spelling == "::" && !arguments.empty()) return operand(arguments[0]) + "::" + type.name;
+  if (call.name == "field") return operand(arguments[0]) + call.spelling;
   if (call.isOperator && arguments.size() == 1) return call.spelling + operand(arguments[0]);
   if (call.isOperator && arguments.size() == 2) {
     const std::string left = operand(arguments[0]);
@@ -140,6 +141,7 @@ std::string Printer::order(const std::vector<SortKey>& keys) const {
 std::string Printer::call(const AggregateCall& each) const {
   std::string arguments = joined(each.arguments, [&](ColumnId id) { return column(id); });
   if (each.name == "count" && arguments.empty()) arguments = "*";
+  if (!each.fraction.empty()) arguments = each.fraction;
   return fmt::format("{} := {}({}{}{}){}", column(each.result), each.name, each.distinct ? "distinct " : "",
                      arguments, order(each.order), each.filter ? " where " + column(*each.filter) : "");
 }
@@ -181,6 +183,12 @@ std::string Printer::frame(const Frame& frame) const {
 std::string Printer::window(const Window& window) const {
   return "window" + partition(window.partition, window.order, window.byIdentity) + ": " +
          joined(window.calls, [&](const WindowCall& each) { return call(each.call) + frame(each.frame); });
+}
+
+std::string Printer::recursion(const std::vector<ColumnId>& all, const std::vector<ColumnId>& base,
+                               const std::vector<ColumnId>& step, bool isDistinct) const {
+  return fmt::format("recursive union{} {} of {}, {}", isDistinct ? "" : " all", columns(all), columns(base),
+                     columns(step));
 }
 
 std::string Printer::unnest(Unnest::Kind kind, const std::string& value, ColumnId element,

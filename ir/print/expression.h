@@ -30,6 +30,10 @@ class Printer {
                         bool byIdentity) const;
   std::string topN(const TopN& top) const;
   std::string window(const Window& window) const;
+  std::string partition(const std::vector<ColumnId>& keys, const std::vector<SortKey>& sort,
+                        bool byIdentity) const;
+  std::string recursion(const std::vector<ColumnId>& all, const std::vector<ColumnId>& base,
+                        const std::vector<ColumnId>& step, bool isDistinct) const;
   std::string unnest(Unnest::Kind kind, const std::string& value, ColumnId element,
                      std::optional<ColumnId> ordinality) const;
 
@@ -41,8 +45,6 @@ class Printer {
   std::string function(const Call& call, const Type& type);
   std::string call(const AggregateCall& call) const;
   std::string order(const std::vector<SortKey>& keys) const;
-  std::string partition(const std::vector<ColumnId>& keys, const std::vector<SortKey>& sort,
-                        bool byIdentity) const;
   std::string frame(const Frame& frame) const;
 
   std::span<const ColumnInfo> columns_;

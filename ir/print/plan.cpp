@@ -112,7 +112,7 @@ class PlanPrinter : public Printer {
       const AggregateFunction* function = findAggregate(call);
       const Kind kind = function ? function->kind : Kind::Accumulated;
       const bool picksOne = kind == Kind::Least || kind == Kind::Greatest || kind == Kind::AnyValue;
-      if (kind != Kind::Ordered && (!picksOne || node.insertOnly)) {
+      if (!keepsValues(call) && (!picksOne || node.insertOnly)) {
         ++fixed;
       } else if (!std::ranges::count(listed, call.arguments.front())) {
         listed.push_back(call.arguments.front());
@@ -131,6 +131,15 @@ class PlanPrinter : public Printer {
   Line line(const delta::Window& node) {
     return {window({nullptr, node.partition, node.order, node.calls, node.byIdentity}),
             "every row, in order"};
+  }
+  Line line(const delta::Numbering& node) {
+    return {"number rows" + partition(node.partition, {}, node.byIdentity) + " as " + column(node.number),
+            "every row, with its number"};
+  }
+  Line line(const delta::WorkingTable& node) { return {"working table " + columns(node.columns)}; }
+  Line line(const delta::Recursion& node) {
+    return {recursion(node.columns, node.base.columns, node.step.columns, node.compared.has_value()),
+            node.compared ? "every row's derivations" : ""};
   }
   Line line(const delta::Unnest& node) {
     return {unnest(node.kind, column(node.value), node.element, node.ordinality)};

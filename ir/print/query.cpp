@@ -91,6 +91,10 @@ class QueryPrinter : public Printer {
   std::string line(const Unnest& node) {
     return unnest(node.kind, expression(*node.value), node.element, node.ordinality);
   }
+  std::string line(const Recursion& node) {
+    return recursion(node.columns, node.base.columns, node.step.columns, node.compared.has_value());
+  }
+  std::string line(const WorkingTable& node) { return "working table " + columns(node.columns); }
   std::string line(const Stamp& node) { return "stamp " + column(node.stamp); }
   std::string line(const Shared& node) {
     const auto [entry, isNew] = shared_.try_emplace(node.body.get(), shared_.size() + 1);

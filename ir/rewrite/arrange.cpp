@@ -50,7 +50,10 @@ class Flattener {
       required.merge(requiredColumns(*filter->predicate));
       add(filter->input, required);
       addPredicate(filter->predicate, first);
-    } else if (const auto* project = std::get_if<Project>(&relation->node)) {
+    } else if (const auto* project = std::get_if<Project>(&relation->node); project && project->isBarrier) {
+      const RelationPtr body = arrange(query_, makeRelation(Project{project->input, project->columns}));
+      graph_.members.push_back({.relation = barrierOver(query_, body), .arranged = true});
+    } else if (project) {
       add(*project, required);
     } else if (const auto* join = std::get_if<Join>(&relation->node)) {
       add(reduced(*join, required), required);
@@ -139,10 +142,15 @@ class Flattener {
     const ColumnSet own = columnSet(*join.right);
     std::vector<ExprPtr> filters;
     ColumnSet tested;
-    for (const ExprPtr& test :
-         factoredConjuncts(join.condition ? valueOf(join.condition) : nullptr, query_.settings)) {
+    const std::vector<ExprPtr> tests =
+        factoredConjuncts(join.condition ? valueOf(join.condition) : nullptr, query_.settings);
+    const bool guardsKey = std::ranges::any_of(tests, [&](const ExprPtr& test) {
+      return !isSubset(usedColumns(*test), own) &&
+             intersects(fallibleKeyColumns(*test, query_.settings), own);
+    });
+    for (const ExprPtr& test : tests) {
       ColumnSet used = usedColumns(*test);
-      if (!used.empty() && isSubset(used, own) && !isFallible(*test, query_.settings)) {
+      if (!used.empty() && isSubset(used, own) && (guardsKey || !isFallible(*test, query_.settings))) {
         filters.push_back(test);
       } else {
         member.condition.push_back(test);
@@ -156,7 +164,7 @@ class Flattener {
   /// Leaves the fallible columns of a left join's right side to be computed for the rows that find a partner.
   RelationPtr deferFallible(const RelationPtr& right, const ColumnSet& tested) {
     const auto* project = std::get_if<Project>(&right->node);
-    if (!project) return right;
+    if (!project || project->isBarrier) return right;
     Project kept{project->input};
     ExprPtr matched;
     ColumnSet operands;
@@ -271,18 +279,22 @@ RelationPtr arrange(Query& query, const RelationPtr& relation, std::vector<ExprP
     return flattener.finish(outputColumns(*relation));
   }
   Relation copy = *relation;
-  std::visit(Overloaded{[&](Aggregate& groups) {
-                          groups.input = belowGroups(query, groups.input, groups.keys, filters);
-                        },
-                        [&](TopN& top) { top.input = belowGroups(query, top.input, top.partition, filters); },
-                        [&](Window& window) {
-                          window.input = belowGroups(query, window.input, window.partition, filters);
-                          limitRanks(window, filters);
-                        },
-                        [&](SetOperation& all) { arrangeBranches(query, all, filters); },
-                        [&](Stamp& stamp) { stamp.input = arrange(query, stamp.input); },
-                        [](OneOf<Scan, Values, Filter, Project, Join, Unnest, Shared> auto&) {}},
-             copy.node);
+  std::visit(
+      Overloaded{
+          [&](Aggregate& groups) { groups.input = belowGroups(query, groups.input, groups.keys, filters); },
+          [&](TopN& top) { top.input = belowGroups(query, top.input, top.partition, filters); },
+          [&](Window& window) {
+            window.input = belowGroups(query, window.input, window.partition, filters);
+            limitRanks(window, filters);
+          },
+          [&](SetOperation& all) { arrangeBranches(query, all, filters); },
+          [&](Stamp& stamp) { stamp.input = arrange(query, stamp.input); },
+          [&](Recursion& recursion) {
+            recursion.base.input = arrange(query, recursion.base.input);
+            recursion.step.input = arrange(query, recursion.step.input);
+          },
+          [](OneOf<Scan, Values, Filter, Project, Join, Unnest, Shared, WorkingTable> auto&) {}},
+      copy.node);
   return filtered(std::make_shared<const Relation>(std::move(copy)), filters);
 }
 

@@ -20,7 +20,8 @@ struct Freed {
 
 /// Neumann and Kemper's unnesting, which works for every relation. `domain` has each combination of the
 /// `outer` columns' values once, and is joined in wherever they are used. With `calls`, the result has
-/// one row for each combination that has any, with the calls' results over them.
+/// one row for each combination that has any, with the calls' results over them. A relation that uses none of
+/// them gets the domain beneath whatever could fail, which is then not computed while the domain is empty.
 Freed freeByDomain(Query& query, const RelationPtr& relation, const ColumnSet& outer,
                    const RelationPtr& domain, const std::vector<AggregateCall>* calls);
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "ir/lower.h"
 #include "ir/one_of.h"
 #include "ir/rewrite/correlation.h"
 #include "ir/rewrite/projection.h"
@@ -29,11 +30,13 @@ std::vector<ColumnId> comparedColumns(const Relation& relation) {
 
 class Pusher {
  public:
-  Pusher(Query& query, const ColumnSet& outer, RelationPtr domain)
-      : query_(query), outer_(outer), domain_(std::move(domain)) {}
+  Pusher(Query& query, const ColumnSet& outer, RelationPtr domain, bool isGate)
+      : query_(query), outer_(outer), domain_(std::move(domain)), isGate_(isGate) {}
 
   Carrier push(const RelationPtr& relation) {
-    if (!isCorrelated(*relation) || std::holds_alternative<Unnest>(relation->node)) {
+    if (const auto* working = std::get_if<WorkingTable>(&relation->node); working && isInStep_)
+      return pushInto(*working);
+    if (!isCorrelated(*relation) || children(*relation).empty()) {
       Carrier domain = freshDomain();
       const RelationPtr right = inside(relation, domain);
       domain.relation = makeRelation(Join{Join::Kind::Inner, domain.relation, right, nullptr});
@@ -41,6 +44,7 @@ class Pusher {
     }
     if (const auto* join = std::get_if<Join>(&relation->node)) return pushInto(*join);
     if (const auto* all = std::get_if<SetOperation>(&relation->node)) return pushInto(*all);
+    if (const auto* recursion = std::get_if<Recursion>(&relation->node)) return pushInto(*recursion);
     Carrier input = push(children(*relation).front());
     const RelationPtr own =
         mapExpressions(relation, [&](const ExprPtr& each) { return inside(each, input); });
@@ -66,7 +70,10 @@ class Pusher {
 
  private:
   ExprPtr column(ColumnId id) const { return reference(query_.columns, id); }
-  bool isCorrelated(const Relation& relation) const { return intersects(freeColumns(relation), outer_); }
+  bool isCorrelated(const Relation& relation) const {
+    return intersects(freeColumns(relation), outer_) || (isGate_ && isFallible(relation, query_.settings)) ||
+           (isInStep_ && readsWorkingTable(relation));
+  }
 
   Carrier freshDomain() {
     Project renamed{domain_};
@@ -128,9 +135,13 @@ class Pusher {
   /// The right side takes the outer columns from the left one, and is freed of them as any lateral join's is.
   Carrier pushInto(Join join) {
     if (join.kind == Join::Kind::Full) return pushIntoFull(join);
-    if (join.kind == Join::Kind::Inner && !isCorrelated(*join.left) && !isLateralUnnest(join) &&
+    const bool mustSwap = isInStep_ && readsWorkingTable(*join.right);
+    if (join.kind == Join::Kind::Inner && (mustSwap || !isCorrelated(*join.left)) && !isLateralUnnest(join) &&
         !intersects(freeColumns(*join.right), columnSet(*join.left))) {
       std::swap(join.left, join.right);
+    } else if (mustSwap) {
+      throw Unsupported("a recursive query in a subquery cannot refer to itself inside LATERAL",
+                        "name it first in FROM, and join the other tables to it");
     }
     const Carrier left = push(join.left);
     return {
@@ -158,11 +169,35 @@ class Pusher {
       side->input = pushed.relation;
       side->columns.insert(side->columns.end(), pushed.copies.begin(), pushed.copies.end());
     }
-    Carrier result;
-    for (const ColumnId id : outer_)
-      all.columns.push_back(result.copies.emplace_back(cloneColumn(query_, id)));
-    result.relation = makeRelation(std::move(all));
-    return result;
+    const std::vector<ColumnId> copies = addCopies(all.columns);
+    return {makeRelation(std::move(all)), copies};
+  }
+
+  /// The copies start in the base, and go round with the rows.
+  Carrier pushInto(Recursion recursion) {
+    const bool wasInStep = isInStep_;
+    for (SetOperation::Side* side : {&recursion.base, &recursion.step}) {
+      isInStep_ = side == &recursion.step;
+      const Carrier pushed = push(side->input);
+      side->input = pushed.relation;
+      side->columns.insert(side->columns.end(), pushed.copies.begin(), pushed.copies.end());
+    }
+    isInStep_ = wasInStep;
+    const std::vector<ColumnId> copies = addCopies(recursion.columns);
+    return {makeRelation(std::move(recursion)), copies};
+  }
+
+  Carrier pushInto(WorkingTable working) {
+    working.reads.add(readsOf(*domain_));
+    working.reads.dimensions &= !working.reads.streams;
+    const std::vector<ColumnId> copies = addCopies(working.columns);
+    return {makeRelation(std::move(working)), copies};
+  }
+
+  std::vector<ColumnId> addCopies(std::vector<ColumnId>& columns) {
+    std::vector<ColumnId> copies;
+    for (const ColumnId id : outer_) columns.push_back(copies.emplace_back(cloneColumn(query_, id)));
+    return copies;
   }
 
   /// Without keys, each row of the domain has a group, though it be empty.
@@ -185,13 +220,15 @@ class Pusher {
   Query& query_;
   const ColumnSet& outer_;
   RelationPtr domain_;
+  bool isGate_;
+  bool isInStep_ = false;  ///< Of a Recursion, whose WorkingTable then stands for the domain.
 };
 
 }  // namespace
 
 Freed freeByDomain(Query& query, const RelationPtr& relation, const ColumnSet& outer,
                    const RelationPtr& domain, const std::vector<AggregateCall>* calls) {
-  Pusher pusher(query, outer, domain);
+  Pusher pusher(query, outer, domain, !intersects(freeColumns(*relation), outer));
   const Carrier pushed = calls ? pusher.summarize(relation, *calls) : pusher.push(relation);
   return {pushed.relation, pushed.copies, pusher.matching({outer.begin(), outer.end()}, pushed.copies)};
 }
@@ -212,7 +249,8 @@ RelationPtr keepApart(const Query& query, const Relation& relation, const Relati
                         [&](Aggregate& node) { regroup(node, node.keys); },
                         [&](TopN& node) { regroup(node, node.partition); },
                         [&](Window& node) { regroup(node, node.partition); },
-                        [](OneOf<Scan, Values, Filter, Join, SetOperation, Unnest, Shared, Stamp> auto&) {
+                        [](OneOf<Scan, Values, Filter, Join, SetOperation, Unnest, Shared, Stamp, Recursion,
+                                 WorkingTable> auto&) {
                           throw std::logic_error("this relation cannot keep rows apart");
                         }},
              copy.node);

@@ -19,15 +19,14 @@ class Puller {
     if (const auto* filter = std::get_if<Filter>(&relation->node))
       return pullFrom(pull(filter->input), filter->predicate);
     if (const auto* join = std::get_if<Join>(&relation->node)) return pullFrom(*join);
-    const bool passes = std::visit(
-        Overloaded{[](const Project&) { return true; },
-                   [](const Aggregate& node) { return !node.keys.empty() && !node.byIdentity; },
-                   [](const TopN& node) { return !node.byIdentity; },
-                   [](const Window& node) { return !node.byIdentity; },
-                   [](const OneOf<Scan, Values, Filter, Join, SetOperation, Unnest, Shared, Stamp> auto&) {
-                     return false;
-                   }},
-        relation->node);
+    const bool passes =
+        std::visit(Overloaded{[](const Project&) { return true; },
+                              [](const Aggregate& node) { return !node.keys.empty() && !node.byIdentity; },
+                              [](const TopN& node) { return !node.byIdentity; },
+                              [](const Window& node) { return !node.byIdentity; },
+                              [](const OneOf<Scan, Values, Filter, Join, SetOperation, Unnest, Shared, Stamp,
+                                             Recursion, WorkingTable> auto&) { return false; }},
+                   relation->node);
     if (!passes ||
         !std::ranges::all_of(expressions(*relation), [&](const ExprPtr& each) { return stays(each); }))
       return {};

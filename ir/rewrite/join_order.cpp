@@ -60,6 +60,7 @@ class Orderer {
       hasStream_ |= isPlain(i) && reads_[i].streams;
     }
     for (const JoinGraph::Predicate& predicate : graph.predicates) tests_.push_back(describe(predicate));
+    hurryGuards();
     std::ranges::stable_partition(tests_, [](const Test& test) { return !test.fallible; });
     for (size_t i = 0; i < graph.members.size(); ++i) start(i);
   }
@@ -89,6 +90,22 @@ class Orderer {
       test.sides[1] = providersOf(*equation->right);
     }
     return test;
+  }
+
+  /// A test of one member may be what keeps that member's key from failing, so it waits for no other.
+  void hurryGuards() {
+    ColumnSet keyed;
+    for (const Test& test : tests_) {
+      if (test.uses.size() > 1) keyed.merge(fallibleKeyColumns(*test.expression, query_.settings));
+    }
+    for (const JoinGraph::Member& member : graph_.members) {
+      for (const ExprPtr& test : member.condition) keyed.merge(fallibleKeyColumns(*test, query_.settings));
+    }
+    for (const ColumnId id : keyed) {
+      for (Test& test : tests_) {
+        if (test.uses == Members{providers_.at(id)}) test.waitsFor = test.uses;
+      }
+    }
   }
 
   Members clustersOf(const Members& members) const {

@@ -8,7 +8,7 @@ RelationPtr rewrite(Query& query, const RelationPtr& relation) {
 }
 
 Query optimize(Query query) {
-  query.root = rewrite(query, breakTies(query, query.root));
+  query.root = rewrite(query, evaluateLate(query, breakTies(query, query.root)));
   return query;
 }
 

@@ -8,6 +8,9 @@ namespace domino::ir {
 /// Makes the copies of a LIMIT or a window, as of a WITH query that is used twice, agree among rows that tie.
 RelationPtr breakTies(Query& query, const RelationPtr& relation);
 
+/// Spares subqueries and lateral joins the rows that PostgreSQL spares them, and so their errors.
+RelationPtr evaluateLate(Query& query, const RelationPtr& root);
+
 /// Runs all that follow. The relation has no free columns.
 RelationPtr rewrite(Query& query, const RelationPtr& relation);
 

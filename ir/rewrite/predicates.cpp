@@ -5,6 +5,7 @@
 
 #include "ir/build.h"
 #include "ir/function_table.h"
+#include "ir/records.h"
 #include "kernel/comparer.h"
 
 namespace domino::ir {
@@ -79,6 +80,15 @@ bool isFallible(const Expression& expression, const kernel::Settings& settings) 
   return contains(expression, [&](const Expression& part) { return mayFailItself(part, settings); });
 }
 
+bool isLikelyToFail(const Expression& expression, const kernel::Settings& settings) {
+  return contains(expression, [&](const Expression& part) {
+    const auto* call = std::get_if<Call>(&part.node);
+    const bool onlyOverflows =
+        call && (call->name == "numeric_add" || call->name == "numeric_sub" || call->name == "numeric_mul");
+    return !onlyOverflows && mayFailItself(part, settings);
+  });
+}
+
 bool Equation::isFallible(const kernel::Settings& settings) const {
   return ir::isFallible(*left, settings) || ir::isFallible(*right, settings);
 }
@@ -91,6 +101,7 @@ std::optional<Equation> asEquation(const Expression& expression) {
   if (call->name == kIdentical) return Equation{left, right, true};
   if (!call->isEquality || left->type.family != right->type.family) return std::nullopt;
   if (left->type.base != right->type.base && left->type.family != kernel::Family::Text) return std::nullopt;
+  if (isAnonymous(left->type) && !kernel::areAlike(left->type, right->type)) return std::nullopt;
   const Type type = underCollation(left->type, call->collation);
   if (!kernel::hasEquality(type)) return std::nullopt;
   return Equation{withType(left, type), withType(right, underCollation(right->type, call->collation))};
@@ -107,6 +118,16 @@ std::optional<Equation> asEquation(const Expression& expression, const ColumnSet
   if (!isSubset(first, right) || !isSubset(second, left)) return std::nullopt;
   std::swap(equation->left, equation->right);
   return equation;
+}
+
+ColumnSet fallibleKeyColumns(const Expression& test, const kernel::Settings& settings) {
+  const std::optional<Equation> equation = asEquation(test);
+  ColumnSet columns;
+  if (!equation) return columns;
+  for (const ExprPtr& side : {equation->left, equation->right}) {
+    if (isFallible(*side, settings)) columns.merge(usedColumns(*side));
+  }
+  return columns;
 }
 
 std::string_view comparisonOf(const Call& call, std::initializer_list<std::string_view> types) {

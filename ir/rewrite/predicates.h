@@ -18,6 +18,9 @@ bool intersects(const ColumnSet& a, const ColumnSet& b);
 /// Whether some row could make it raise an error. Whatever the server computes could.
 bool isFallible(const Expression& expression, const kernel::Settings& settings);
 
+/// As isFallible, without the overflow of a numeric, which takes more than a hundred thousand digits.
+bool isLikelyToFail(const Expression& expression, const kernel::Settings& settings);
+
 /// An equality that can be a join's key. Both sides have the collation under which they are compared.
 struct Equation {
   ExprPtr left;
@@ -32,6 +35,9 @@ std::optional<Equation> asEquation(const Expression& expression);
 /// Only if one side uses columns of `left` alone and the other of `right` alone, and turned that way.
 std::optional<Equation> asEquation(const Expression& expression, const ColumnSet& left,
                                    const ColumnSet& right);
+
+/// The columns of those sides of an equation that could raise an error.
+ColumnSet fallibleKeyColumns(const Expression& test, const kernel::Settings& settings);
 
 /// `eq`, `ne`, `lt`, `le`, `gt` or `ge`, if the call is that built-in comparison and its name starts with one
 /// of `types`. Else empty.

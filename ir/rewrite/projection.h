@@ -33,23 +33,17 @@ class Extension {
   Project project_;
 };
 
+inline RelationPtr barrierOver(const Query& query, const RelationPtr& input) {
+  Project barrier{.input = input, .isBarrier = true};
+  for (const ColumnId id : outputColumns(*input))
+    barrier.columns.push_back({id, reference(query.columns, id)});
+  return makeRelation(std::move(barrier));
+}
+
 inline RelationPtr filtered(RelationPtr input, const std::vector<ExprPtr>& predicates) {
   ExprPtr predicate = makeAnd(predicates);
   return booleanValue(*predicate) == true ? input
                                           : makeRelation(Filter{std::move(input), std::move(predicate)});
-}
-
-/// Maps the relation's inputs, and the queries of its subqueries.
-inline RelationPtr mapNested(const RelationPtr& relation, const RelationMapper& mapper) {
-  const auto inSubquery = [&](const ExprPtr& part) {
-    const auto* subquery = std::get_if<Subquery>(&part->node);
-    if (!subquery) return part;
-    Subquery copy = *subquery;
-    copy.query = mapper(copy.query);
-    return makeExpression(part->type, std::move(copy));
-  };
-  return mapExpressions(mapChildren(relation, mapper),
-                        [&](const ExprPtr& expression) { return transform(expression, inSubquery); });
 }
 
 /// A new column like the given one.

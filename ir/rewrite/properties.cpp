@@ -4,6 +4,7 @@
 
 #include "ir/one_of.h"
 #include "ir/rewrite/predicates.h"
+#include "ir/window_functions.h"
 
 namespace domino::ir {
 namespace {
@@ -67,6 +68,7 @@ ColumnSet columnSet(const Relation& relation) {
 
 Reads readsOf(const Relation& relation) {
   if (const auto* shared = std::get_if<Shared>(&relation.node)) return shared->reads;
+  if (const auto* working = std::get_if<WorkingTable>(&relation.node)) return working->reads;
   if (const auto* scan = std::get_if<Scan>(&relation.node)) {
     return {scan->mode != Mode::Dimension, scan->mode == Mode::Dimension, scan->mode != Mode::All};
   }
@@ -85,7 +87,7 @@ bool isFallible(const Relation& relation, const kernel::Settings& settings) {
   const auto* unnest = std::get_if<Unnest>(&relation.node);
   return (unnest && unnest->kind != Unnest::Kind::Array) ||
          std::ranges::any_of(expressions(relation),
-                             [&](const ExprPtr& each) { return isFallible(*each, settings); }) ||
+                             [&](const ExprPtr& each) { return isLikelyToFail(*each, settings); }) ||
          std::ranges::any_of(children(relation),
                              [&](const RelationPtr& each) { return isFallible(*each, settings); });
 }
@@ -125,9 +127,24 @@ std::vector<ColumnSet> uniqueKeys(const Relation& relation, Trust trust) {
             return std::holds_alternative<Aggregate>(shared.body->node) ? uniqueKeys(*shared.body, trust)
                                                                         : Keys{};
           },
-          [](const SetOperation&) { return Keys{}; }, [](const Unnest&) { return Keys{}; },
+          [](const OneOf<SetOperation, Unnest, Recursion, WorkingTable> auto&) { return Keys{}; },
           [&](const OneOf<Filter, Window, Stamp> auto& node) { return uniqueKeys(*node.input, trust); }},
       relation.node);
+}
+
+std::optional<ColumnSet> tiedColumns(const Relation& relation, Trust trust) {
+  const auto keysOf = [&](const auto& node) -> std::optional<ColumnSet> {
+    ColumnSet keys(node.partition.begin(), node.partition.end());
+    for (const SortKey& key : node.order) keys.insert(key.column);
+    for (const ColumnSet& unique : uniqueKeys(*node.input, trust)) {
+      if (isSubset(unique, keys)) return {};
+    }
+    return keys;
+  };
+  if (const auto* top = std::get_if<TopN>(&relation.node); top && (!top->withTies || top->offset > 0))
+    return keysOf(*top);
+  const auto* window = std::get_if<Window>(&relation.node);
+  return window && std::ranges::any_of(window->calls, seesOrderOfPeers) ? keysOf(*window) : std::nullopt;
 }
 
 double estimateRows(const Relation& relation) {
@@ -137,7 +154,10 @@ double estimateRows(const Relation& relation) {
           [](const Scan& scan) { return scan.estimatedRows; },
           [](const Shared& shared) { return shared.estimatedRows; },
           [](const Values& values) { return static_cast<double>(values.rows.size()); },
-          [](const Unnest&) { return kRowsPerGroup; },
+          [](const OneOf<Unnest, WorkingTable> auto&) { return kRowsPerGroup; },
+          [](const Recursion& recursion) {
+            return estimateRows(*recursion.base.input) + estimateRows(*recursion.step.input);
+          },
           [](const Filter& filter) { return estimateRows(*filter.input) * kSelectivity; },
           [](const Join& join) { return std::max(estimateRows(*join.left), estimateRows(*join.right)); },
           [](const SetOperation& all) {

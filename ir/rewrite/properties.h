@@ -13,7 +13,7 @@ ColumnSet columnSet(const Relation& relation);
 /// With the tables of its subqueries.
 Reads readsOf(const Relation& relation);
 
-/// Whether any of its expressions is fallible.
+/// Whether any of its expressions is likely to fail.
 bool isFallible(const Relation& relation, const kernel::Settings& settings);
 
 /// Such a join needs no state: each left row gives its own elements.
@@ -29,6 +29,9 @@ enum class Trust {
 
 /// Some sets of columns on which no two rows agree. An empty set means that there is at most one row.
 std::vector<ColumnSet> uniqueKeys(const Relation& relation, Trust trust);
+
+/// The columns in which rows that tie agree, if the relation's result depends on the order of such rows.
+std::optional<ColumnSet> tiedColumns(const Relation& relation, Trust trust = Trust::Operators);
 
 /// A guess, which only steers the order of joins.
 double estimateRows(const Relation& relation);

@@ -14,14 +14,16 @@ namespace {
 
 /// Whether it has a row exactly if its input has one.
 bool isEmptyWithItsInput(const Relation& relation) {
-  return std::visit(
-      Overloaded{[](const Project&) { return true; }, [](const Window&) { return true; },
-                 [](const Aggregate& groups) { return !groups.keys.empty(); },
-                 [](const TopN& top) { return top.offset == 0 && top.limit != 0; },
-                 [](const OneOf<Scan, Values, Filter, Join, SetOperation, Unnest, Shared, Stamp> auto&) {
-                   return false;
-                 }},
-      relation.node);
+  return std::visit(Overloaded{[](const Project&) { return true; }, [](const Window&) { return true; },
+                               [](const Aggregate& groups) { return !groups.keys.empty(); },
+                               [](const TopN& top) { return top.offset == 0 && top.limit != 0; },
+                               [](const OneOf<Scan, Values, Filter, Join, SetOperation, Unnest, Shared, Stamp,
+                                              Recursion, WorkingTable> auto&) { return false; }},
+                    relation.node);
+}
+
+bool hasOneRowAtMost(const Relation& relation) {
+  return std::ranges::any_of(uniqueKeys(relation, Trust::Operators), &ColumnSet::empty);
 }
 
 /// Rows that are decorrelated, and gain columns as subqueries are joined to them.
@@ -71,6 +73,17 @@ class Outer {
  private:
   ExprPtr column(ColumnId id) const { return reference(query_.columns, id); }
 
+  bool isAmongStreams(const Relation& inner) const {
+    return readsOf(inner).streams && readsOf(*rows_).streams;
+  }
+
+  /// Keeps a value that is made of an uncorrelated subquery's results from being computed on that side, as a
+  /// key.
+  void computeForRowsAlone(const Expression& value, const Relation& inner) {
+    if (isLikelyToFail(value, query_.settings) && freeColumns(inner).empty() && isAmongStreams(inner))
+      rows_ = barrierOver(query_, rows_);
+  }
+
   RelationPtr share(const RelationPtr& relation) {
     const RelationPtr body = arrange(query_, relation);
     return makeRelation(Shared{body, outputColumns(*body), readsOf(*body), estimateRows(*body)});
@@ -91,7 +104,9 @@ class Outer {
              const std::vector<AggregateCall>* calls = nullptr) {
     ColumnSet outer = freeColumns(*inner);
     const Reads reads = readsOf(*inner);
-    const bool needsGuard = guard && isFallible(*inner, query_.settings);
+    // Its errors count only while some row needs its value.
+    const bool needsGuard =
+        (guard || (outer.empty() && isAmongStreams(*inner))) && isFallible(*inner, query_.settings);
     std::optional<Freed> freed;
     if (!outer.empty() || !needsGuard || !reads.streams) freed = freeByEquations(query_, inner, outer, guard);
     if (freed && calls) freed->relation = group(*freed, *calls);
@@ -104,7 +119,7 @@ class Outer {
         outer.insert(stamp);
       } else if (outer.empty()) {
         Extension marked(query_, rows_);
-        outer.insert(marked.add(makeIsTrue(guard), "reached"));
+        outer.insert(marked.add(guard ? makeIsTrue(guard) : booleanConstant(true), "reached"));
         rows_ = marked.finish();
       }
       rows_ = share(rows_);
@@ -172,14 +187,18 @@ class Outer {
       for (const ExprPtr& result : summarize(aggregate->input, aggregate->calls, guard)) {
         results.emplace(aggregate->calls[results.size()].result, result);
       }
+      computeForRowsAlone(*value, *inner);
       return lift(substitute(value, results), guard);
     }
     const AggregateCall one{.result = subquery.value, .name = "any_value", .arguments = {subquery.value}};
+    if (hasOneRowAtMost(*subquery.query)) return summarize(subquery.query, {one}, guard).front();
     const std::vector<ExprPtr> results = summarize(subquery.query, {countRows(query_), one}, guard);
     const Raise several{"21000", "more than one row returned by a subquery used as an expression"};
-    return makeCase({{builtinCall("int8gt", {results[0], int8Constant(1)}, kernel::oid::Bool, ">"),
-                      makeExpression(results[1]->type, several)}},
-                    results[1]);
+    value = makeCase({{builtinCall("int8gt", {results[0], int8Constant(1)}, kernel::oid::Bool, ">"),
+                       makeExpression(results[1]->type, several)}},
+                     results[1]);
+    computeForRowsAlone(*value, *subquery.query);
+    return value;
   }
 
   Query& query_;
@@ -209,8 +228,9 @@ RelationPtr hoistRight(const Query& query, const Join& join) {
   if (const auto* filter = std::get_if<Filter>(&join.right->node))
     return filtered(below(filter->input), {filter->predicate});
   const auto* project = std::get_if<Project>(&join.right->node);
-  return project ? keepApart(query, *join.right, below(project->input), outputColumns(*join.left), false)
-                 : nullptr;
+  return project && !project->isBarrier
+             ? keepApart(query, *join.right, below(project->input), outputColumns(*join.left), false)
+             : nullptr;
 }
 
 RelationPtr decorrelateJoin(Query& query, Join join) {

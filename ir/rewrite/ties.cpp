@@ -7,49 +7,11 @@
 #include "ir/rewrite/projection.h"
 #include "ir/rewrite/properties.h"
 #include "ir/shape.h"
+#include "ir/window_functions.h"
 #include "kernel/comparer.h"
 
 namespace domino::ir {
 namespace {
-
-bool isOneOf(const WindowCall& each, std::initializer_list<std::string_view> names) {
-  return std::ranges::count(names, each.call.name) > 0;
-}
-
-bool seesOrderOfPeers(const WindowCall& each) {
-  if (isOneOf(each, {"rank", "dense_rank", "percent_rank", "cume_dist"})) return false;
-  return each.frame.unit == Frame::Unit::Rows ||
-         isOneOf(each, {"row_number", "ntile", "lag", "lead", "first_value", "last_value", "nth_value",
-                        "string_agg", "array_agg", "jsonb_agg"});
-}
-
-/// Whether further sort keys would change its meaning.
-bool needsPeers(const WindowCall& each) {
-  if (isOneOf(each, {"row_number", "ntile", "lag", "lead"})) return false;
-  const Frame& frame = each.frame;
-  if (frame.exclusion == Frame::Exclusion::Group || frame.exclusion == Frame::Exclusion::Ties) return true;
-  if (frame.unit == Frame::Unit::Rows) return false;
-  if (frame.start.kind != Frame::Bound::Kind::UnboundedPreceding) return true;
-  return frame.end.kind != Frame::Bound::Kind::UnboundedFollowing &&
-         (each.call.name != "first_value" || frame.end.kind != Frame::Bound::Kind::CurrentRow ||
-          frame.exclusion != Frame::Exclusion::None);
-}
-
-/// The columns in which rows that tie agree, if the relation's result depends on the order of such rows.
-std::optional<ColumnSet> tiedColumns(const Relation& relation) {
-  const auto keysOf = [](const auto& node) -> std::optional<ColumnSet> {
-    ColumnSet keys(node.partition.begin(), node.partition.end());
-    for (const SortKey& key : node.order) keys.insert(key.column);
-    for (const ColumnSet& unique : uniqueKeys(*node.input, Trust::Operators)) {
-      if (isSubset(unique, keys)) return {};
-    }
-    return keys;
-  };
-  if (const auto* top = std::get_if<TopN>(&relation.node); top && (!top->withTies || top->offset > 0))
-    return keysOf(*top);
-  const auto* window = std::get_if<Window>(&relation.node);
-  return window && std::ranges::any_of(window->calls, seesOrderOfPeers) ? keysOf(*window) : std::nullopt;
-}
 
 Unsupported unbreakable() {
   return {"a stream cannot make two uses of a LIMIT or a window in a subquery agree among rows that tie",
@@ -119,8 +81,8 @@ class TieBreaker {
     Copies& copies = byShape_[shapeOf(relation).text];
     copies.relations.push_back(&relation);
     // What is shared is computed whether or not a CASE around its subquery asks for it.
-    copies.canShare &=
-        freeColumns(relation).empty() && !(inSubquery && isFallible(relation, query_.settings));
+    copies.canShare &= freeColumns(relation).empty() && !readsWorkingTable(relation) &&
+                       !(inSubquery && isFallible(relation, query_.settings));
     copiesOf_[&relation] = &copies;
   }
 

@@ -31,6 +31,21 @@ constexpr bool isDeviation(Statistic statistic) {
 Accumulator decimalStatistic(Rep argument, Statistic statistic);
 /// Of floats, from exact sums that are rounded once.
 Accumulator floatStatistic(Rep argument, Statistic statistic);
+enum class Regression {
+  AverageX,
+  AverageY,
+  SquaresX,
+  SquaresY,
+  Products,
+  PopulationCovariance,
+  SampleCovariance,
+  Correlation,
+  Determination,
+  Slope,
+  Intercept
+};
+/// Of two doubles, y and x, from exact sums.
+Accumulator regression(Regression statistic);
 /// The sum or the average.
 Accumulator intervalStatistic(Statistic statistic);
 Accumulator moneySum();
@@ -45,5 +60,12 @@ Accumulator joinedStrings();
 Accumulator arrayOfElements();
 Accumulator arrayOfArrays();
 Accumulator jsonbArray();
+/// Of a json, and the text that stands before it unless it is first or NULL.
+Accumulator jsonArray();
+/// Of a text and a json, or a jsonb.
+Accumulator jsonObject();
+Accumulator jsonbObject();
+/// The first of the most frequent values.
+Accumulator mode();
 
 }  // namespace domino::kernel::aggregate

@@ -1,4 +1,4 @@
-// The rows of unnest, jsonb_array_elements and jsonb_array_elements_text.
+// The rows of unnest, and of the functions that take a jsonb apart.
 #pragma once
 
 #include <optional>
@@ -18,18 +18,27 @@ class Elements {
   /// context has the error.
   static std::optional<Elements> ofJsonb(Context& context, Bytes jsonb, bool asText);
 
+  /// A jsonb object's members, as records of a key and a value, which is jsonb or text. It fails likewise.
+  static std::optional<Elements> ofMembers(Context& context, Bytes jsonb, bool asText);
+  static std::optional<Elements> ofKeys(Context& context, Bytes jsonb);
+
   /// Moves to the first element or the next; false at the end.
   bool advance();
   /// Reads the present element; false if it is NULL. It may point into the container or the arena.
   bool read(Arena& arena, Datum& value) const;
 
  private:
+  enum class Part { Value, Key, Both };
+
   Elements() = default;
+  Elements(Json container, Part part, bool asText) : json_(container), part_(part), asText_(asText) {}
+  bool readValue(Arena& arena, Datum& value) const;
 
   std::optional<ArrayReader> array_;
   ArrayReader::Element element_;
   Rep rep_ = Rep::Bytes;
   std::optional<JsonCursor> json_;
+  Part part_ = Part::Value;
   bool asText_ = false;
 };
 

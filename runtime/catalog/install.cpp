@@ -109,6 +109,14 @@ std::string installationId(pg::Connection& connection) {
   return row.text(0, 1);
 }
 
+std::string defaultDialect(pg::Connection& connection) {
+  return connection.execute("SELECT dialect FROM domino_private.installation").text(0, 0);
+}
+
+void setDefaultDialect(pg::Connection& connection, const std::string& dialect) {
+  connection.query("UPDATE domino_private.installation SET dialect = $1", {dialect});
+}
+
 void upgradeIfOlder(pg::Connection& connection) {
   if (isCurrent(connection)) return;
   // A domino.sync that is called meanwhile must not run routines whose tables are being changed.

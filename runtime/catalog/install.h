@@ -16,6 +16,10 @@ std::vector<std::string> install(pg::Connection& connection, const std::string& 
 /// For the service and for uninstalling, which need the very tables and routines of its own release.
 void upgradeIfOlder(pg::Connection& connection);
 
+/// The dialect of the statements that choose none.
+std::string defaultDialect(pg::Connection& connection);
+void setDefaultDialect(pg::Connection& connection, const std::string& dialect);
+
 /// Any role may ask.
 bool isInstalled(pg::Connection& connection);
 /// Throws notInstalled() unless it is.

@@ -13,14 +13,36 @@ namespace {
 /// By ir::Mode.
 constexpr std::string_view kModeLetters = "AIUDd";
 
-bool ordersText(const delta::Plan& plan) {
-  return std::ranges::any_of(delta::sortedColumns(plan), [&](ir::ColumnId column) {
-    return !plan.columns[column].type.collation.version.empty();
-  });
+std::string lettersOf(const std::vector<ir::Mode>& modes) {
+  std::string letters;
+  for (ir::Mode mode : modes) letters += kModeLetters[static_cast<size_t>(mode)];
+  return letters;
 }
 
-std::set<Oid> userTypesOf(const delta::Plan& plan) {
-  std::set<Oid> types;
+/// `rows` have a relation and its letters.
+ir::Modes modesIn(const pg::Result& rows) {
+  ir::Modes modes;
+  for (int row = 0; row < rows.rows(); ++row) {
+    for (char letter : rows.view(row, 1)) {
+      modes[static_cast<Oid>(rows.integer(row, 0))].push_back(
+          static_cast<ir::Mode>(kModeLetters.find(letter)));
+    }
+  }
+  return modes;
+}
+
+bool hasCollation(const kernel::Type& type) {
+  return !type.collation.version.empty() || (type.element && hasCollation(*type.element)) ||
+         (type.fields && std::ranges::any_of(*type.fields, hasCollation, &kernel::Field::type));
+}
+
+bool ordersText(const delta::Plan& plan) {
+  return std::ranges::any_of(delta::sortedColumns(plan),
+                             [&](ir::ColumnId column) { return hasCollation(plan.columns[column].type); });
+}
+
+std::set<Oid> userTypesOf(const delta::Plan& plan, const ir::Uses& uses) {
+  std::set<Oid> types = uses.rowTypes;
   for (const delta::Operator& op : plan.operators) {
     for (ir::ColumnId column : op.columns) types.insert(plan.columns[column].type.oid);
   }
@@ -50,6 +72,39 @@ Identity identityOf(pg::Connection& connection, const delta::Plan& plan, Oid tab
   return identity;
 }
 
+void storeSources(pg::Connection& connection, StreamId id, const delta::Plan& plan, const ir::Uses& uses) {
+  connection.query("DELETE FROM domino_private.sources WHERE stream = $1", {id});
+  for (const auto& [table, modes] : uses.tables) {
+    const std::string letters = lettersOf(modes);
+    const bool retracts = letters.find_first_not_of('I') != std::string::npos;
+    const Identity identity = identityOf(connection, plan, table);
+    const bool isInText = std::ranges::any_of(uses.readings, [table = table](const ir::Reading& reading) {
+      return reading.relation == table && reading.isInText;
+    });
+    connection.query(
+        "INSERT INTO domino_private.sources SELECT $1, oid, $3, $4, CASE WHEN $5 THEN "
+        "domino_private.key_of(oid) END, $6,"
+        " $7 OR reltype = ANY ($8) FROM pg_class WHERE oid = $2",
+        {id, table, letters, retracts, identity.byKey, identity.byValues, isInText,
+         pg::arrayOf(uses.rowTypes)});
+  }
+}
+
+void storeReadings(pg::Connection& connection, StreamId id, const ir::Uses& uses) {
+  std::vector<pg::Connection::Request> requests{
+      {"DELETE FROM domino_private.readings WHERE stream = $1", {id}}};
+  for (const ir::Reading& one : uses.readings) {
+    const auto mention =
+        one == ir::Reading{one.relation} ? uses.mentions.find(one.relation) : uses.mentions.end();
+    requests.push_back(
+        {"INSERT INTO domino_private.readings"
+         " VALUES ($1, $2::oid, $3, $4::oid, $5::oid, $6, $7, nullif($8, ''))",
+         {id, one.relation, one.function, one.view, one.actingView, one.actingFunction, one.isInText,
+          mention == uses.mentions.end() ? "" : lettersOf(mention->second)}});
+  }
+  connection.pipeline(requests);
+}
+
 }  // namespace
 
 bool callsServer(const delta::Plan& plan) {
@@ -72,38 +127,30 @@ bool beginRevision(pg::Connection& connection, const StreamRecord& record) {
 }
 
 void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan,
-               const delta::StateIds& stateIds, const Modes& modes) {
+               const delta::StateIds& stateIds, const ir::Uses& uses) {
   connection.query(
       "UPDATE domino_private.streams SET plan = $2, has_history = $3, types = $4, state_ids = $5,"
       " calls_server = $6, orders_text = $7, old_sink = false, planned_revision = revision WHERE id = $1",
-      {id, ir::toJson(plan), plan.hasHistory, pg::arrayOf(userTypesOf(plan)), pg::arrayOf(stateIds),
+      {id, ir::toJson(plan), plan.hasHistory, pg::arrayOf(userTypesOf(plan, uses)), pg::arrayOf(stateIds),
        callsServer(plan), ordersText(plan)});
+  storeSources(connection, id, plan, uses);
+  storeReadings(connection, id, uses);
   connection.query("SELECT domino_private.note_dependencies($1)", {id});
-
-  connection.query("DELETE FROM domino_private.sources WHERE stream = $1", {id});
-  for (const auto& [table, mentions] : modes) {
-    std::string letters;
-    for (ir::Mode mode : mentions) letters += kModeLetters[static_cast<size_t>(mode)];
-    const bool retracts = letters.find_first_not_of('I') != std::string::npos;
-    const Identity identity = identityOf(connection, plan, table);
-    connection.query(
-        "INSERT INTO domino_private.sources VALUES ($1, $2::oid, $3, $4,"
-        " CASE WHEN $5 THEN domino_private.key_of($2::oid) END, $6)",
-        {id, table, letters, retracts, identity.byKey, identity.byValues});
-  }
 }
 
-Modes readModes(pg::Connection& connection, StreamId id) {
-  const pg::Result rows =
-      connection.query("SELECT relation::oid, modes FROM domino_private.sources WHERE stream = $1", {id});
-  Modes modes;
-  for (int row = 0; row < rows.rows(); ++row) {
-    for (char letter : rows.view(row, 1)) {
-      modes[static_cast<Oid>(rows.integer(row, 0))].push_back(
-          static_cast<ir::Mode>(kModeLetters.find(letter)));
-    }
+ir::Uses readUses(pg::Connection& connection, StreamId id) {
+  const std::vector<pg::Result> results = connection.pipeline(
+      {{"SELECT relation::oid, modes FROM domino_private.sources WHERE stream = $1", {id}},
+       {"SELECT relation::oid, modes, function, view::oid, acting_view::oid, acting_function, in_text"
+        " FROM domino_private.readings WHERE stream = $1",
+        {id}}});
+  const pg::Result& readings = results[1];
+  ir::Uses uses{.tables = modesIn(results[0]), .mentions = modesIn(readings)};
+  for (int row = 0; row < readings.rows(); ++row) {
+    const auto oid = [&](int column) { return static_cast<Oid>(readings.integer(row, column)); };
+    uses.readings.insert({oid(0), oid(2), oid(3), oid(4), oid(5), readings.boolean(row, 6)});
   }
-  return modes;
+  return uses;
 }
 
 }  // namespace domino::catalog

@@ -1,15 +1,11 @@
 // Storing a stream's plan, with all that follows from it.
 #pragma once
 
-#include <vector>
-
+#include "ir/uses.h"
 #include "runtime/catalog/record.h"
 #include "runtime/postgres/connection.h"
 
 namespace domino::catalog {
-
-/// For each table, one for each of its mentions in the query.
-using Modes = std::map<Oid, std::vector<ir::Mode>>;
 
 bool callsServer(const delta::Plan& plan);
 
@@ -18,7 +14,8 @@ bool callsServer(const delta::Plan& plan);
 bool beginRevision(pg::Connection& connection, const StreamRecord& record);
 /// Also notes the tables that it reads, and what else its rows depend on.
 void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan,
-               const delta::StateIds& stateIds, const Modes& modes);
-Modes readModes(pg::Connection& connection, StreamId id);
+               const delta::StateIds& stateIds, const ir::Uses& uses);
+/// Without its row types.
+ir::Uses readUses(pg::Connection& connection, StreamId id);
 
 }  // namespace domino::catalog

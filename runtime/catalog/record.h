@@ -66,6 +66,7 @@ struct StreamRecord {
   bool isDedicated = false;
   bool skipErrors = false;
   bool hasHistory = false;
+  bool isExtended = false;  ///< Its dialect.
   uint64_t planDigest = 0;
   /// Empty for a plan of catalog format 2, which has those of delta::initialStateIds().
   delta::StateIds stateIds;

@@ -119,15 +119,29 @@ void executeAs(pg::Connection& connection, const std::string& role, const kernel
        sql + "\n; SET CONSTRAINTS ALL IMMEDIATE; CLOSE ALL"});
 }
 
-void requireFullRead(pg::Connection& connection, const std::string& role, kernel::Oid table) {
-  const pg::Result denied = connection.prepared(
-      "SELECT relname, has_table_privilege(r.oid, c.oid, 'SELECT') AND relrowsecurity FROM pg_roles r,"
-      " domino_private.denied(r.oid, $2) source JOIN pg_class c ON c.oid = source WHERE rolname = $1",
-      {role, table});
-  if (denied.rows() == 0) return;
-  throw pg::Error(fmt::format("permission denied for table {}", denied.view(0, 0)), "42501",
-                  denied.boolean(0, 1) ? "Row security hides some of its rows from this role." : "",
-                  "A stream needs a role that may read all rows and columns of its tables.");
+void requireFullRead(pg::Connection& connection, const std::string& role, const ir::Uses& uses) {
+  for (const ir::Reading& one : uses.readings) {
+    const pg::Result denied =
+        connection.prepared(R"(
+        SELECT concat(CASE relkind WHEN 'v' THEN 'view ' WHEN 'm' THEN 'materialized view ' ELSE 'table ' END || relname, 'function ' || proname),
+          has_table_privilege(reader, c.oid, 'SELECT') AND relrowsecurity, nullif(reader, r.oid)::regrole
+        FROM pg_roles r LEFT JOIN pg_class c ON c.oid = $2 LEFT JOIN pg_proc p ON p.oid = $3,
+          domino_private.denied(r.oid, ROW(0, $2::oid, $3::oid, $4::oid, $5::oid, $6::oid, false, NULL)) WHERE rolname = $1)",
+                            {role, one.relation, one.function, one.view, one.actingView, one.actingFunction});
+    if (denied.rows() == 0) continue;
+    const std::string reader =
+        denied.isNull(0, 2)
+            ? "this role"
+            : fmt::format("role {}, which owns a view or a function that reads it", denied.view(0, 2));
+    std::string detail = denied.isNull(0, 2) ? "" : fmt::format("The right is needed by {}.", reader);
+    if (denied.boolean(0, 1)) detail = fmt::format("Row security hides some of its rows from {}.", reader);
+    throw pg::Error(fmt::format("permission denied for {}", denied.view(0, 0)), "42501", detail,
+                    "A stream needs a role that may read all rows and columns of its tables.");
+  }
+}
+
+bool maySeeValues(pg::Connection& connection, const std::string& role, int64_t stream) {
+  return connection.query("SELECT domino._may_read($1, $2)", {role, stream}).boolean(0, 0);
 }
 
 }  // namespace domino::catalog

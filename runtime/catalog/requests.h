@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/uses.h"
 #include "kernel/environment.h"
 #include "runtime/postgres/connection.h"
 
@@ -67,7 +68,9 @@ class AsCaller {
 void executeAs(pg::Connection& connection, const std::string& role, const kernel::Settings& syntax,
                const std::string& sql);
 
-/// Throws unless the role may read every row and column of the table.
-void requireFullRead(pg::Connection& connection, const std::string& role, kernel::Oid table);
+/// Throws unless the role could run the query, and row security would hide nothing of its tables.
+void requireFullRead(pg::Connection& connection, const std::string& role, const ir::Uses& uses);
+/// Whether the role may read the stream's tables themselves, and so be shown any of their values.
+bool maySeeValues(pg::Connection& connection, const std::string& role, int64_t stream);
 
 }  // namespace domino::catalog

@@ -42,10 +42,10 @@ std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) 
       {{"SELECT source, generation, epoch, system_id, timeline, lsn, layouts"
         " FROM domino_private.progress WHERE stream = $1 FOR SHARE",
         {id}},
-       {"SELECT plan, c.oid, relation, query::oid, version = 1, on_error = 'skip', has_history, revision,"
-        " planned_revision, state, building, behind, owner <> c.relowner OR old_sink, request IS NOT NULL,"
-        " array_to_string(state_ids, ' '), failure, last_error, full_error"
-        " FROM domino_private.streams s JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1",
+       {"SELECT plan, c.oid, relation, query::oid, version = 1, on_error = 'skip', has_history, "
+        "dialect = 'extended', revision, planned_revision, state, building, behind, owner <> c.relowner"
+        " OR old_sink, request IS NOT NULL, array_to_string(state_ids, ' '), failure, last_error, "
+        "full_error FROM domino_private.streams s JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1",
         {id}}});
   const pg::Result& sources = results[0];
   const pg::Result& found = results[1];
@@ -62,6 +62,7 @@ std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) 
                       .isDedicated = boolean(),
                       .skipErrors = boolean(),
                       .hasHistory = boolean(),
+                      .isExtended = boolean(),
                       .planDigest = XXH3_64bits(plan.data(), plan.size()),
                       .revision = static_cast<int>(integer()),
                       .plannedRevision = static_cast<int>(integer()),

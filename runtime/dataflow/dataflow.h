@@ -74,7 +74,8 @@ class Dataflow {
   /// Whether a row or a group was retracted more often than added. After a flush at the end of a transaction,
   /// that proves that some retraction was computed otherwise than its addition.
   bool hasNegativeCounts() const;
-  /// Whether the result depends on a flush after each transaction: it has a Take whose input is no Source.
+  /// Whether the result depends on a flush after each transaction: it has a Numbering, or a Take whose input
+  /// is no Source.
   bool flushesEachTransaction() const;
 
   /// Replaces a group's state with what Host::groupChanged was given. The next flush gives the difference.

@@ -70,7 +70,8 @@ std::unique_ptr<Operator> Graph::make(OperatorId id) {
   return std::visit(
       ir::Overloaded{
           [&](const delta::Source&) -> Made { return std::make_unique<Source>(workspace_, id); },
-          [&](const ir::OneOf<delta::Seed, delta::Filter, delta::Map, delta::Union> auto&) {
+          [&](const ir::OneOf<delta::Seed, delta::Filter, delta::Map, delta::Union,
+                              delta::WorkingTable> auto&) {
             return std::make_unique<Operator>(workspace_, id);
           },
           [&](const delta::ServerCall&) { return makeServerCall(workspace_, id); },
@@ -81,6 +82,16 @@ std::unique_ptr<Operator> Graph::make(OperatorId id) {
           [&](const delta::Aggregate&) -> Made { return std::make_unique<Aggregate>(workspace_, id); },
           [&](const delta::TopN&) { return makeTopN(workspace_, id); },
           [&](const delta::Window&) { return makeWindow(workspace_, id); },
+          [&](const delta::Numbering&) {
+            netsEachTransaction_ = true;
+            return makeNumbering(workspace_, id);
+          },
+          [&](const delta::Recursion&) {
+            std::vector<Operator*> loop;
+            for (const OperatorId part : delta::loopOf(workspace_.plan, id))
+              loop.push_back(operators_[part].get());
+            return makeRecursion(workspace_, id, std::move(loop));
+          },
           [&](const delta::Take& take) { return makeTake(take, id); },
           [&](const delta::Ledger& ledger) -> Made {
             return std::make_unique<Ledger>(workspace_, id, at<Take>(ledger.take));
@@ -93,7 +104,7 @@ std::unique_ptr<Operator> Graph::makeTake(const delta::Take& node, OperatorId id
   if (auto* source = dynamic_cast<Source*>(operators_[node.input].get())) {
     source->takes.push_back(take.get());
   } else {
-    netsBeforeTake_ = true;
+    netsEachTransaction_ = true;
   }
   return take;
 }
@@ -126,6 +137,7 @@ void Graph::seed() {
 }
 
 void Graph::push(OperatorId source, kernel::Oid partition, const Slice& rows, bool present, uint64_t round) {
+  workspace_.unflushedRows += rows.end - rows.begin;
   at<Source>(source).push(partition, round, rows, present);
 }
 
@@ -145,6 +157,7 @@ void Graph::finishReconcile(OperatorId source, uint64_t round) {
 void Graph::flush() {
   for (const OperatorId id : order_) operators_[id]->flush();
   for (const auto& op : operators_) op->release();
+  workspace_.unflushedRows = 0;
   workspace_.context.arena = {};
   environment_.rethrowFailure();
 }

@@ -21,7 +21,7 @@ class Graph {
   void forgetColumn(OperatorId source, size_t position);
   void finishReconcile(OperatorId source, uint64_t round);
   void flush();
-  bool flushesEachTransaction() const { return netsBeforeTake_; }
+  bool flushesEachTransaction() const { return netsEachTransaction_; }
   bool hasNegativeGroups() const { return workspace_.negativeGroups > 0; }
   void restoreGroup(OperatorId aggregate, std::string_view key, std::string_view state);
   std::optional<uint64_t> rowsOut(OperatorId id) const;
@@ -41,7 +41,7 @@ class Graph {
   std::vector<std::unique_ptr<Operator>> operators_;
   /// For each Filter and Map, the pipe that counts its rows, if one does.
   std::map<OperatorId, const Pipe*> fused_;
-  bool netsBeforeTake_ = false;
+  bool netsEachTransaction_ = false;
 };
 
 }  // namespace domino::dataflow

@@ -1,7 +1,8 @@
 // An operator that stands between generated stages.
 //
-// Rows are pushed depth first. The plan has no cycle, so an operator is never entered while it gives rows;
-// but those after it may make the store shrink, so what it gives never points into a cell.
+// Rows are pushed depth first. A Recursion queues what its loop gives it, and the plan has no other cycle. So
+// no other operator is entered while it gives rows; but those after it may make the store shrink, so what it
+// gives never points into a cell.
 #pragma once
 
 #include <list>
@@ -13,7 +14,8 @@
 
 namespace domino::dataflow {
 
-/// As it is, it hands on what it gets: it is a Union, a Seed, or a Filter or Map with several consumers.
+/// As it is, it hands on what it gets: it is a Union, a Seed, a WorkingTable, or a Filter or Map with several
+/// consumers.
 class Operator {
  public:
   Operator(Workspace& workspace, OperatorId id) : workspace_(workspace), id_(id) {}
@@ -76,5 +78,8 @@ std::unique_ptr<Operator> makeLookup(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makePad(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeTopN(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeWindow(Workspace& workspace, OperatorId id);
+std::unique_ptr<Operator> makeNumbering(Workspace& workspace, OperatorId id);
+/// `loop` has the operators of delta::loopOf.
+std::unique_ptr<Operator> makeRecursion(Workspace& workspace, OperatorId id, std::vector<Operator*> loop);
 
 }  // namespace domino::dataflow

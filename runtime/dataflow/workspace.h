@@ -38,6 +38,7 @@ struct Workspace {
   kernel::Context context;     ///< Nothing in its arena outlives the giving of a row.
   uint64_t reliefs = 0;        ///< A Cell* is valid for as long as this stays the same.
   int64_t negativeGroups = 0;  ///< Those that have lost more rows than they had.
+  uint64_t unflushedRows = 0;  ///< That the tables have given since the last flush.
 };
 
 /// Unlike clear(), it frees the memory.

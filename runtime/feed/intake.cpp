@@ -54,7 +54,7 @@ Lsn Intake::apply(Lsn from, Lsn to, Deadline deadline) {
       if (mayBePartition_ && frame.kind == Frame::Kind::Rows && !otherTables_.contains(frame.table))
         lookForPartition(frame);
     }
-    if (dimensions_.empty()) {
+    if (dimensions_.empty() && !dataflow_.flushesEachTransaction()) {
       deliver(*tick, streamed_, from, end);
     } else {
       applyInTurns(*tick, from, end);

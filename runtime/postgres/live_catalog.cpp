@@ -1,5 +1,7 @@
 #include "runtime/postgres/live_catalog.h"
 
+#include <absl/strings/str_join.h>
+
 #include <algorithm>
 
 namespace domino::embedded {
@@ -36,12 +38,15 @@ bool readsBack(const Result& result, int row) {
 
 }  // namespace
 
-LiveCatalog::LiveCatalog(Connection& connection, bool xmlIsText) : connection_(connection) {
+LiveCatalog::LiveCatalog(Connection& connection, bool xmlIsText, Speaker speaker)
+    : connection_(connection), speaker_(std::move(speaker)) {
   const Result path = connection_.prepared(
       "SELECT pg_catalog.current_setting('search_path'), "
       "pg_catalog.unnest(pg_catalog.current_schemas(true))");
   searchPathSetting_ = path.text(0, 0);
   for (int row = 0; row < path.rows(); ++row) searchPath_.push_back(path.text(row, 1));
+  if (!speaker_.schemas.empty()) searchPath_ = speaker_.schemas;
+  if (speaker_.functionPath.empty()) speaker_.functionPath = searchPathSetting_;
   fetch({rowsOf("types", "t.oid < 10000 AND t.typrelid = 0"), rowsOf("casts", "true"),
          rowsOf("collations", "c.oid IN (100, 950)")});
   types_.find(kernel::oid::Xml)->hasBinaryFormat = !xmlIsText;
@@ -79,7 +84,14 @@ void LiveCatalog::fetchByOid(Object kind, ir::Oid oid) {
   }
 }
 
+ir::Definition LiveCatalog::definitionOf(const ir::FunctionInfo& function, const std::string& callersPath) {
+  versions_.merge(readVersions(connection_, {function.oid}));
+  return readFunction(connection_, function.oid, speaker_.role,
+                      callersPath.empty() ? speaker_.functionPath : callersPath);
+}
+
 void LiveCatalog::fetchTables(const std::string& name) {
+  versions_.merge(readVersionsOfRelations(connection_, name));
   fetch({rowsOf("tables", "c.relname = $1", {name}), rowsOf("attributes", "c.relname = $1", {name})});
   if (!knowsStreams_) return;
   const std::string sql = "SELECT oid, domino.is_aggregate_stream(oid) FROM pg_class WHERE relname = $1";
@@ -189,10 +201,8 @@ std::string LiveCatalog::writeModifier(ir::Oid type, int32_t typmod) {
 
 kernel::Settings readSettings(Connection& connection) {
   const Result result = connection.prepared(
-      "SELECT name, pg_catalog.current_setting(name)"
-      " FROM pg_catalog.unnest(ARRAY['TimeZone', 'DateStyle', 'IntervalStyle', "
-      "'timezone_abbreviations', 'extra_float_digits', 'bytea_output', 'lc_monetary', 'lc_numeric', "
-      "'lc_time', 'default_text_search_config', 'xmlbinary', 'xmloption', 'array_nulls']) name");
+      "SELECT name, pg_catalog.current_setting(name) FROM pg_catalog.string_to_table($1, ' ') name",
+      {absl::StrJoin(kernel::kFixedSettings, " ", absl::StreamFormatter())});
   kernel::Settings settings{.serverVersion = connection.serverVersion()};
   for (int row = 0; row < result.rows(); ++row) settings.values[result.text(row, 0)] = result.text(row, 1);
   return settings;

@@ -4,15 +4,23 @@
 #include "ir/cached_catalog.h"
 #include "kernel/environment.h"
 #include "runtime/postgres/connection.h"
+#include "runtime/postgres/definitions.h"
 
 namespace domino::pg {
+
+/// For a query that is not simply the session's. Whatever is empty is the session's.
+struct Speaker {
+  std::string role;                  ///< Whom `$user` stands for.
+  std::vector<std::string> schemas;  ///< In which the query's names are looked up.
+  std::string functionPath;          ///< The search_path under which it calls functions.
+};
 
 /// Reads each object when it is first asked for, and never again: make one for each statement that is bound.
 /// The connection must stay inside one transaction, with the role, search_path and settings that apply.
 class LiveCatalog : public ir::CachedCatalog {
  public:
   /// With `xmlIsText`, type xml counts as having no binary format. ir/stored_xml.h tells why.
-  explicit LiveCatalog(Connection& connection, bool xmlIsText = false);
+  explicit LiveCatalog(Connection& connection, bool xmlIsText = false, Speaker speaker = {});
 
   std::vector<std::string> tableNames(const std::string& schema) override;
   std::vector<std::string> functionNames(const std::string& schema) override;
@@ -21,6 +29,11 @@ class LiveCatalog : public ir::CachedCatalog {
   std::optional<ir::Constant> evaluate(const std::string& sql, const ir::Type& type) override;
   int32_t readModifier(ir::Oid type, const std::vector<std::string>& modifiers) override;
   std::string writeModifier(ir::Oid type, int32_t typmod) override;
+  ir::Definition definitionOf(const ir::Table& view) override { return readView(connection_, view.oid); }
+  ir::Definition definitionOf(const ir::FunctionInfo& function, const std::string& callersPath) override;
+
+  /// Of the relations and the function bodies that it has read, as they were then.
+  const Versions& versions() const { return versions_; }
 
  private:
   void fetchByName(Object kind, const std::string& name) override;
@@ -33,6 +46,8 @@ class LiveCatalog : public ir::CachedCatalog {
   Result attempt(const std::string& sql, Format format);
 
   Connection& connection_;
+  Speaker speaker_;
+  Versions versions_;
   std::string searchPathSetting_;
   bool knowsStreams_ = false;
 };

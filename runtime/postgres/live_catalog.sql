@@ -23,7 +23,10 @@ SELECT 'type', t.oid, n.nspname, t.typname, t.typtype, t.typcategory, t.typispre
        t.typmodin::oid <> 0,
        (SELECT bool_and(provolatile = 'i') FROM pg_proc WHERE oid IN (t.typinput::oid, t.typoutput::oid)),
        (SELECT (SELECT extname FROM pg_extension WHERE oid = refobjid) FROM pg_depend
-        WHERE t.oid >= 16384 AND classid = 'pg_type'::regclass AND objid = t.oid AND deptype = 'e')
+        WHERE t.oid >= 16384 AND classid = 'pg_type'::regclass AND objid = t.oid AND deptype = 'e'),
+       t.oid >= 16384 AND (
+         t.oid IN (SELECT opcintype FROM pg_opclass WHERE opcdefault)
+         OR (SELECT rngcollation <> 0 OR NOT opcdefault FROM pg_range JOIN pg_opclass c ON c.oid = rngsubopc WHERE rngtypid = t.oid))
 FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace
 WHERE t.typisdefined AND :types
 ORDER BY t.oid;
@@ -46,18 +49,27 @@ FROM pg_operator o JOIN pg_namespace n ON n.oid = o.oprnamespace
 WHERE o.oprcode::oid <> 0 AND :operators
 ORDER BY o.oid;
 
-SELECT 'function', p.oid, n.nspname, p.proname,
-       (SELECT (SELECT extname FROM pg_extension WHERE oid = refobjid) FROM pg_depend
-        WHERE p.oid >= 16384 AND classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e'),
-       p.prokind, p.provolatile, p.proisstrict, p.proretset, p.prorettype, array_to_string(p.proargtypes, ','),
+SELECT 'function', p.oid, n.nspname, p.proname, extension, p.prokind,
+       -- Every aggregate is marked immutable. The letters sort from the best to the worst.
+       CASE WHEN p.prokind = 'a' AND p.oid >= 16384 THEN (
+         SELECT max(f.provolatile::text) FROM pg_aggregate JOIN pg_proc f ON f.oid IN (aggtransfn::oid, aggfinalfn::oid)
+         WHERE aggfnoid = p.oid) ELSE p.provolatile::text END,
+       p.proisstrict, p.proretset, p.prorettype, array_to_string(p.proargtypes, ','),
        p.provariadic, p.pronargdefaults,
        p.proargdefaults::text ~ '\{(SQLVALUEFUNCTION|COERCEVIAIO) ' OR (
          SELECT bool_or((SELECT provolatile <> 'i' FROM pg_proc WHERE oid = called[1]::oid))
          FROM regexp_matches(p.proargdefaults::text, 'funcid ([0-9]+)', 'g') called),
        (SELECT string_agg(replace(name, ',', ' '), ',' ORDER BY place)
         FROM unnest(p.proargnames) WITH ORDINALITY a(name, place)
-        WHERE coalesce(p.proargmodes[place], 'i') IN ('i', 'b', 'v'))
-FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace
+        WHERE coalesce(p.proargmodes[place], 'i') IN ('i', 'b', 'v')),
+       p.oid >= 16384 AND p.prolang = 14 /* sql */ AND p.prokind = 'f' AND (extension IS NULL OR p.provolatile <> 'i'),
+       outputs.types, outputs.names
+FROM pg_proc p JOIN pg_namespace n ON n.oid = p.pronamespace,
+     LATERAL (SELECT (SELECT (SELECT extname FROM pg_extension WHERE oid = refobjid) FROM pg_depend
+                      WHERE p.oid >= 16384 AND classid = 'pg_proc'::regclass AND objid = p.oid AND deptype = 'e')) e(extension),
+     LATERAL (SELECT string_agg(type::text, ',' ORDER BY place), string_agg(replace(coalesce(name, ''), ',', ' '), ',' ORDER BY place)
+              FROM unnest(p.proallargtypes, p.proargmodes, p.proargnames) WITH ORDINALITY a(type, mode, name, place)
+              WHERE mode IN ('o', 'b', 't')) outputs(types, names)
 WHERE :functions
 ORDER BY p.oid;
 

@@ -11,6 +11,7 @@
 
 #include "runtime/postgres/live_catalog.h"
 #include "runtime/sink/inbound.h"
+#include "runtime/sink/record_types.h"
 
 namespace domino::sink {
 namespace {
@@ -25,7 +26,7 @@ constexpr std::string_view kNotTheRows =
 
 struct Definition {
   Definition(const delta::Plan& plan, const delta::ServerCall& call)
-      : sql(call.sql), result(plan.columns[call.result].type) {
+      : sql(call.sql), result(plan.columns[call.result].type), records(call.records) {
     std::string identity = sql + '\n' + result.baseName;
     for (const ir::ColumnId column : call.arguments) {
       identity += '\n' + arguments.emplace_back(plan.columns[column].type).baseName;
@@ -36,6 +37,7 @@ struct Definition {
 
   std::string sql;
   kernel::Type result;
+  std::vector<kernel::Type> records;
   std::vector<kernel::Type> arguments;
   std::string name;
 };
@@ -73,14 +75,14 @@ size_t tokenEnd(std::string_view sql, size_t begin) {
 }
 
 /// The expression over the fields of one argument, since a function takes at most a hundred.
-std::string overFields(const Definition& definition) {
+std::string overFields(const Definition& definition, const RecordTypes& records) {
   const std::string_view sql = definition.sql;
   std::string rewritten;
   for (size_t begin = 0, end = 0; begin < sql.size(); begin = end) {
     end = tokenEnd(sql, begin);
     const std::string_view token = sql.substr(begin, end - begin);
     if (token.front() != '$') {
-      rewritten += token;
+      rewritten += records.standIn(token);
       continue;
     }
     const size_t position = std::stoul(std::string(token.substr(1))) - 1;
@@ -133,19 +135,24 @@ END)",
                      fmt::arg("finish", kFinishWork), fmt::arg("restore", kRestorePath));
 }
 
-void createInner(pg::Connection& connection, const std::string& inner, const Definition& definition) {
+void createInner(pg::Connection& connection, const std::string& inner, const Definition& definition,
+                 const RecordTypes& records) {
   const std::string result = definition.result.textual ? "text" : definition.result.baseName;
   connection.query(createCompositeSql(inner, definition.arguments));
   connection.query(fmt::format("CREATE FUNCTION {0}({0}) RETURNS {1} STABLE RETURN ({2})::{3}::{1}", inner,
-                               result, overFields(definition), definition.result.baseName));
+                               result, overFields(definition, records), definition.result.baseName));
   connection.query("GRANT EXECUTE ON FUNCTION " + inner + " TO PUBLIC");
 }
 
-void create(pg::Connection& connection, StreamId stream, const Definition& definition) {
+void create(pg::Connection& connection, StreamId stream, Definition definition) {
+  const RecordTypes records(connection, stream, kNamePrefix, definition.records);
+  definition.result = records.standIn(definition.result);
+  for (kernel::Type& argument : definition.arguments) argument = records.standIn(argument);
+
   const std::string inner = sharedName(stream, definition.name);
   const std::string outer = privateName(stream, definition.name);
   if (connection.query("SELECT to_regtype($1)", {inner}).isNull(0, 0)) {
-    createInner(connection, inner, definition);
+    createInner(connection, inner, definition, records);
   } else {
     connection.execute("DROP FUNCTION IF EXISTS " + outer);
     dropObjects(connection, stream, {definition.name + "_"});

@@ -80,9 +80,8 @@ std::optional<Target> findTarget(const Context& context, const frontend::Qualifi
              .boolean(0, 0)) {
       throw pg::Error(fmt::format("must be owner of stream {}", target->name), "42501");
     }
-    if (right != Right::Reader) return;
-    for (const auto& [table, modes] : catalog::readModes(connection, target->id))
-      catalog::requireFullRead(connection, context.request.role, table);
+    if (right == Right::Reader)
+      catalog::requireFullRead(connection, context.request.role, catalog::readUses(connection, target->id));
   });
   return target;
 }
@@ -95,7 +94,16 @@ Target requireTarget(const Context& context, const frontend::QualifiedName& name
 }
 
 stream::command::Reply send(const Context& context, const Target& target, stream::command::Command command) {
-  return context.registry.open(target.id, target.isDedicated)->execute(std::move(command));
+  try {
+    return context.registry.open(target.id, target.isDedicated)->execute(std::move(command));
+  } catch (const pg::Error& error) {
+    if (server::isTransient(error)) throw;
+    const catalog::Failure failure = server::asFailure(error);
+    if (!failure.withValues ||
+        catalog::maySeeValues(*context.resources.catalog.acquire(), context.request.role, target.id))
+      throw;
+    throw pg::Error(failure.summary, error.sqlState);
+  }
 }
 
 Options::Options(const std::vector<frontend::Option>& all) {

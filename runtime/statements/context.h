@@ -35,7 +35,8 @@ enum class Right { Reader, Owner };
 std::optional<Target> findTarget(const Context& context, const frontend::QualifiedName& name, Right right);
 Target requireTarget(const Context& context, const frontend::QualifiedName& name, Right right);
 
-/// Sends the stream a command, and waits for the reply.
+/// Sends the stream a command, and waits for the reply. An error shows values only to a caller who may read
+/// them.
 stream::command::Reply send(const Context& context, const Target& target, stream::command::Command command);
 
 std::string quote(const frontend::QualifiedName& name);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "runtime/catalog/plans.h"
+#include "runtime/catalog/install.h"
 #include "runtime/catalog/sources.h"
 #include "runtime/postgres/live_catalog.h"
 #include "runtime/server/errors.h"
@@ -60,6 +60,7 @@ class Creation {
  private:
   /// Gives false if the name is taken, and that is no error.
   bool plan() {
+    const bool isUsuallyExtended = catalog::defaultDialect(connection_) == "extended";
     const catalog::AsCaller caller(connection_, context_.request);
     if (!caller.hasRole() && !caller.isSuperuser()) {
       throw pg::Error(
@@ -82,14 +83,16 @@ class Creation {
     }
 
     version_ = std::stoi(chooseSetting(connection_, "domino.default_version", "2", "1"));
-    const bool extended = chooseSetting(connection_, "domino.dialect", "standard", "extended") == "extended";
+    const bool extended =
+        (isUsuallyExtended
+             ? chooseSetting(connection_, "domino.dialect", "extended", "standard")
+             : chooseSetting(connection_, "domino.dialect", "standard", "extended")) == "extended";
     kernel::Settings settings = pg::readSettings(connection_);
     settings.values.insert(caller.syntax().begin(), caller.syntax().end());
-    stream::Planned planned =
+    planned_ =
         stream::planQuery(connection_, *context_.resources.locale, statement_,
-                          {extended ? frontend::Dialect::Extended : frontend::Dialect::Standard, settings});
-    bound_ = std::move(planned.bound);
-    plan_ = std::move(planned.plan);
+                          {extended ? frontend::Dialect::Extended : frontend::Dialect::Standard, settings},
+                          {.role = context_.request.role});
     return true;
   }
 
@@ -103,7 +106,7 @@ class Creation {
   }
 
   Oid firstSource() const {
-    const auto streamed = std::ranges::find_if(bound_.modes, [](const auto& source) {
+    const auto streamed = std::ranges::find_if(bound_.uses.tables, [](const auto& source) {
       return std::ranges::any_of(source.second, [](ir::Mode mode) { return mode != ir::Mode::Dimension; });
     });
     return streamed->first;
@@ -115,8 +118,8 @@ class Creation {
   }
 
   void checkSources() {
-    for (const auto& [table, modes] : bound_.modes) {
-      catalog::requireFullRead(connection_, owner_, table);
+    catalog::requireFullRead(connection_, owner_, bound_.uses);
+    for (const auto& [table, modes] : bound_.uses.tables) {
       const bool retracts =
           std::ranges::any_of(modes, [](ir::Mode mode) { return mode != ir::Mode::Insert; });
       const pg::Result facts = connection_.query(
@@ -215,7 +218,7 @@ class Creation {
                         .aggregates = bound_.aggregates,
                         .isPaused = options_.paused.value_or(false),
                         .request = context_.request.id});
-    catalog::storePlan(connection_, id_, plan_, delta::initialStateIds(plan_), bound_.modes);
+    stream::store(connection_, id_, planned_, delta::initialStateIds(plan_));
   }
 
   const Context& context_;
@@ -225,8 +228,9 @@ class Creation {
   std::string owner_;
   std::string name_;
   int version_ = 2;
-  frontend::BoundStream bound_{};
-  delta::Plan plan_;
+  stream::Planned planned_{};
+  frontend::BoundStream& bound_ = planned_.bound;
+  const delta::Plan& plan_ = planned_.plan;
   bool rowSecurity_ = false;
   StreamId id_ = 0;
   Oid view_ = 0;
@@ -247,7 +251,8 @@ void create(const Context& context, const frontend::CreateStream& statement) {
   }
   const StreamId id = made->id;
   try {
-    context.registry.open(id, made->isDedicated)->execute(stream::command::Backfill{context.request.id});
+    send(context, {.id = id, .isDedicated = made->isDedicated},
+         stream::command::Backfill{context.request.id});
   } catch (const std::exception& error) {
     if (server::isTransient(error)) throw;
     erase(context, {.streams = {id}, .cascade = true});

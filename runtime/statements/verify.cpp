@@ -5,7 +5,11 @@
 #include <nlohmann/json.hpp>
 #include <thread>
 
+#include "ir/lower.h"
+#include "ir/open_order.h"
+#include "ir/print.h"
 #include "runtime/statements/context.h"
+#include "runtime/stream/planning.h"
 
 namespace domino::statements {
 namespace {
@@ -23,6 +27,34 @@ void awaitImport(const Context& context) {
   }
 }
 
+/// What the stream is to be compared with, and how strictly.
+nlohmann::json describeQuery(const Context& context, const catalog::StoredStream& stored) {
+  const delta::Plan plan = ir::planFromJson(stored.plan);
+  nlohmann::json answer;
+  context.transact([&](pg::Connection& connection) {
+    const auto [planned, text] = stream::planView(connection, *context.resources.locale, stored.record, plan);
+    const ir::OpenOrder open = ir::openOrderOf(ir::optimize(planned.bound.query));
+    answer = {{"query", connection.query("SELECT $1::oid::regclass", {stored.record.query}).text(0, 0)},
+              {"open", open.columns},
+              {"addsFloats", open.addsFloats},
+              {"settings", plan.settings.values}};
+    if (open.decidesRows) answer["obstacle"] = "its query leaves open which rows it has";
+    if (planned.bound.hidesStoredRows)
+      answer["obstacle"] = "it calls a function that reads the stored rows of a materialized view";
+    if (planned.bound.replacements.empty()) return;
+    answer["query"] = text;
+    // The text names what these schemas have without them. See pg::readView.
+    answer["settings"]["search_path"] = connection
+                                            .query(
+                                                "SELECT concat_ws(', ', nullif($1, ''), "
+                                                "string_agg(DISTINCT oprnamespace::regnamespace::text, ', "
+                                                "')) FROM pg_operator WHERE oprname = '=' AND oid >= 16384",
+                                                {plan.settings.valueOr("search_path", "")})
+                                            .text(0, 0);
+  });
+  return answer;
+}
+
 }  // namespace
 
 void exportSnapshots(const Context& context) {
@@ -35,20 +67,18 @@ void exportSnapshots(const Context& context) {
   const Target target = requireTarget(context, {found.text(0, 0), found.text(0, 1)}, Right::Reader);
   if (target.hasHistory) throw pg::Error(fmt::format("stream {} has history", target.name), "55000");
 
+  const auto stored = catalog::readStream(*connections.acquire(), target.id);
+  if (!stored || stored->record.query == 0) throw pg::Error("the stream was dropped", "42P01");
+  nlohmann::json answer = describeQuery(context, *stored);
+
   const auto sources = connections.acquire();
   const auto table = context.resources.target.acquire();
-  const auto stored = catalog::readStream(*sources, target.id);
-  if (!stored) throw pg::Error("the stream was dropped", "42P01");
-  const auto settings = std::get<kernel::Settings>(
-      send(context, target, stream::command::OpenSnapshots{{{{catalog::kLocalSource, &*sources}}, &*table}}));
+  send(context, target, stream::command::OpenSnapshots{{{{catalog::kLocalSource, &*sources}}, &*table}});
   const auto exportSnapshot = [](pg::Connection& connection) {
     return connection.execute("SELECT pg_export_snapshot()").text(0, 0);
   };
-  const nlohmann::json answer{
-      {"sources", exportSnapshot(*sources)},
-      {"table", exportSnapshot(*table)},
-      {"query", sources->query("SELECT $1::oid::regclass", {stored->record.query}).text(0, 0)},
-      {"settings", settings.values}};
+  answer["sources"] = exportSnapshot(*sources);
+  answer["table"] = exportSnapshot(*table);
   context.notice(*connections.acquire(), answer.dump());
   awaitImport(context);
   sources->execute("ROLLBACK");

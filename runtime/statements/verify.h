@@ -6,7 +6,9 @@
 namespace domino::statements {
 
 /// The request's text is this, and then the OID of a stream's table. Its one notice is a JSON object:
-/// `sources` and `table` name the snapshots, `query` the view, and `settings` is what that runs under.
+/// `sources` and `table` name the snapshots, `query` is a view or a subquery that gives PostgreSQL's answer,
+/// and `settings` is what that runs under. `open` and `addsFloats` are those of ir::OpenOrder. If there is an
+/// `obstacle`, it tells why no one answer is the right one.
 inline constexpr std::string_view kVerifyRequest = "ALIGN ";
 
 /// The arguments of an advisory lock. The snapshots can be imported for as long as the caller holds it, up to

@@ -9,7 +9,6 @@
 #include "runtime/catalog/plans.h"
 #include "runtime/catalog/requests.h"
 #include "runtime/catalog/sources.h"
-#include "runtime/postgres/live_catalog.h"
 #include "runtime/server/errors.h"
 #include "runtime/server/service_connection.h"
 #include "runtime/sink/install.h"
@@ -25,43 +24,21 @@ std::vector<bool> travelsAsText(const delta::Plan& plan) {
   return columns;
 }
 
-Planned planView(pg::Connection& connection, Context& context) {
-  const auto& fixed = context.plan().settings.values;
-  pg::adoptSettings(connection, context.plan().settings);
-  kernel::Settings settings = pg::readSettings(connection);
-  settings.values.insert(fixed.begin(), fixed.end());
-  std::string query = connection.query("SELECT pg_get_viewdef($1::oid)", {context.record().query}).text(0, 0);
-  query.erase(query.rfind(';'));
-  auto statement =
-      std::get<frontend::CreateStream>(frontend::parseStreamStatement("CREATE STREAM s AS (" + query + ")"));
-  statement.withData = context.plan().withData;
-  const delta::Sink& sink = context.plan().sink;
-  for (const std::string& name : sink.names) statement.columns.push_back({name});
-  for (size_t position : sink.declaredKey ? sink.locator : std::vector<size_t>{}) {
-    statement.primaryKey.push_back({sink.names[position]});
-  }
-  for (size_t position : context.plan().distributedBy)
-    statement.distributedBy.push_back({sink.names[position]});
-
-  statement.name.name = context.plan().name;
-
-  // The server has printed what `= NULL` came to.
-  auto nullEquals = settings.values.extract("transform_null_equals");
-  Planned planned =
-      planQuery(connection, *context.resources.locale, statement,
-                {frontend::Dialect::Extended, settings, catalog::readModes(connection, context.entry.id())});
-  planned.plan.settings.values.insert(std::move(nullEquals));
-  return planned;
-}
-
 }  // namespace
 
 Planned planQuery(pg::Connection& connection, server::ServerLocale& locale,
-                  const frontend::CreateStream& statement, frontend::BindOptions options) {
+                  const frontend::CreateStream& statement, frontend::BindOptions options,
+                  const pg::Speaker& speaker) {
   options.settings.zones = [&locale](std::string_view name) { return locale.zone(name); };
+  pg::Versions versions;
   const auto bind = [&](bool xmlIsText) {
-    pg::LiveCatalog catalog(connection, xmlIsText);
-    return frontend::bind(statement, catalog, options);
+    pg::LiveCatalog catalog(connection, xmlIsText, speaker);
+    frontend::BoundStream bound = frontend::bind(statement, catalog, options);
+    for (const ir::Reading& reading : bound.uses.readings) {
+      const ir::Oid object = reading.relation != 0 ? reading.relation : reading.function;
+      versions[object] = catalog.versions().at(object);
+    }
+    return bound;
   };
   frontend::BoundStream bound = bind(false);
   if (ir::usesStoredXml(bound.query)) bound = bind(true);
@@ -82,7 +59,49 @@ Planned planQuery(pg::Connection& connection, server::ServerLocale& locale,
                     "so the server compares each pair of values, which is slow; COLLATE \"C\" avoids that",
                     plan.columns[id].name));
   }
-  return {std::move(bound), std::move(plan)};
+  return {std::move(bound), std::move(plan), std::move(versions)};
+}
+
+std::pair<Planned, std::string> planView(pg::Connection& connection, server::ServerLocale& locale,
+                                         const catalog::StreamRecord& record, const delta::Plan& earlier) {
+  pg::adoptSettings(connection, earlier.settings);
+  kernel::Settings settings = pg::readSettings(connection);
+  settings.values.insert(earlier.settings.values.begin(), earlier.settings.values.end());
+  const ir::Definition query = pg::readView(connection, record.query);
+  const std::string text = "CREATE STREAM s AS (" + query.sql + ")";
+  auto statement = std::get<frontend::CreateStream>(frontend::parseStreamStatement(text));
+  statement.name.name = earlier.name;
+  statement.withData = earlier.withData;
+  const delta::Sink& sink = earlier.sink;
+  for (const std::string& name : sink.names) statement.columns.push_back({name});
+  for (size_t position : sink.declaredKey ? sink.locator : std::vector<size_t>{}) {
+    statement.primaryKey.push_back({sink.names[position]});
+  }
+  for (size_t position : earlier.distributedBy) statement.distributedBy.push_back({sink.names[position]});
+
+  // The server has printed what `= NULL` came to.
+  auto nullEquals = settings.values.extract("transform_null_equals");
+  const pg::Speaker speaker{
+      connection.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {record.table})
+          .text(0, 0),
+      query.searchPath, std::string(settings.valueOr("search_path", ""))};
+  Planned planned = planQuery(connection, locale, statement,
+                              {record.isExtended ? frontend::Dialect::Extended : frontend::Dialect::Standard,
+                               settings, catalog::readUses(connection, record.id).mentions},
+                              speaker);
+  planned.plan.settings.values.insert(std::move(nullEquals));
+  std::string followed = frontend::withReplacements(text, planned.bound.replacements).substr(text.find('('));
+  return {std::move(planned), std::move(followed)};
+}
+
+void store(pg::Connection& connection, catalog::StreamId id, const Planned& planned,
+           const delta::StateIds& stateIds) {
+  catalog::storePlan(connection, id, planned.plan, stateIds, planned.bound.uses);
+  // Any later change differs from what that has noted.
+  std::vector<ir::Oid> objects;
+  for (const auto& [object, version] : planned.versions) objects.push_back(object);
+  if (pg::readVersions(connection, objects) != planned.versions)
+    throw TryAgain("the end of DDL on what it reads");
 }
 
 void replan(Context& context) {
@@ -95,10 +114,10 @@ void replan(Context& context) {
                                   record.failure ? record.failure->summary : ""),
                       "55000", "", "Drop it, with KEEP TABLE if you need its rows, and create it anew.");
     }
-    const auto [bound, plan] = planView(*connection, context);
-    catalog::storePlan(*connection, record.id, plan,
-                       delta::inheritStateIds(plan, context.plan(), context.compiled().stateIds()),
-                       bound.modes);
+    const Planned planned = planView(*connection, *context.resources.locale, record, context.plan()).first;
+    const delta::Plan& plan = planned.plan;
+    store(*connection, record.id, planned,
+          delta::inheritStateIds(plan, context.plan(), context.compiled().stateIds()));
     // The type in which rows travel is otherwise kept.
     if (travelsAsText(plan) != travelsAsText(context.plan())) sink::uninstall(*connection, record.id);
     sink::installSink(*connection, record.id, record.table, plan);
@@ -121,7 +140,8 @@ void replanIfPossible(Context& context) {
 
 void publishSources(Context& context, int64_t request) {
   const auto connection = context.resources.catalog.acquire();
-  for (const auto& [table, modes] : catalog::readModes(*connection, context.entry.id())) {
+  const ir::Uses uses = catalog::readUses(*connection, context.entry.id());
+  for (const auto& [table, modes] : uses.tables) {
     for (int attempt = 0;; ++attempt) {
       try {
         for (const std::string& notice : catalog::publish(*connection, table, request)) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "frontend/bind.h"
+#include "runtime/postgres/live_catalog.h"
 #include "runtime/stream/context.h"
 
 namespace domino::stream {
@@ -10,10 +11,19 @@ namespace domino::stream {
 struct Planned {
   frontend::BoundStream bound;
   delta::Plan plan;
+  pg::Versions versions;  ///< Of what it reads.
 };
 /// Binds and lowers a definition in the open transaction. Throws frontend::Refusal and ir::Unsupported.
 Planned planQuery(pg::Connection& connection, server::ServerLocale& locale,
-                  const frontend::CreateStream& statement, frontend::BindOptions options);
+                  const frontend::CreateStream& statement, frontend::BindOptions options,
+                  const pg::Speaker& speaker = {});
+/// Plans a stream's query as the server now prints it. Also gives that text, in parentheses, with
+/// materialized views replaced by their queries.
+std::pair<Planned, std::string> planView(pg::Connection& connection, server::ServerLocale& locale,
+                                         const catalog::StreamRecord& record, const delta::Plan& earlier);
+/// Stores it in the open transaction. Throws TryAgain if DDL has outdated it meanwhile.
+void store(pg::Connection& connection, catalog::StreamId id, const Planned& planned,
+           const delta::StateIds& stateIds);
 
 /// Plans the stream again from its view, stores that, and loads it. The stream is then no longer severed.
 void replan(Context& context);

@@ -147,7 +147,7 @@ void Runner::catchUp(const Caller& caller) {
   commitAs({catalog::State::Running}, caller);
 }
 
-kernel::Settings Runner::openSnapshots(const SnapshotConnections& connections) {
+void Runner::openSnapshots(const SnapshotConnections& connections) {
   const Position taken = feed::latest(context_.record().position(), context_.inputs.reached());
   pipeline_.apply(earliest(taken, context_.awaitPresent()));
   Position frontier;
@@ -162,7 +162,6 @@ kernel::Settings Runner::openSnapshots(const SnapshotConnections& connections) {
   pipeline_.apply(frontier);
   if (!commitApplied()) throw TryAgain(kLocked);
   beginSnapshot(*connections.table);
-  return context_.plan().settings;
 }
 
 std::vector<OperatorFigures> Runner::operatorFigures() {

@@ -18,7 +18,7 @@ class Runner : public Run {
   std::optional<Next> step(std::optional<FaultSearch>& search) override;
   feed::Spans uncommitted() const override { return pipeline_.uncommitted(); }
   void catchUp(const Caller& caller) override;
-  kernel::Settings openSnapshots(const SnapshotConnections& connections) override;
+  void openSnapshots(const SnapshotConnections& connections) override;
   std::vector<OperatorFigures> operatorFigures() override;
 
   /// Applies all that has committed, and flushes. From then on no cursor skips a snapshot's transactions.

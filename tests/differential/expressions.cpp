@@ -82,6 +82,13 @@ std::string Expressions::value(Type type, const Columns& scope, int depth) {
   if (depth <= 0 || random_.chance(columns.empty() ? 20 : 65)) {
     return columns.empty() || random_.chance(8) ? literal(type) : random_.among(columns).sql;
   }
+  if (isExtended && type == Type::Integer && random_.chance(10))
+    return expand("bucket(%i)", scope, depth - 1);
+  if (isExtended && type == Type::Text && random_.chance(15)) {
+    return expand(
+        random_.among({"label(%t)", "to_jsonb(ROW(%i, %t))::text", "(%t || current_setting('TimeZone'))"}),
+        scope, depth - 1);
+  }
   if (random_.chance(70)) return expand(random_.among(patternsOf(type)), scope, depth - 1);
   const std::string pattern =
       random_.among({"coalesce({0}, {0})", "nullif({0}, {0})", "greatest({0}, {0})",
@@ -128,6 +135,41 @@ std::string Expressions::equality(const Columns& left, const Columns& right) {
   return one + " = " + asInteger(right);
 }
 
+/// Those whose order is open are taken in a way that does not show it.
+Column Expressions::extendedAggregate(const Columns& scope, bool forWindow) {
+  static const Columns anywhere{{"bit_or(%i)", Type::Integer},
+                                {"squares(%i)", Type::Integer},
+                                {"regr_count(%f, %f)", Type::Integer},
+                                {"regr_avgx(%f, %f)", Type::Inexact}};
+  if (forWindow || random_.chance(25)) return random_.among(anywhere);
+  const std::string integer = value(Type::Integer, scope, 0);
+  const std::string text = value(Type::Text, scope, 0);
+  return random_.among(Columns{
+      {"percentile_disc(0.5) WITHIN GROUP (ORDER BY %i)", Type::Integer},
+      {"percentile_disc(0.3) WITHIN GROUP (ORDER BY %t DESC)", Type::Text},
+      {"percentile_cont(0.25) WITHIN GROUP (ORDER BY %f)", Type::Float},
+      {"(percentile_cont(ARRAY[0.5, 1]) WITHIN GROUP (ORDER BY %i))[1]", Type::Float},
+      {"mode() WITHIN GROUP (ORDER BY %t)", Type::Text},
+      {"rank(2) WITHIN GROUP (ORDER BY %i)", Type::Integer},
+      // The addend keeps a result from the middle of two rounded values.
+      {"round((covar_pop(%f, %f) + 0.0000123457)::numeric, 3)", Type::Numeric},
+      {"round((corr(%f, %i) + 0.0000123457)::numeric, 3)", Type::Numeric},
+      {"round((regr_slope(%i, %f) + 0.0000123457)::numeric, 3)", Type::Numeric},
+      {"cardinality(array_agg(%i))", Type::Integer},
+      {"length(string_agg(%t, ','))", Type::Integer},
+      {"json_array_length(json_agg(%t))", Type::Integer},
+      {"array_agg(DISTINCT %i)::text", Type::Text},
+      {fmt::format("json_agg(ROW({0}, {1}) ORDER BY {0}::bigint, {1})::text", integer, text), Type::Text},
+      {fmt::format("json_object_agg(coalesce({1}, 'k'), {0} ORDER BY {0}::bigint, {1})::text", integer, text),
+       Type::Text},
+      {fmt::format("jsonb_object_agg(coalesce({1}, 'k'), {0} ORDER BY {0}::bigint)::text", integer, text),
+       Type::Text},
+      {"count(DISTINCT (%i, %t))", Type::Integer},
+      {"count(DISTINCT int8range(0, abs(%i)))", Type::Integer},
+      {"count(DISTINCT to_tsvector('simple', %t))", Type::Integer},
+      {"max('10.0.0.0'::inet + abs(%i))::text", Type::Text}});
+}
+
 Column Expressions::aggregate(const Columns& scope, bool forWindow) {
   static const Columns plain{
       {"count(*)", Type::Integer},     {"count(%t)", Type::Integer},   {"count(%i)", Type::Integer},
@@ -136,6 +178,10 @@ Column Expressions::aggregate(const Columns& scope, bool forWindow) {
       {"max(%i)", Type::Integer},      {"max(%n)", Type::Numeric},     {"min(%t)", Type::Text},
       {"max(%d)", Type::Date},         {"min(%f)", Type::Float},       {"bool_or(%b)", Type::Boolean},
       {"bool_and(%b)", Type::Boolean}, {"var_samp(%i)", Type::Inexact}};
+  if (isExtended && random_.chance(30)) {
+    const Column call = extendedAggregate(scope, forWindow);
+    return {expand(call.sql, scope, 1), call.type};
+  }
   Column call = random_.among(plain);
   if (!forWindow && random_.chance(15)) {
     const std::string text = value(Type::Text, scope, 0);

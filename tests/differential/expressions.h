@@ -23,9 +23,21 @@ Columns operator+(Columns left, const Columns& right);
 Columns ofType(const Columns& columns, Type type);
 std::string listOf(const Columns& columns);
 
+/// A user's own aggregate and functions.
+inline constexpr std::string_view kExtendedPrelude = R"(
+CREATE FUNCTION add_square(total bigint, x bigint) RETURNS bigint STRICT IMMUTABLE LANGUAGE plpgsql
+  AS 'BEGIN RETURN total + x * x; END';
+CREATE AGGREGATE squares(bigint) (SFUNC = add_square, STYPE = bigint, INITCOND = 0);
+CREATE FUNCTION bucket(x bigint, size int DEFAULT 2) RETURNS bigint LANGUAGE sql AS 'SELECT x / size';
+CREATE FUNCTION label(t text) RETURNS text STABLE STRICT RETURN coalesce(nullif(t, ''), 'none');
+)";
+
 class Expressions {
  public:
   explicit Expressions(Random& random) : random_(random) {}
+
+  /// What only the extended dialect takes. It needs kExtendedPrelude.
+  bool isExtended = false;
 
   Type type() { return static_cast<Type>(random_.between(0, 9) < 4 ? 0 : random_.between(1, 5)); }
   std::string declaration(Type type);
@@ -44,6 +56,8 @@ class Expressions {
  private:
   /// Replaces %i, %n, %f, %t, %b and %d by values of those types, %p by a predicate and %c by a comparison.
   std::string expand(const std::string& pattern, const Columns& scope, int depth);
+
+  Column extendedAggregate(const Columns& scope, bool forWindow);
 
   Random& random_;
 };

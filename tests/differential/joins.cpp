@@ -14,7 +14,8 @@ void append(From& from, const std::string& kind, const From& right, const std::s
 }  // namespace
 
 From Queries::input(int depth) {
-  if (depth > 0 && random_.chance(35)) return nest(extended(depth - 1));
+  if (depth > 0 && random_.chance(15)) return view(depth - 1);
+  if (depth > 0 && random_.chance(30)) return nest(extended(depth - 1));
   return mention(random_.among(tables), "STREAMING ");
 }
 
@@ -25,15 +26,22 @@ From Queries::joins(int depth) {
   bool hasDimensions = random_.chance(count == 0 ? 5 : 35);
   for (int i = 1; i <= count; ++i) {
     if (hasDimensions && random_.chance(35)) joinDimension(from);
-    const int shape = random_.between(0, 24);
+    const int shape = random_.between(0, 27);
+    if (shape >= 25) {
+      const From set = shape == 25 ? setFunction(from.columns) : setReturning(from.columns);
+      append(from, random_.among({"JOIN", "LEFT JOIN"}), set,
+             random_.chance(60) ? "true" : expressions_.predicate(from.columns + set.columns, 0));
+      continue;
+    }
     if (shape <= 2) {
       joinElements(from);
       continue;
     }
     const std::string name = alias();
-    const From right = shape == 3 ? From{fmt::format("(VALUES (1), (2), (2), (NULL)) {}(v)", name),
-                                         {{name + ".v", Type::Integer}}}
-                                  : input(depth);
+    const std::string constants = random_.among({"(VALUES (1), (2), (2), (NULL))", "generate_series(0, 2)"});
+    const From right = shape == 3
+                           ? From{fmt::format("{} {}(v)", constants, name), {{name + ".v", Type::Integer}}}
+                           : input(depth);
     if (shape == 4) {
       append(from, "CROSS JOIN", right);
     } else if (shape <= 7) {
@@ -50,6 +58,28 @@ From Queries::joins(int depth) {
   }
   if (hasDimensions) joinDimension(from);
   return from;
+}
+
+From Queries::setReturning(const Columns& outer) {
+  static const std::vector<std::pair<std::string, std::vector<Type>>> shapes{
+      {"generate_series(1, mod({0}, 4)) WITH ORDINALITY {2}(c1, c2)", {Type::Integer, Type::Integer}},
+      {"regexp_split_to_table({1}, '') WITH ORDINALITY {2}(c1, c2)", {Type::Text, Type::Integer}},
+      {"jsonb_each_text(jsonb_strip_nulls(jsonb_build_object('a', {0}, 'b', {1}))) {2}(c1, c2)",
+       {Type::Text, Type::Text}},
+      {"jsonb_object_keys(jsonb_build_object(coalesce({1}, 'k'), 1, 'z', 2)) {2}(c1)", {Type::Text}},
+      {"jsonb_to_recordset(jsonb_build_array(jsonb_build_object('c1', "
+       "{0}, 'c2', {1}), '{{}}'::jsonb)) {2}(c1 bigint, c2 text)",
+       {Type::Integer, Type::Text}},
+      {"unnest(ARRAY[{0}, 2], ARRAY[{1}]) {2}(c1, c2)", {Type::Integer, Type::Text}},
+      {"ROWS FROM (generate_series(2, mod({0}, 5)), string_to_table({1}, 'a')) {2}(c1, c2)",
+       {Type::Integer, Type::Text}}};
+  const auto& [pattern, types] = shapes[random_.between(0, static_cast<int>(shapes.size()) - 1)];
+  const std::string name = alias();
+  const std::string integer = expressions_.value(Type::Integer, outer, 1);
+  From set{fmt::format(fmt::runtime(pattern), integer, expressions_.value(Type::Text, outer, 1), name)};
+  for (const Type type : types)
+    set.columns.push_back({fmt::format("{}.c{}", name, set.columns.size() + 1), type});
+  return set;
 }
 
 void Queries::joinOn(From& from, const From& right, const std::string& kind) {

@@ -23,7 +23,7 @@ From Queries::nest(const Query& query, const std::string& name) {
 }
 
 bool Queries::isMeasure(const Column& value) const {
-  return value.sql.find("SELECT") != std::string::npos ||
+  return value.sql.find("SELECT") != std::string::npos || value.sql.find("reads_") != std::string::npos ||
          std::ranges::any_of(
              measures_, [&](const std::string& each) { return value.sql.find(each) != std::string::npos; });
 }
@@ -135,6 +135,7 @@ std::string Queries::subqueryTest(const Columns& outer, int depth) {
 }
 
 Column Queries::scalarSubquery(const Columns& outer, int depth) {
+  if (random_.chance(15)) return scalarFunction(outer);
   const From from = input(depth);
   const std::string rest = from.sql + where(from, random_.chance(75) ? outer : Columns{}, depth);
   if (random_.chance(25)) {
@@ -142,12 +143,17 @@ Column Queries::scalarSubquery(const Columns& outer, int depth) {
     return {fmt::format("(SELECT {} FROM {} ORDER BY {} LIMIT 1)", column.sql, rest, totalOrder({column})),
             column.type};
   }
+  if (random_.chance(15)) {
+    const std::string element = expressions_.value(Type::Integer, from.columns, 0);
+    return {fmt::format("ARRAY(SELECT {} FROM {} ORDER BY 1 DESC)::text", element, rest), Type::Text};
+  }
   const Column call = expressions_.aggregate(from.columns);
   return {fmt::format("(SELECT {} FROM {})", call.sql, rest), call.type};
 }
 
 std::string Queries::totalOrder(const Columns& columns) {
   Columns keys = Columns{random_.among(columns)} + columns;
+  if (random_.chance(10)) keys[0].sql = fmt::format("({}, {})", keys[0].sql, columns.back().sql);
   for (Column& key : keys) key.sql += random_.among({"", "", " DESC", " NULLS FIRST", " DESC NULLS LAST"});
   return listOf(keys);
 }
@@ -213,7 +219,10 @@ Query Queries::filterByRank(const From& from, const std::string& where) {
 }
 
 Query Queries::extended(int depth) {
-  const int shape = random_.between(0, 19);
+  expressions_.isExtended = true;
+  const int shape = random_.between(0, 26);
+  if (shape == 20 || shape == 21) return recursion(depth);
+  if (shape == 22) return random_.chance(70) ? wholeRows() : guardedKey();
   if (shape <= 1 && depth > 0) return setOperation(depth);
   if (shape == 2 && depth > 0) {
     const Query common = extended(depth - 1);
@@ -229,6 +238,8 @@ Query Queries::extended(int depth) {
   }
   const From from = joins(depth);
   const std::string filter = where(from, {}, depth);
+  if (shape == 23 || shape == 24) return overOrdered(from, filter);
+  if (shape == 25) return numbering(from, filter);
   if (shape <= 7) return rollUp(from, filter, true);
   if (shape <= 10) return random_.chance(35) ? filterByRank(from, filter) : window(from, filter);
   if (shape == 11) return select(someValues(from.columns), from.sql + filter, "DISTINCT ");
@@ -245,6 +256,13 @@ Query Queries::extended(int depth) {
   }
   Columns values = someValues(from.columns);
   if (depth > 0 && random_.chance(30)) values.push_back(scalarSubquery(from.columns, depth - 1));
+  for (int i = shape == 26 ? random_.between(1, 2) : 0; i > 0; --i) {
+    const std::string count = expressions_.value(Type::Integer, from.columns, 0);
+    values.push_back({fmt::format(fmt::runtime(random_.among(
+                                      {"generate_series(1, mod({}, 3))", "unnest(ARRAY[{}, 1]) + 1"})),
+                                  count),
+                      Type::Integer});
+  }
   if (depth > 0 && random_.chance(15))
     values.push_back({subqueryTest(from.columns, depth - 1), Type::Boolean});
   return select(values, from.sql + filter);

@@ -1,6 +1,8 @@
 // Random queries that have one right answer, whatever the order of the rows.
 #pragma once
 
+#include <utility>
+
 #include "tests/differential/expressions.h"
 
 namespace domino::testing {
@@ -35,6 +37,9 @@ class Queries {
   /// Those that extended queries may read without STREAMING. They never change, so history does not show.
   std::vector<Table> dimensions;
 
+  /// Makes the views and functions that the queries since the last call use.
+  std::string takeDefinitions() { return std::exchange(definitions_, {}); }
+
   Query standard();
   Query extended(int depth);
   /// A filter, and then a projection or a rollup.
@@ -62,12 +67,22 @@ class Queries {
   Query setOperation(int depth);
   Query window(const From& from, const std::string& where);
   Query filterByRank(const From& from, const std::string& where);
+  From view(int depth);
+  Column scalarFunction(const Columns& outer);
+  From setFunction(const Columns& outer);
+  From setReturning(const Columns& outer);
+  Query recursion(int depth);
+  Query overOrdered(const From& from, const std::string& where);
+  Query numbering(const From& from, const std::string& where);
+  Query wholeRows();
+  Query guardedKey();
   bool isMeasure(const Column& value) const;
   std::string totalOrder(const Columns& columns);
 
   Random& random_;
   Expressions expressions_;
   int aliases_ = 0;
+  std::string definitions_;
   std::vector<std::string> measures_;  ///< Columns of nested queries that may come from an aggregate.
 };
 

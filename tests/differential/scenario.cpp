@@ -54,7 +54,7 @@ class Scenario {
     for (const Table& table : queries_.dimensions) insert(table, random_.between(2, 6));
     for (int i = 0; i < 2; ++i) createStandardStream();
     for (int i = 0; i < 2; ++i) createStreamWithHistory(0);
-    script_ += "SET domino.dialect = extended;\n";
+    script_ += fmt::format("SET domino.dialect = extended;{}", kExtendedPrelude);
     for (int i = 0; i < 3; ++i) createExtendedStream();
     createStreamWithHistory(random_.between(1, 2));
     script_ += checks_;
@@ -89,6 +89,7 @@ class Scenario {
   std::string createStream(const Query& query, const std::string& data = "DATA",
                            const std::string& expected = "", const std::string& clauses = "") {
     std::string name = fmt::format("s{}", streams_++);
+    script_ += queries_.takeDefinitions();
     script_ += fmt::format("CREATE STREAM {} AS ({} WITH {}){};\n", name, query.sql, data, clauses);
     checks_ += fmt::format("-- check {}{}\n", name, expected.empty() ? "" : " = " + expected);
     return name;

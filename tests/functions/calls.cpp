@@ -22,6 +22,7 @@ std::string roleOf(const SampleCall& call, size_t position) {
   if (name == "extract" || name == "date_part" || name == "date_trunc") {
     return !isText ? "" : position == 0 ? "unit" : "zone";
   }
+  if (name == "field" && position == 1) return "one";
   if (name == "timezone" && isText) return "zone";
   if (name == "like_escape") return position == 0 ? "pattern" : "escape";
   if (name.ends_with("like") && position == 1) return "pattern";
@@ -42,6 +43,8 @@ std::string sqlOf(const SampleCall& call) {
   if (name == "io cast") return "a::" + pg::quoteIdentifier(call.result.baseName);
   if (name == "greatest" || name == "least") return name + "(" + list + ")";
   if (name == "array") return "ARRAY[" + list + "]";
+  if (name == "row") return "ROW(a, b)::pair";
+  if (name == "field") return "(a).second";
   if (name == "= any") return "a = ANY (b)";
   if (name.ends_with("subscript")) return call.arguments.size() == 2 ? "a[b]" : "a[b][c]";
   if (name.starts_with("jsonb_extract_path")) list = "a, VARIADIC b";
@@ -71,6 +74,8 @@ std::vector<std::string> CallMaker::typeNames(const ir::Function& line) {
   };
   if (line.name == "greatest" || line.name == "least") return several(any, any);
   if (line.name == "array") return several(element, "_" + element);
+  if (line.name == "row") return {"int4", "text", "pair"};
+  if (line.name == "field") return {"pair", "int4", "text"};
   if (line.name == "= any") return {element, "_" + element, "bool"};
   if (line.name == "jsonb subscript") return {"jsonb", "text", "jsonb"};
   if (line.name == "io cast" && line.signature.empty()) return {"mood", "text"};
@@ -127,6 +132,7 @@ Row CallMaker::row(const SampleCall& call) {
 
 std::string CallMaker::literal(const std::string& role, const Type& type) {
   if (role.empty()) return values_.literal(type.baseName);
+  if (role == "one") return "1";
   if (role == "unit") return values_.unit();
   if (role == "zone") return values_.zoneName();
   if (role == "pattern") return values_.likePattern();

@@ -112,6 +112,7 @@ Oracle::Oracle(Locale locale)
   connection_.execute(Values::kSetup);
   connection_.execute(
       "CREATE COLLATION turkish (provider = libc, locale = '" + kTurkish + "');" +
+      "CREATE TYPE pair AS (first int4, second text);"
       "CREATE COLLATION swedish (provider = icu, locale = 'sv');"
       "CREATE COLLATION blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false)");
   settings_.serverVersion = connection_.serverVersion();
@@ -157,6 +158,10 @@ Type Oracle::type(std::string_view name, const kernel::Collation& collation) con
   if (name.starts_with('_')) {
     result.family = Family::Array;
     result.element = std::make_shared<Type>(type(name.substr(1), collation));
+  } else if (name == "pair") {
+    result.family = Family::Composite;
+    result.fields = std::make_shared<const std::vector<kernel::Field>>(
+        std::vector<kernel::Field>{{"first", type("int4")}, {"second", type("text")}});
   } else if (name == "citext" || name == "mood" || name == "money") {
     result.family = name == "citext" ? Family::Citext : name == "mood" ? Family::Enum : Family::Bytewise;
   } else {

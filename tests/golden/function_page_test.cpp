@@ -34,7 +34,10 @@ class FunctionPage {
     }
     for (const ir::Function& line : ir::functionTable()) add(line);
     for (const ir::AggregateFunction& line : ir::aggregateTable()) {
-      sections_["Aggregates"][std::string(line.name)].insert(describe(line.signature));
+      // percentile_cont is made of two lines, and the binder converts the arguments of those that make JSON.
+      const bool isPart = line.name == "percentile_below" || line.name == "percentile_above";
+      sections_["Aggregates"][isPart ? "percentile_cont" : std::string(line.name)].insert(
+          describe(isPart || line.name.starts_with("json") ? std::vector<ir::Oid>{} : line.signature));
     }
   }
 

@@ -90,9 +90,7 @@ class Model : public Actions {
       advanceTo(model_.end);
       model_.store(catalog::State::Running, std::nullopt);
     }
-    kernel::Settings openSnapshots(const SnapshotConnections&) override {
-      return advanceTo(model_.end), kernel::Settings{};
-    }
+    void openSnapshots(const SnapshotConnections&) override { advanceTo(model_.end); }
     std::vector<OperatorFigures> operatorFigures() override { return {{model_.table(), 0}}; }
 
    private:

@@ -34,6 +34,16 @@ constexpr Query kQueries[] = {
     {"Sums", "SELECT k, count(*), sum(v), avg(v), var_pop(v) FROM STREAMING a GROUP BY k"},
     {"Extremes", "SELECT k, min(v), max(v), count(DISTINCT v) FROM STREAMING a GROUP BY k"},
     {"OrderedAggregate", "SELECT k, array_agg(v ORDER BY v DESC) FROM STREAMING a GROUP BY k"},
+    {"Percentiles",
+     "SELECT k, percentile_cont(0.3) WITHIN GROUP (ORDER BY v), mode() WITHIN GROUP (ORDER BY v)"
+     " FROM STREAMING a GROUP BY k"},
+    {"Numbering", "SELECT row_number() OVER () FROM STREAMING a WHERE v > 1"},
+    {"Closure",
+     "WITH RECURSIVE r AS (SELECT k, v FROM STREAMING a"
+     " WHERE id % 3 = 0 UNION SELECT r.k, b.v FROM r JOIN STREAMING b ON b.k = r.v) TABLE r"},
+    {"Walks",
+     "WITH RECURSIVE r AS (SELECT v FROM STREAMING a"
+     " UNION ALL SELECT b.v FROM r JOIN STREAMING b ON b.k = r.v AND b.v > b.k) TABLE r"},
     {"GlobalAggregate", "SELECT count(*), max(v) FROM STREAMING a WHERE k = 1"},
     {"TopN", "SELECT k, v FROM STREAMING a ORDER BY v, k LIMIT 3 OFFSET 2"},
     {"TopNWithTies", "SELECT id, v FROM STREAMING a ORDER BY v DESC FETCH FIRST 2 ROWS WITH TIES"},

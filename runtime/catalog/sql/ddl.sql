@@ -44,7 +44,8 @@ BEGIN
   ELSE
     touched := ARRAY(SELECT objid FROM pg_event_trigger_ddl_commands()
                      WHERE classid = 'pg_class'::regclass AND schema_name IS DISTINCT FROM 'pg_temp'
-                     UNION ALL SELECT tgrelid FROM pg_event_trigger_ddl_commands() JOIN pg_trigger t ON (t.tableoid, t.oid) = (classid, objid));
+                     UNION ALL SELECT tgrelid FROM pg_event_trigger_ddl_commands() JOIN pg_trigger t ON (t.tableoid, t.oid) = (classid, objid)
+                     UNION ALL SELECT ev_class FROM pg_event_trigger_ddl_commands() JOIN pg_rewrite r ON (r.tableoid, r.oid) = (classid, objid));
   END IF;
   IF touched = '{}' AND NOT everything AND NOT alters_meaning THEN RETURN; END IF;
   IF to_regclass('domino_private.streams') IS NULL OR TG_TAG ~ '^(CREATE INDEX|COMMENT|GRANT|REVOKE)' THEN RETURN; END IF;
@@ -109,6 +110,7 @@ BEGIN
   IF pg_event_trigger_table_rewrite_reason() & column_rewrite = 0 THEN RETURN; END IF;
   PERFORM domino_private.refuse_or_sever(ARRAY(SELECT stream FROM domino_private.sources WHERE relation = ANY (line) AND by_values),
     'the table has no primary key, so its rows are known by all their values', true);
+  PERFORM domino_private.follow_unprotected(line, true);
   -- A change of a key column's type has made the key anew, in this transaction.
   PERFORM domino_private.refuse_or_sever(ARRAY(
     SELECT stream FROM domino_private.sources JOIN pg_constraint c ON conrelid = relation AND contype = 'p'

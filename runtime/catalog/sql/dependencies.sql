@@ -14,7 +14,8 @@ DECLARE
   settings jsonb := stream.plan::jsonb #> '{settings, values}';
   -- A cast to a domain without constraints needs no server, until it gets one.
   checks_domains boolean := stream.calls_server
-    OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = stream.query AND strpos(ev_action::text, '{COERCETODOMAIN ') > 0);
+    OR EXISTS (SELECT FROM pg_rewrite WHERE oid = ANY (ids) AND strpos(ev_action::text, '{COERCETODOMAIN ') > 0)
+    OR EXISTS (SELECT FROM domino_private.readings r WHERE r.stream = stream.id AND function <> 0);
   trees text;
   bodies text;
 BEGIN
@@ -43,9 +44,17 @@ BEGIN
   INSERT INTO domino_private.dependencies AS known
   WITH reached AS (SELECT * FROM unnest(classes, ids) u(class, id)),
   types AS (SELECT t.* FROM reached JOIN pg_type t ON (t.tableoid, t.oid) = (class, id) WHERE id >= 16384 AND NOT is_stored),
+  -- The functions that stand for their bodies, and the relations that such a body names in a string.
+  inlined AS (SELECT p.* FROM domino_private.readings r JOIN pg_proc p ON p.oid = function WHERE r.stream = stream.id),
+  unresolved AS (SELECT c.* FROM domino_private.readings r JOIN pg_class c ON c.oid = relation WHERE r.stream = stream.id AND in_text),
   subjects(kind, object, name) AS (
     SELECT 'function', id, '' FROM reached WHERE class = 'pg_proc'::regclass AND id >= 16384
-    UNION SELECT n.* FROM reached, domino_private.names_in(id, settings ->> 'search_path') n WHERE class = 'pg_proc'::regclass
+    UNION SELECT n.* FROM reached, domino_private.names_in(id, settings ->> 'search_path') n
+    WHERE class = 'pg_proc'::regclass AND (n.kind <> 'relation' OR word::name IN (SELECT relname FROM unresolved))
+    UNION SELECT 'view', ev_class, '' FROM reached JOIN pg_rewrite r ON (r.tableoid, r.oid) = (class, id) WHERE ev_class <> stream.query
+    UNION SELECT 'column named', c.oid, word FROM unresolved c, inlined, domino_private.words_of(prosrc) WHERE NOT is_stored
+    UNION SELECT listing, c.oid, '' FROM unresolved c, inlined, unnest('{fields, field names}'::text[]) listing
+    WHERE NOT is_stored AND prosrc ~* '(select|distinct|all|[.,)])[[:space:]]*[*]|[[:<:]](natural|table)[[:>:]]'
     UNION SELECT 'configuration', id, '' FROM reached WHERE class = 'pg_ts_config'::regclass
     UNION SELECT 'dictionary', id, '' FROM reached WHERE class = 'pg_ts_dict'::regclass
     -- History is worth more than the new order of a text that no state is sorted by.
@@ -74,7 +83,11 @@ DECLARE
 BEGIN
   DELETE FROM domino_private.dependencies WHERE stream = target AND kind <> 'time zone';
   PERFORM domino_private.note_reached(one, array_agg(class), array_agg(id), false) FROM (
-    SELECT tableoid::regclass, oid FROM pg_rewrite WHERE ev_class = one.query
+    SELECT tableoid::regclass, oid FROM pg_rewrite
+    WHERE rulename = '_RETURN' AND ev_class = ANY (one.query::oid || ARRAY(SELECT relation::oid FROM domino_private.readings WHERE stream = target))
+    UNION ALL SELECT 'pg_proc', function FROM domino_private.readings WHERE stream = target
+    UNION ALL SELECT d.tableoid, d.oid FROM domino_private.sources JOIN pg_attribute a ON attrelid = relation
+      JOIN pg_attrdef d ON (adrelid, adnum) = (attrelid, attnum) WHERE stream = target AND unprotected AND attgenerated <> ''
     UNION ALL SELECT 'pg_type', unnest(one.types)
     UNION ALL SELECT 'pg_collation', oid FROM pg_collation WHERE collprovider = 'd' AND one.orders_text) roots(class, id);
   generations := ARRAY(
@@ -97,6 +110,17 @@ BEGIN
   END;
   PERFORM domino_private.emit(query, 'revised', '') FROM domino_private.streams
   WHERE id = target AND query IS NOT NULL AND NOT severed;
+END $$;
+
+-- For the streams that read a table's rewritten column, although the server does not know that they do.
+CREATE OR REPLACE FUNCTION domino_private.follow_unprotected(tables oid[], in_time boolean) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  ids bigint[] := ARRAY(SELECT stream FROM domino_private.sources WHERE relation = ANY (tables) AND unprotected);
+BEGIN
+  PERFORM domino_private.refuse_or_sever(ARRAY(SELECT id FROM domino_private.streams WHERE id = ANY (ids) AND has_history),
+    'it has history, which cannot be computed again with a rewritten column', in_time);
+  PERFORM domino_private.revise(id, in_time) FROM domino_private.streams WHERE id = ANY (ids) AND NOT has_history;
 END $$;
 
 -- Gives whether it counts. It does not if the plan is known to be out of date.
@@ -172,8 +196,9 @@ BEGIN
 
     cause := CASE WHEN finding.kind IS NULL THEN 'a new enum label, for lack of which it has skipped rows'
       WHEN finding.kind IN ('function', 'callable') THEN 'a replaced function or operator'
+      WHEN finding.kind = 'view' THEN 'a replaced view'
       WHEN finding.kind = 'labels' THEN 'a renamed enum label'
-      WHEN finding.kind IN ('fields', 'field names') THEN 'a changed composite type'
+      WHEN finding.kind IN ('fields', 'field names') THEN 'a changed composite type, or other columns in a whole row'
       WHEN finding.kind = 'constraints' THEN 'other constraints of a domain'
       WHEN finding.kind = 'casts' THEN 'a changed cast'
       WHEN finding.kind IN ('configuration', 'dictionary') THEN 'a changed text search ' || finding.kind
@@ -181,7 +206,7 @@ BEGIN
       WHEN finding.kind = 'column' THEN 'another generation expression'
       WHEN finding.kind = 'binary form' THEN 'a type that has gained a binary form'
       WHEN finding.kind = 'column type' THEN 'another type of a column that a function names'
-      WHEN finding.kind IN ('named', 'schema') THEN 'another object under a name that a function uses' END;
+      WHEN finding.kind IN ('named', 'schema', 'relation', 'column named') THEN 'another object under a name that a function uses' END;
     IF finding.stored THEN
       PERFORM domino_private.refuse_or_sever(ARRAY[one.id],
         format('it uses a stored generated column, whose values it cannot compute with %s', cause), in_time);

@@ -2,7 +2,7 @@
 
 CREATE OR REPLACE FUNCTION domino_private.digest_of(routine pg_proc) RETURNS text
 LANGUAGE sql STABLE RETURN md5(ROW(routine.prosrc, routine.probin, routine.prosqlbody::text, routine.provolatile,
-                                   routine.proisstrict, routine.proconfig, routine.proargdefaults::text,
+                                   routine.proisstrict, routine.prosecdef, routine.proconfig, routine.proargdefaults::text,
   CASE routine.prokind WHEN 'a' THEN (
     SELECT ROW(aggtransfn::oid, aggfinalfn::oid, agginitval, aggmtransfn::oid, aggminvtransfn::oid, aggmfinalfn::oid, aggminitval)
     FROM pg_aggregate WHERE aggfnoid = routine.oid) END)::text);
@@ -14,6 +14,8 @@ LANGUAGE sql STABLE RETURN md5(ROW(routine.prosrc, routine.probin, routine.prosq
 --   named          a schema      a name     the type, collation, configuration or dictionary of that name
 --   schema                       a name     the schema of that name
 --   column type    a table       a name     the type of that column
+--   relation       a schema      a name     the table or view of that name, or that there is none
+--   column named   a table       a name     likewise the column
 --   labels         an enum                  each label
 --   column         a table       a number   how it is generated
 --   fields         a composite's relation
@@ -47,6 +49,15 @@ BEGIN
   WHEN 'column type' THEN
     SELECT concat_ws(':', atttypid, atttypmod, attcollation), 'pg_type', atttypid INTO digest, class, id
     FROM pg_attribute WHERE attrelid = object AND attname = word::name;
+  WHEN 'relation' THEN
+    digest := concat((SELECT oid FROM pg_class WHERE relname = word::name AND relnamespace = object));
+  WHEN 'column named' THEN
+    SELECT concat_ws(':', attnum, atttypid, atttypmod, attcollation), 'pg_type', atttypid INTO digest, class, id
+    FROM pg_class c LEFT JOIN pg_attribute ON attrelid = c.oid AND attname = word::name WHERE c.oid = object;
+  WHEN 'view' THEN
+    SELECT md5(concat(regexp_replace(ev_action::text, ':([a-z_]*location|stmt_len|[a-z_]*list_start|[a-z_]*list_end) -?[0-9]+', '', 'g'),
+                      (SELECT option_value FROM pg_options_to_table(reloptions) WHERE option_name = 'security_barrier')))
+    INTO digest FROM pg_rewrite JOIN pg_class c ON c.oid = ev_class WHERE ev_class = object AND rulename = '_RETURN';
   WHEN 'binary form' THEN
     SELECT (typsend::oid <> 0)::text INTO digest FROM pg_type WHERE oid = object;
   WHEN 'function' THEN
@@ -117,6 +128,9 @@ RETURNS TABLE (kind text, object oid, word text) LANGUAGE sql STABLE ROWS 10 SET
   UNION
   SELECT 'schema', 0::oid, nspname::text COLLATE "default" FROM schemas JOIN pg_namespace USING (oid)
   WHERE nspname <> 'pg_catalog' AND nspname IN (SELECT word FROM words UNION ALL SELECT word FROM domino_private.words_of(path))
+  UNION
+  SELECT 'relation', s.oid, word FROM words, schemas s
+  WHERE s.oid <> 'pg_catalog'::regnamespace AND EXISTS (SELECT FROM pg_class WHERE relname = word::name)
   UNION
   SELECT 'column type', c.oid, attname::text COLLATE "default"
   FROM body, regexp_matches(prosrc, '("[^"]+"|[^[:space:].]+)[.]("[^"]+"|[^[:space:].%]+)[[:space:]]*%[[:space:]]*type', 'gi') found,

@@ -8,7 +8,8 @@ DO $$ BEGIN
   END IF;
   IF NOT domino_private.has_moved() THEN PERFORM domino_private.follow_meanings(false); END IF;
 
-  ALTER TABLE domino_private.installation ADD routines text;
+  ALTER TABLE domino_private.installation ADD routines text, ADD dialect text NOT NULL DEFAULT 'standard';
+  ALTER TABLE domino_private.sources ADD unprotected boolean NOT NULL DEFAULT false;
   ALTER TABLE domino_private.tables ADD membership oid;
   ALTER TABLE domino_private.leaves ADD late boolean NOT NULL DEFAULT false;
   ALTER TABLE domino_private.streams DROP functions, DROP meaning, ADD full_error text,
@@ -31,6 +32,18 @@ DO $$ BEGIN
     PRIMARY KEY (stream, kind, object, name, member)
   );
   CREATE INDEX ON domino_private.dependencies (object);
+  CREATE TABLE domino_private.readings (
+    stream bigint REFERENCES domino_private.streams ON DELETE CASCADE,
+    relation regclass,
+    function oid,
+    view regclass,
+    acting_view regclass,
+    acting_function oid,
+    in_text boolean,
+    modes text,
+    PRIMARY KEY (stream, relation, function, view, acting_view, acting_function, in_text)
+  );
+  INSERT INTO domino_private.readings SELECT stream, relation, 0, 0, 0, 0, false, modes FROM domino_private.sources;
   CREATE UNLOGGED TABLE domino_private.looks (
     part text PRIMARY KEY,
     version text NOT NULL

@@ -17,6 +17,8 @@ BEGIN
     WHERE relation = root AND seen.files <> seen.storage AND value <> seen.versions -> key
       AND (by_values OR ',' || identity_key LIKE '%,' || key || ':%')),
     format('a column by which it knows the rows of %s was rewritten', root), false);
+  PERFORM domino_private.follow_unprotected(ARRAY[root::oid], false) WHERE seen.files <> seen.storage
+    AND EXISTS (SELECT FROM jsonb_each(seen.column_versions) WHERE value <> seen.versions -> key);
   UPDATE domino_private.tables SET storage = seen.files, column_versions = seen.versions WHERE relation = root;
 END $$;
 
@@ -51,14 +53,14 @@ BEGIN
   IF domino_private.has_moved() THEN RETURN; END IF;
   IF domino_private.is_new('sources', concat_ws(' ', hierarchy, domino_private.has_event_triggers(),
       domino_private.version_of(ARRAY(SELECT relation FROM domino_private.tables), ARRAY(SELECT leaf FROM domino_private.leaves)),
-      (SELECT count(*) FROM domino_private.sources WHERE by_values OR identity_key IS NOT NULL),
+      (SELECT count(*) FROM domino_private.sources WHERE by_values OR unprotected OR identity_key IS NOT NULL),
       (SELECT sum(relation::bigint) FROM domino_private.kept_elsewhere()),
       (SELECT sum(xmin::text::bigint) FROM (SELECT xmin FROM pg_publication UNION ALL SELECT xmin FROM pg_publication_rel
                                             UNION ALL SELECT xmin FROM pg_publication_namespace) publications))) THEN
     PERFORM domino_private.follow_queries();
     PERFORM domino_private.follow_table(relation, false) FROM domino_private.tables;
     PERFORM domino_private.follow_rewrite(relation) FROM domino_private.tables
-    WHERE relation IN (SELECT relation FROM domino_private.sources WHERE by_values OR identity_key IS NOT NULL);
+    WHERE relation IN (SELECT relation FROM domino_private.sources WHERE by_values OR unprotected OR identity_key IS NOT NULL);
   END IF;
   IF domino_private.is_new('streams', concat(hierarchy, ' ', domino_private.version_of(
       ARRAY(SELECT relation FROM domino_private.streams),
@@ -76,6 +78,7 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   UPDATE domino_private.streams SET revision = revision + 1, types = '{}', partitions = '{}';
   DELETE FROM domino_private.dependencies;
+  DELETE FROM domino_private.readings WHERE modes IS NULL;
   DELETE FROM domino_private.looks;
   UPDATE domino_private.sources SET identity_key = coalesce(domino_private.key_of(relation), identity_key)
   WHERE identity_key IS NOT NULL;

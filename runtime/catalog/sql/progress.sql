@@ -14,7 +14,7 @@ BEGIN
   WHERE stream = target AND source = source_id AND generation = old_generation AND lsn = old_lsn
     AND EXISTS (SELECT FROM domino_private.streams WHERE id = target AND revision = plan_revision AND NOT severed
                   AND state = old_state AND owner = (SELECT relowner FROM pg_class WHERE oid = relation)
-                  AND NOT EXISTS (SELECT FROM domino_private.sources s, domino_private.denied(owner, s.relation) WHERE s.stream = target));
+                  AND NOT EXISTS (SELECT FROM domino_private.readings r, domino_private.denied(owner, r) WHERE r.stream = target));
   IF FOUND THEN RETURN; END IF;
   PERFORM domino_private.require_rights(target);
   RAISE SQLSTATE 'DM001' USING MESSAGE = 'the stream was changed by someone else';

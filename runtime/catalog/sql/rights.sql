@@ -1,26 +1,53 @@
 -- Who may read what, and running a user's code as that user.
 
--- Gives the table unless the role may read all of its rows and columns. It has no SET clause, so it is inlined.
-CREATE OR REPLACE FUNCTION domino_private.denied(reader oid, relation oid) RETURNS SETOF regclass
+-- Whose rights a reading needs, when `caller` runs the stream's query.
+CREATE OR REPLACE FUNCTION domino_private.reader_of(r domino_private.readings, caller oid) RETURNS oid
+LANGUAGE plpgsql STABLE AS $$
+BEGIN
+  RETURN coalesce(
+    (SELECT relowner FROM pg_class WHERE oid = r.view AND NOT EXISTS (
+       SELECT FROM pg_options_to_table(reloptions) WHERE CASE option_name WHEN 'security_invoker' THEN option_value::boolean END)),
+    (SELECT relowner FROM pg_class WHERE oid = r.acting_view),
+    (SELECT proowner FROM pg_proc WHERE oid = r.acting_function), caller);
+END $$;
+
+-- Whether the role may read all rows and columns of the relation, or call the function. What is gone is denied to no one.
+CREATE OR REPLACE FUNCTION domino_private.is_denied(reader oid, r domino_private.readings) RETURNS boolean
+LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+  IF r.function <> 0 THEN RETURN has_function_privilege(reader, r.function, 'EXECUTE') IS FALSE; END IF;
+  RETURN EXISTS (
+    SELECT FROM pg_class c WHERE c.oid = r.relation AND NOT (
+      (r.view <> 0::oid OR has_schema_privilege(reader, c.relnamespace, 'USAGE')) AND has_table_privilege(reader, c.oid, 'SELECT')
+      AND (NOT c.relrowsecurity OR (pg_has_role(reader, c.relowner, 'USAGE') AND NOT c.relforcerowsecurity)
+           OR (SELECT rolsuper OR rolbypassrls FROM pg_roles WHERE oid = reader))));
+END $$;
+
+-- Gives a row if `caller` could not run that part of the query. It has no SET clause, so it is inlined.
+CREATE OR REPLACE FUNCTION domino_private.denied(caller oid, r domino_private.readings) RETURNS TABLE (reader oid)
 LANGUAGE sql STABLE BEGIN ATOMIC
-  SELECT c.oid::regclass FROM pg_class c
-  WHERE c.oid = relation AND NOT (
-    has_schema_privilege(reader, c.relnamespace, 'USAGE') AND has_table_privilege(reader, c.oid, 'SELECT')
-    AND (NOT c.relrowsecurity OR (pg_has_role(reader, c.relowner, 'USAGE') AND NOT c.relforcerowsecurity)
-         OR (SELECT r.rolsuper OR r.rolbypassrls FROM pg_roles r WHERE r.oid = reader)));
+  SELECT reader FROM (SELECT CASE WHEN (r).view::oid = 0 AND (r).acting_view::oid = 0 AND (r).acting_function = 0 THEN caller
+                                  ELSE domino_private.reader_of(r, caller) END) needed(reader)
+  WHERE domino_private.is_denied(reader, r);
 END;
 
--- Once a table that it read is gone, no one can tell who might have read that.
+-- Whether the role may see any value of the tables, and not only what views show of them. Once a table is gone, no one
+-- can tell who might have read that.
 CREATE OR REPLACE FUNCTION domino._may_read(reader name, target bigint) RETURNS boolean
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
   SELECT (r.rolsuper OR s.query IS NOT NULL) AND NOT EXISTS (
-    SELECT FROM domino_private.sources, domino_private.denied(r.oid, relation) WHERE stream = target)
+    SELECT FROM domino_private.sources t
+    WHERE stream = target AND domino_private.is_denied(r.oid, ROW(target, t.relation, 0, 0, 0, 0, false, NULL)))
   FROM pg_roles r, domino_private.streams s WHERE r.rolname = reader AND s.id = target
 $$;
 
-CREATE OR REPLACE FUNCTION domino_private.denial(owner regrole, relation regclass) RETURNS text
+CREATE OR REPLACE FUNCTION domino_private.denial(owner regrole, reader regrole, r domino_private.readings) RETURNS text
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-  SELECT format('permission denied for table %s: the stream''s owner, %s, may no longer read all of it', relation, owner)
+  SELECT format('permission denied for %s: %s, %s, may no longer %s',
+    CASE WHEN r.function <> 0 THEN pg_describe_object('pg_proc'::regclass, r.function, 0)
+         ELSE pg_describe_object('pg_class'::regclass, r.relation, 0) END,
+    CASE reader WHEN owner THEN 'the stream''s owner' ELSE 'the owner of a view or a function that uses it' END, reader,
+    CASE WHEN r.function <> 0 THEN 'call it' ELSE 'read all of it' END)
 $$;
 
 CREATE OR REPLACE FUNCTION domino_private.require_rights(target bigint) RETURNS void
@@ -28,9 +55,8 @@ LANGUAGE plpgsql AS $$
 DECLARE
   reason text;
 BEGIN
-  SELECT domino_private.denial(owner, source) INTO reason
-  FROM domino_private.streams JOIN domino_private.sources s ON stream = id, domino_private.denied(owner, s.relation) source
-  WHERE id = target;
+  SELECT domino_private.denial(owner, reader, r) INTO reason
+  FROM domino_private.streams JOIN domino_private.readings r ON stream = id, domino_private.denied(owner, r) WHERE id = target;
   IF FOUND THEN
     RAISE insufficient_privilege USING MESSAGE = reason, HINT = 'Give the right back, then ALTER STREAM ... RESUME.';
   END IF;
@@ -40,14 +66,15 @@ END $$;
 CREATE OR REPLACE FUNCTION domino_private.follow_rights() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  WITH readings AS MATERIALIZED (
-    SELECT c.relowner, s.relation, array_agg(id) AS ids
-    FROM domino_private.streams t JOIN domino_private.sources s ON stream = id,
+  WITH alike AS MATERIALIZED (
+    SELECT c.relowner, array_agg(id) AS ids,
+      ROW(0, r.relation, function, view, acting_view, acting_function, false, NULL)::domino_private.readings AS reading
+    FROM domino_private.streams t JOIN domino_private.readings r ON stream = id,
       LATERAL (SELECT relowner FROM pg_class WHERE oid = t.relation OFFSET 0) c
-    WHERE state = 'running' AND NOT building GROUP BY 1, 2)
+    WHERE state = 'running' AND NOT building AND revision = planned_revision GROUP BY 1, 3)
   UPDATE domino_private.streams SET state = 'failed', failure = 'rights', full_error = NULL,
-    last_error = domino_private.denial(relowner, source)
-  FROM readings r, LATERAL (SELECT * FROM domino_private.denied(relowner, r.relation) OFFSET 0) d(source)
+    last_error = domino_private.denial(relowner, reader, reading)
+  FROM alike, LATERAL (SELECT * FROM domino_private.denied(relowner, reading) OFFSET 0) d
   WHERE id = ANY (ids) AND state = 'running';
 END $$;
 

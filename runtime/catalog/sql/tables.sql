@@ -8,7 +8,8 @@ CREATE TABLE domino_private.installation (
   format integer NOT NULL,
   singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton),
   id uuid NOT NULL DEFAULT pg_catalog.gen_random_uuid(),
-  routines text  -- A digest of the SQL that was last installed.
+  routines text,  -- A digest of the SQL that was last installed.
+  dialect text NOT NULL DEFAULT 'standard'  -- Unless the statement or domino.dialect says otherwise.
 );
 
 -- One row for each replication slot: the shared one (0), and one for each version 1 stream.
@@ -66,9 +67,24 @@ CREATE TABLE domino_private.sources (
   -- The ledger knows rows by the primary key, which had these columns; or, if by_values, by all their values.
   identity_key text,
   by_values boolean NOT NULL,
+  -- A whole row, or a function's body that is a string, reads columns that the server lets anyone rewrite.
+  unprotected boolean NOT NULL DEFAULT false,
   PRIMARY KEY (stream, relation)
 );
 CREATE INDEX ON domino_private.sources (relation);
+
+-- Each use of a table, a view or a function in SQL. ir::Reading has the columns' meanings.
+CREATE TABLE domino_private.readings (
+  stream bigint REFERENCES domino_private.streams ON DELETE CASCADE,
+  relation regclass,
+  function oid,
+  view regclass,
+  acting_view regclass,
+  acting_function oid,
+  in_text boolean,
+  modes text,  -- As in domino_private.sources, if the stream's own query names it.
+  PRIMARY KEY (stream, relation, function, view, acting_view, acting_function, in_text)
+);
 
 -- What each stream's rows depend on besides its tables' rows. dependencies.sql has the columns' meanings.
 CREATE TABLE domino_private.dependencies (

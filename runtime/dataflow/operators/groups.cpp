@@ -39,6 +39,10 @@ Groups::Groups(Workspace& workspace, OperatorId id)
     if (placed.form == Form::Accumulated)
       call.site = ir::makeSite(planned, plan.columns, workspace.environment);
     if (placed.form == Form::Ordered) call.ordered.emplace(workspace, planned, sets_[placed.place].rows);
+    if (placed.form != Form::Percentile) continue;
+    Set& set = sets_[placed.place];
+    call.percentile =
+        &set.percentiles.emplace_back(planned, *set.values, set.order, workspace.table(id, calls_.size()));
   }
 }
 
@@ -98,6 +102,15 @@ void Groups::accumulate(Records records, Cell* const* groups) {
 
 void Groups::addValues(size_t index, Records records) {
   Set& set = sets_[index];
+  if (!set.percentiles.empty()) {
+    set.values->prefetch(records);
+    for (const Record& record : records) {
+      const int64_t sum = set.values->add(record.key.view(), record.row.view(), record.weight);
+      const int64_t copies = std::max<int64_t>(sum, 0) - std::max<int64_t>(sum - record.weight, 0);
+      for (Percentile& each : set.percentiles) each.note(record.key.view(), record.row.view(), copies);
+    }
+    return;
+  }
   if (set.values != nullptr) {
     set.values->add(records);
     return;
@@ -162,6 +175,9 @@ bool Groups::appendResult(std::string& row, const Cell& group, size_t index) {
       if (value.empty()) kernel::appendNull(row);
       break;
     }
+    case Form::Percentile:
+      call.percentile->append(row, group.key());
+      break;
     case Form::Ordered:
       return appendOrdered(row, group, sets_[place], *call.ordered);
   }

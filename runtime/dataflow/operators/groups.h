@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "runtime/dataflow/accumulation.h"
+#include "runtime/dataflow/operators/percentile.h"
 
 namespace domino::dataflow {
 
@@ -45,11 +46,13 @@ class Groups {
     RowOrder order;
     state::Multiset* values = nullptr;  ///< Unless a slot has its one end.
     std::optional<state::Multiset::Cursor> cursor;
+    std::deque<Percentile> percentiles;
   };
   struct Call {
     Rep rep;
     std::optional<kernel::Site> site;
     std::optional<Accumulation> ordered;
+    Percentile* percentile = nullptr;
   };
   struct Slot : kernel::AccumulatorState {
     Groups* groups;

@@ -1,8 +1,7 @@
-// The operators that keep nothing, but that no generated loop can be: ServerCall, Unnest and Pad.
+// The operators that keep nothing, but that no generated loop can be: ServerCall and Pad.
 #include <stdexcept>
 #include <unordered_map>
 
-#include "kernel/container/elements.h"
 #include "runtime/dataflow/operator.h"
 
 namespace domino::dataflow {
@@ -36,42 +35,6 @@ class ServerCall : public Operator {
   }
 };
 
-class Unnest : public Operator {
- public:
-  using Operator::Operator;
-
-  void accept(size_t, Records records) override {
-    const auto& unnest = node<delta::Unnest>();
-    const Rep rep = workspace_.plan.columns[unnest.element].type.rep();
-    kernel::Context& context = workspace_.context;
-    std::string added;
-    for (const Record& record : records) {
-      const Bytes container = valueOf(record.key.view(), Rep::Bytes).bytes;
-      std::optional<kernel::Elements> elements =
-          unnest.kind == ir::Unnest::Kind::Array
-              ? kernel::Elements::ofArray(container, rep)
-              : kernel::Elements::ofJsonb(context, container,
-                                          unnest.kind == ir::Unnest::Kind::JsonbElementsText);
-      if (!elements) {
-        workspace_.errors.report(id_, interface().head, {unnest.value},
-                                 {record.weight, record.row, record.key}, context.error);
-        continue;
-      }
-      for (int64_t ordinal = 1; elements->advance(); ++ordinal) {
-        added.clear();
-        if (Datum value; elements->read(context.arena, value)) {
-          kernel::appendValue(added, rep, value);
-        } else {
-          kernel::appendNull(added);
-        }
-        if (unnest.ordinality) appendBigint(added, ordinal);
-        give(record.weight, record.row, keep(added));
-      }
-    }
-    send();
-  }
-};
-
 /// A padded row comes right after the matches of its input row, so one ordinal is all that it must remember.
 class Pad : public Operator {
  public:
@@ -99,10 +62,6 @@ class Pad : public Operator {
 
 std::unique_ptr<Operator> makeServerCall(Workspace& workspace, OperatorId id) {
   return std::make_unique<ServerCall>(workspace, id);
-}
-
-std::unique_ptr<Operator> makeUnnest(Workspace& workspace, OperatorId id) {
-  return std::make_unique<Unnest>(workspace, id);
 }
 
 std::unique_ptr<Operator> makePad(Workspace& workspace, OperatorId id) {

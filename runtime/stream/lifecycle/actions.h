@@ -54,8 +54,7 @@ class Run {
   virtual feed::Spans uncommitted() const = 0;
   /// Applies all up to the present, and commits it as one step that leaves the stream running.
   virtual void catchUp(const Caller& caller) = 0;
-  /// Gives the settings that the query runs under.
-  virtual kernel::Settings openSnapshots(const SnapshotConnections& connections) = 0;
+  virtual void openSnapshots(const SnapshotConnections& connections) = 0;
   virtual std::vector<OperatorFigures> operatorFigures() = 0;
 };
 

@@ -117,7 +117,8 @@ Reply Lifecycle::handle(const OpenSnapshots& open) {
   if (!running)
     throw pg::Error("it is not running", "55000", "",
                     "See domino.streams, and go on with ALTER STREAM ... RESUME.");
-  return running->run->openSnapshots(open.connections);
+  running->run->openSnapshots(open.connections);
+  return {};
 }
 
 Reply Lifecycle::handle(const Explain& explain) {

@@ -26,7 +26,7 @@ struct Resume {
 struct Refresh {
   int64_t request;
 };
-/// For `domino verify`. The reply is the settings that the query runs under.
+/// For `domino verify`.
 struct OpenSnapshots {
   SnapshotConnections connections;
 };
@@ -44,7 +44,7 @@ struct DropState {};
 
 using Command = std::variant<Backfill, Pause, Resume, Refresh, OpenSnapshots, Explain, Reload, Suspend,
                              Retire, DropState>;
-using Reply = std::variant<std::monostate, kernel::Settings, std::vector<OperatorFigures>>;
+using Reply = std::variant<std::monostate, std::vector<OperatorFigures>>;
 
 }  // namespace command
 

@@ -41,6 +41,7 @@ std::string Values::literal(std::string_view type) {
   if (type == "timestamptz") return timestamp("+00");
   if (type == "interval") return interval();
   if (type == "jsonb") return json(3);
+  if (type == "pair") return oneOf({"(1,a)", "(,Über)", "(-2,)", "(,)", "(3,\"\")"});
   if (type == "mood") return oneOf({"sad", "ok", "happy", "Über"});
   throw std::logic_error("there are no values of type " + std::string(type));
 }
