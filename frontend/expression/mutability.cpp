@@ -48,6 +48,12 @@ bool dependsOnlyOnSettings(const ir::FunctionInfo& function) {
                              [&](std::string_view prefix) { return function.name.starts_with(prefix); });
 }
 
+/// The catalog follows an enum's labels and a dictionary, and rebuilds the stream when they change.
+bool dependsOnlyOnFollowed(const ir::FunctionInfo& function) {
+  return function.oid < ir::kFirstUserOid ? function.name.starts_with("enum_")
+                                          : function.extension == "unaccent";
+}
+
 bool isClock(const ir::FunctionInfo& function) {
   return function.name == "now" || function.name == "age" || function.name.ends_with("_timestamp");
 }
@@ -73,6 +79,7 @@ void objectToMutable(Context& context, const std::string& what) {
 
 bool admitFunction(Context& context, const ir::FunctionInfo& function, const std::vector<Oid>& given) {
   if (function.volatility == Volatility::Immutable) return true;
+  if (function.volatility == Volatility::Stable && dependsOnlyOnFollowed(function)) return true;
   if (function.volatility == Volatility::Stable && dependsOnlyOnSettings(function)) {
     for (const Oid type : given) {
       if (std::ranges::count(function.arguments, type) == 0) admitText(context, type);
@@ -113,7 +120,10 @@ ExprPtr fixedSetting(Context& context, const ResolvedCall& call) {
     return ir::makeExpression(call.result,
                               ir::builtinCall("current_setting", {call.arguments.front()}, oid::Text)->node);
   }
-  return nullptr;
+  context.object(
+      "a stream cannot use current_setting() of \"" + wanted + "\", which differs from session to session",
+      "keep the value in a table, or apply this when you read the stream");
+  return ir::nullConstant(call.result);
 }
 
 void admitTextCast(Context& context, Oid source, Oid target) {

@@ -173,8 +173,9 @@ Kind Scanner::scanNumber() {
     position_ += 2;
     if (!scanDigits(base)) kind = Kind::JunkNumber;
   } else {
+    const bool isParameter = position_ > 0 && at(position_ - 1) == '$' && isDigit(at(position_));
     scanDigits(10);
-    if (at(position_) == '.' && at(position_ + 1) != '.') {
+    if (!isParameter && at(position_) == '.' && at(position_ + 1) != '.') {
       kind = Kind::Decimal;
       ++position_;
       scanDigits(10);

@@ -215,13 +215,16 @@ class Chooser {
     const bool sortsHere = !call_.distinct && !bound_.direct && orderHere(rows);
     std::vector<ExprPtr> fields;
     const auto fieldFor = [&](const ExprPtr& value) {
+      // A record cannot hold a value that has no binary form, so that travels as its text.
+      const ExprPtr held = value->type.textual ? cast(value, oid::Text) : value;
       const size_t position =
-          std::ranges::find_if(fields, [&](const ExprPtr& field) { return same(field, value); }) -
+          std::ranges::find_if(fields, [&](const ExprPtr& field) { return same(field, held); }) -
           fields.begin();
-      if (position == fields.size()) fields.push_back(value);
+      if (position == fields.size()) fields.push_back(held);
       const bool isDomain =
           std::ranges::count(call_.signature, value->type.oid) > 0 && value->type.oid != value->type.base;
-      return fmt::format("r.f{}{}", position + 1, isDomain ? "::" + value->type.name : "");
+      return fmt::format("r.f{}{}", position + 1,
+                         isDomain || value->type.textual ? "::" + value->type.name : "");
     };
     std::string arguments;
     for (const ExprPtr& argument : call_.arguments) {

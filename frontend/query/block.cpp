@@ -77,7 +77,7 @@ const Range& Block::addRange(Range range, const RelationPtr& rows) {
       labels.push_back(column.name);
     }
     const ExprPtr row = context.expressions.makeRow(fields, self.rowType, labels);
-    if (ir::isShapeless(row->type)) {
+    if (ir::isShapeless(row->type) || std::ranges::any_of(self.columns, &Column::mayBeDuplicate)) {
       refuse(span, fmt::format("a stream cannot use the whole row of \"{}\"", self.name),
              "give its columns different names, and types that have a binary form");
     }

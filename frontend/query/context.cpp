@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "frontend/query/expansion.h"
+#include "frontend/query/expansion/expansion.h"
 #include "frontend/suggest.h"
 
 namespace domino::frontend::query {

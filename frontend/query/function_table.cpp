@@ -100,7 +100,8 @@ SetRows onServer(Context& context, const std::vector<Function>& functions, Span 
   return rows;
 }
 
-/// A composite value is shown as its fields. The range's name stands for the value itself.
+/// A composite value is shown as its fields, which are NULL if it is. The range's name stands for any other
+/// value itself.
 SetRows alone(Context& context, const Function& function, bool isNumbered, Range& range) {
   SetRows rows;
   if (function.set) {
@@ -116,7 +117,12 @@ SetRows alone(Context& context, const Function& function, bool isNumbered, Range
     context.columns[*id].name = function.name;
   range.columns = isComposite(context, value) ? fieldColumns(context, value)
                                               : std::vector<Column>{{function.name, value}};
-  if (!isNumbered && !ir::isAnonymous(value->type)) range.wholeRow = {function.name, value};
+  if (isNumbered || ir::isAnonymous(value->type)) return rows;
+  if (isComposite(context, value)) {
+    range.rowType = value->type.base;
+  } else {
+    range.wholeRow = {function.name, value};
+  }
   return rows;
 }
 

@@ -1,5 +1,6 @@
 #include "frontend/query/names.h"
 
+#include <set>
 #include <span>
 
 namespace domino::frontend::query {
@@ -173,7 +174,15 @@ void renameColumns(std::vector<Column>& columns, const ast::Alias& alias, std::s
          fmt::format("{} \"{}\" has {} columns available but {} columns specified", kind, alias.name.text,
                      columns.size(), alias.columns.size()));
   }
-  for (size_t i = 0; i < alias.columns.size(); ++i) columns[i].name = alias.columns[i].text;
+  std::set<std::string> earlier;
+  for (size_t i = 0; i < alias.columns.size(); ++i) {
+    const std::string& name = alias.columns[i].text;
+    const size_t suffix = name.find_last_not_of("0123456789");
+    const bool isNumbered = suffix != std::string::npos && name[suffix] == '_' &&
+                            columns[i].name.starts_with(name.substr(0, suffix));
+    columns[i].mayBeDuplicate = !earlier.insert(columns[i].name).second && isNumbered;
+    columns[i].name = name;
+  }
 }
 
 std::vector<Column> fieldColumns(Context& context, const ExprPtr& composite) {

@@ -14,6 +14,8 @@ struct Column {
   /// If set, must be called before `value` is used: it has a generated column computed.
   std::function<void(Span)> prepare;
   bool isHidden = false;  ///< From `*`.
+  /// Its alias may be one that the server made up to print a view, where it has another column's name.
+  bool mayBeDuplicate = false;
 
   /// A node of its own for each use, so that an error can be traced to its place.
   ExprPtr use(Span span) const;

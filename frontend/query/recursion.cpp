@@ -88,7 +88,9 @@ class RecursionBinder {
 
   /// What the recursive term reads. A row that closes a cycle leads no further.
   Rows working() const {
-    if (!definition_.cycle) return rowsOf(table_, workingIds_);
+    // The table itself is never given out, for a whole row is computed in its relation's place.
+    if (!definition_.cycle)
+      return rowsOf(ir::makeRelation(ir::Filter{table_, ir::booleanConstant(true)}), workingIds_);
     const ExprPtr mark = context_.reference(workingIds_[workingIds_.size() - 2]);
     return rowsOf(
         ir::makeRelation(ir::Filter{table_, expressions_.applyOperator({"", "<>", span_}, mark, marks_[0])}),
@@ -242,8 +244,8 @@ Rows bindRecursion(Context& context, CommonTable& table, Surroundings surroundin
     return combine(context, operation, base, step);
   }
   if (table.workingUses > 1) {
-    fail(state::InvalidRecursion, name.span,
-         fmt::format("recursive reference to query \"{}\" must not appear more than once", name.text));
+    refuse(name.span, "a stream cannot use a recursive reference more than once",
+           "join it once, to a UNION ALL of all that it is to be joined to");
   }
   if (!definition.query->orderBy.empty() || definition.query->limit)
     fail(state::Unsupported, name.span, "ORDER BY and LIMIT in a recursive query are not implemented");

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "frontend/query/expansion.h"
+#include "frontend/query/expansion/expansion.h"
 #include "ir/build.h"
 #include "ir/records.h"
 #include "kernel/time/zone.h"

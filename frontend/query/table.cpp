@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "frontend/query/block.h"
-#include "frontend/query/expansion.h"
+#include "frontend/query/expansion/expansion.h"
 
 namespace domino::frontend::query {
 namespace {

@@ -50,9 +50,11 @@ WHERE o.oprcode::oid <> 0 AND :operators
 ORDER BY o.oid;
 
 SELECT 'function', p.oid, n.nspname, p.proname, extension, p.prokind,
-       -- Every aggregate is marked immutable. The letters sort from the best to the worst.
+       -- Every aggregate is marked immutable. The letters sort from the best to the worst. A function that takes the
+       -- state as `internal` cannot be called in SQL, so extensions leave it unmarked, which means volatile.
        CASE WHEN p.prokind = 'a' AND p.oid >= 16384 THEN (
-         SELECT max(f.provolatile::text) FROM pg_aggregate JOIN pg_proc f ON f.oid IN (aggtransfn::oid, aggfinalfn::oid)
+         SELECT max(CASE WHEN f.provolatile = 'v' AND aggtranstype = 'internal'::regtype THEN 'i' ELSE f.provolatile::text END)
+         FROM pg_aggregate JOIN pg_proc f ON f.oid IN (aggtransfn::oid, aggfinalfn::oid)
          WHERE aggfnoid = p.oid) ELSE p.provolatile::text END,
        p.proisstrict, p.proretset, p.prorettype, array_to_string(p.proargtypes, ','),
        p.provariadic, p.pronargdefaults,

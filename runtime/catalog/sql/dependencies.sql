@@ -62,6 +62,10 @@ BEGIN
     WHERE class = 'pg_collation'::regclass AND NOT is_stored AND (stream.orders_text OR NOT stream.has_history)
     UNION SELECT 'column', adrelid, adnum::text FROM reached JOIN pg_attrdef d ON (d.tableoid, d.oid) = (class, id) WHERE NOT is_stored
     UNION SELECT 'labels', oid, '' FROM types WHERE typtype = 'e'
+    UNION SELECT 'label list', oid, '' FROM types  -- These are the numbers of enum_first, enum_last and enum_range.
+    WHERE typtype = 'e' AND (trees ~ 'funcid 35(28|29|30|31) ' OR bodies ~* 'enum_(first|last|range)')
+    UNION SELECT 'dictionary', d.oid, '' FROM reached JOIN pg_proc p ON (p.tableoid, p.oid) = (class, id)
+      JOIN pg_ts_dict d ON (dictname, dictnamespace) = (proname, pronamespace) WHERE proname = 'unaccent'
     UNION SELECT 'binary form', oid, '' FROM types WHERE typsend::oid = 0
     UNION SELECT 'fields', typrelid, '' FROM types WHERE typtype = 'c'
     UNION SELECT 'field names', typrelid, '' FROM types WHERE typtype = 'c' AND stream.calls_server
@@ -197,6 +201,7 @@ BEGIN
     cause := CASE WHEN finding.kind IS NULL THEN 'a new enum label, for lack of which it has skipped rows'
       WHEN finding.kind IN ('function', 'callable') THEN 'a replaced function or operator'
       WHEN finding.kind = 'view' THEN 'a replaced view'
+      WHEN finding.kind = 'label list' THEN 'other labels of an enum whose range it uses'
       WHEN finding.kind = 'labels' THEN 'a renamed enum label'
       WHEN finding.kind IN ('fields', 'field names') THEN 'a changed composite type, or other columns in a whole row'
       WHEN finding.kind = 'constraints' THEN 'other constraints of a domain'

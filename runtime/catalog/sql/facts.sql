@@ -58,6 +58,8 @@ BEGIN
     SELECT md5(concat(regexp_replace(ev_action::text, ':([a-z_]*location|stmt_len|[a-z_]*list_start|[a-z_]*list_end) -?[0-9]+', '', 'g'),
                       (SELECT option_value FROM pg_options_to_table(reloptions) WHERE option_name = 'security_barrier')))
     INTO digest FROM pg_rewrite JOIN pg_class c ON c.oid = ev_class WHERE ev_class = object AND rulename = '_RETURN';
+  WHEN 'label list' THEN
+    SELECT md5(array_agg(enumlabel ORDER BY enumsortorder)::text) INTO digest FROM pg_enum WHERE enumtypid = object;
   WHEN 'binary form' THEN
     SELECT (typsend::oid <> 0)::text INTO digest FROM pg_type WHERE oid = object;
   WHEN 'function' THEN

@@ -11,6 +11,8 @@ CREATE STREAM paths AS (WITH RECURSIVE p AS (
     SELECT ARRAY[a, b] AS nodes, a::text AS label FROM STREAMING edges WHERE a = 1
     UNION ALL SELECT nodes || b, format('%s/%s', label, a) FROM p JOIN STREAMING edges ON a = nodes[cardinality(nodes)] WHERE b <> ALL (nodes))
   SELECT * FROM p);
+CREATE STREAM nested AS (WITH RECURSIVE n(node, parent) AS (
+  SELECT 1, '{}'::jsonb UNION ALL SELECT b, to_jsonb(n) FROM n JOIN STREAMING edges ON a = node AND b > a) TABLE n);
 CREATE STREAM each_row AS (SELECT a, b, (WITH RECURSIVE up(n) AS (SELECT e.b UNION SELECT x.b FROM up JOIN STREAMING edges x ON x.a = n)
   SELECT count(*) FROM up) AS reached FROM STREAMING edges e);
 -- check

@@ -14,6 +14,7 @@ CREATE STREAM groups AS (SELECT p, r, path, words, count(*) FROM STREAMING t GRO
 CREATE STREAM matched AS (SELECT a.id, b.id AS other FROM STREAMING t a JOIN STREAMING t b ON a.p = b.p);
 CREATE STREAM documents AS (SELECT to_jsonb(t) AS a, row_to_json(u)::text AS b, u IS NULL AS c, u IS NOT NULL AS d,
   (SELECT to_jsonb(x) FROM (SELECT t.id AS "Id", (t.p).m, u.v) x) AS e FROM STREAMING t LEFT JOIN STREAMING u USING (id));
+CREATE STREAM elements AS (SELECT to_jsonb(e) FROM STREAMING t, unnest(ARRAY[p]) e);
 CREATE STREAM counts AS (SELECT count(u.*), count(DISTINCT (t.p, t.r)) AS kinds FROM STREAMING t LEFT JOIN STREAMING u USING (id));
 -- check
 UPDATE t SET p.m = 'sad', ip = '::2' WHERE id = 2;
@@ -28,3 +29,7 @@ ALTER TABLE u ALTER z TYPE text USING upper(z);
 ALTER TABLE u DROP z;
 UPDATE u SET v = 7;
 -- check
+-- The server prints this view with other names for the columns than its rows have.
+CREATE VIEW doubled AS SELECT to_jsonb(x) FROM (SELECT * FROM t JOIN u ON u.id = t.id) x;
+-- error different names
+CREATE STREAM refused AS (SELECT * FROM STREAMING doubled);

@@ -11,11 +11,12 @@ CREATE FUNCTION rate_of(wanted int) RETURNS int IMMUTABLE LANGUAGE sql AS 'SELEC
 CREATE FUNCTION other_rate(int) RETURNS numeric STRICT SET search_path = other LANGUAGE sql AS 'SELECT coalesce(max(rate), 0) FROM rates WHERE item = $1;';
 DO $$ BEGIN EXECUTE 'CREATE FUNCTION price(s sales, factor int DEFAULT 2) RETURNS int
   BEGIN ATOMIC SELECT s.amount * rate_of(s.item) * factor; END'; END $$;
+CREATE FUNCTION amount_of(sales) RETURNS int LANGUAGE sql AS 'SELECT $1.amount';
 CREATE FUNCTION above(least_rate int) RETURNS SETOF rates STABLE LANGUAGE sql AS 'SELECT * FROM rates WHERE rate > least_rate ORDER BY rate DESC';
 CREATE FUNCTION bounds(OUT low int, OUT high int) LANGUAGE sql AS 'SELECT min(rate), max(rate) FROM rates';
 CREATE FUNCTION twice(x anyelement) RETURNS anyelement LANGUAGE sql AS 'SELECT x + x';
 CREATE STREAM prices AS (SELECT id, rate_of(item), other_rate(item), price(s), price(factor => 3, s => s) AS more, twice(amount / 2.0),
-  (bounds()).high FROM STREAMING sales s);
+  (bounds()).high, amount_of(s) FROM STREAMING sales s);
 CREATE STREAM sets AS (SELECT id, a.*, b.low FROM STREAMING sales, above(amount * 6) WITH ORDINALITY a, bounds() b);
 -- check
 UPDATE rates SET rate = rate + 3;

@@ -1,4 +1,4 @@
-#include "frontend/query/expansion.h"
+#include "frontend/query/expansion/expansion.h"
 
 #include <fmt/core.h>
 

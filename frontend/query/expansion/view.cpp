@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "frontend/query/block.h"
-#include "frontend/query/expansion.h"
+#include "frontend/query/expansion/expansion.h"
 
 namespace domino::frontend::query {
 namespace {

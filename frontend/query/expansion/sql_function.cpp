@@ -10,7 +10,7 @@
 #include "frontend/parse/scanner.h"
 #include "frontend/parse/spelling.h"
 #include "frontend/query/block.h"
-#include "frontend/query/expansion.h"
+#include "frontend/query/expansion/expansion.h"
 #include "frontend/query/keys.h"
 #include "frontend/query/sets.h"
 
