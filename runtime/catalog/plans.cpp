@@ -90,6 +90,20 @@ void storeSources(pg::Connection& connection, StreamId id, const delta::Plan& pl
   }
 }
 
+/// A replaced view or function may lead to the stream's own table.
+void refuseCycle(pg::Connection& connection, StreamId id) {
+  const pg::Result found = connection.query(R"(
+      WITH RECURSIVE above(id) AS (
+        SELECT $1::bigint UNION SELECT t.id FROM above JOIN domino_private.sources s ON stream = above.id
+          JOIN domino_private.streams t ON t.relation = coalesce(pg_partition_root(s.relation), s.relation))
+      SELECT FROM above JOIN domino_private.sources s ON stream = above.id JOIN domino_private.streams t ON t.id = $1
+      WHERE t.relation = coalesce(pg_partition_root(s.relation), s.relation))",
+                                            {id});
+  if (found.rows() > 0)
+    throw pg::Error("a stream cannot read its own table, directly or through other streams", "0A000", "",
+                    "Change the view or the function that leads there, and RESUME.");
+}
+
 void storeReadings(pg::Connection& connection, StreamId id, const ir::Uses& uses) {
   std::vector<pg::Connection::Request> requests{
       {"DELETE FROM domino_private.readings WHERE stream = $1", {id}}};
@@ -134,6 +148,7 @@ void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan,
       {id, ir::toJson(plan), plan.hasHistory, pg::arrayOf(userTypesOf(plan, uses)), pg::arrayOf(stateIds),
        callsServer(plan), ordersText(plan)});
   storeSources(connection, id, plan, uses);
+  refuseCycle(connection, id);
   storeReadings(connection, id, uses);
   connection.query("SELECT domino_private.note_dependencies($1)", {id});
 }

@@ -18,6 +18,8 @@ namespace domino::frontend::query {
 namespace {
 
 constexpr auto kAssignment = ir::CastInfo::Context::Assignment;
+/// In operations. Each use of a parameter copies its argument, so nested calls would grow exponentially.
+constexpr size_t kLargestArgument = 500;
 
 /// The one query of a body, without the syntax around it.
 std::string queryOf(const std::string& body, const std::string& label, Span span) {
@@ -48,6 +50,22 @@ bool namesTable(ir::Catalog& catalog, const ir::Definition& definition) {
     }
   }
   return false;
+}
+
+size_t sizeOf(const ir::Expression& value);
+
+size_t sizeOf(const ir::Relation& relation) {
+  size_t size = 1;
+  for (const RelationPtr& input : ir::children(relation)) size += sizeOf(*input);
+  for (const ExprPtr& value : ir::expressions(relation)) size += sizeOf(*value);
+  return size;
+}
+
+size_t sizeOf(const ir::Expression& value) {
+  const auto* subquery = std::get_if<ir::Subquery>(&value.node);
+  size_t size = subquery ? sizeOf(*subquery->query) : 1;
+  for (const ExprPtr& child : ir::children(value)) size += sizeOf(*child);
+  return size;
 }
 
 class Inlining {
@@ -146,6 +164,11 @@ class Inlining {
     Range& all = block.names.ranges.emplace_back(Range{.name = function_.name});
     block.names.visible.push_back({&all});
     for (size_t i = 0; i < arguments_.size(); ++i) {
+      if (sizeOf(*arguments_[i]) > kLargestArgument) {
+        fail(state::TooComplex, {},
+             fmt::format("an argument expands to more than {} operations", kLargestArgument),
+             "compute it in a subquery in FROM");
+      }
       // Neither a modifier nor an explicit collation reaches the body.
       const ir::Type& given = arguments_[i]->type;
       const ExprPtr value =

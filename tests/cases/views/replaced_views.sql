@@ -26,6 +26,9 @@ CREATE OR REPLACE VIEW outer_view AS   SELECT sum(v)   AS total FROM renamed;
 DROP STREAM kept;
 CREATE OR REPLACE VIEW outer_view AS SELECT (sum(v) * random())::bigint AS total FROM renamed;
 -- failed s random
+CREATE OR REPLACE VIEW outer_view AS SELECT total FROM s;
+-- error own table
+ALTER STREAM s RESUME;
 CREATE OR REPLACE VIEW outer_view AS SELECT count(*) AS total FROM renamed;
 ALTER STREAM s RESUME;
 -- check

@@ -45,3 +45,9 @@ CREATE STREAM refused AS (SELECT noise() FROM STREAMING sales);
 CREATE FUNCTION opaque() RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
 -- error IMMUTABLE
 CREATE STREAM refused AS (SELECT opaque() FROM STREAMING sales);
+CREATE FUNCTION five(x int) RETURNS int LANGUAGE sql AS 'SELECT x + x + x - x - x';
+-- error more than 500 operations
+CREATE STREAM refused AS (SELECT five(five(five(five(five(five(five(five(five(five(five(id))))))))))) FROM STREAMING sales);
+ALTER FUNCTION five IMMUTABLE;
+CREATE STREAM on_the_server AS (SELECT five(five(five(five(five(five(five(five(five(five(five(id))))))))))) FROM STREAMING sales);
+-- check on_the_server = SELECT id FROM sales
