@@ -39,6 +39,10 @@ size_t ExpressionBinder::volatileObstacles() const {
   return parts_->volatileObstacles;
 }
 
+size_t ExpressionBinder::usersCalls() const {
+  return parts_->usersCalls;
+}
+
 void ExpressionBinder::admit(const ResolvedCall& call, Span span) {
   const At at(*parts_, span);
   expression::admitFunction(*parts_, *call.function, expression::typesOf(call.arguments));

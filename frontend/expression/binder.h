@@ -75,6 +75,8 @@ class ExpressionBinder {
   std::vector<Diagnostic>& obstacles();
   /// How many of them change with no change of data, whatever a function around them is declared to be.
   size_t volatileObstacles() const;
+  /// How many calls of users' own functions have been left to the server.
+  size_t usersCalls() const;
   /// Notes an obstacle unless the function's result depends on its arguments alone.
   void admit(const ResolvedCall& call, Span span);
 

@@ -65,6 +65,7 @@ struct Context {
   ExpressionBinder::Inliner inliner;
   std::vector<Diagnostic> obstacles;
   size_t volatileObstacles = 0;
+  size_t usersCalls = 0;
   std::map<ExprPtr, Note> notes;
   std::map<std::tuple<Oid, int32_t, std::string>, ir::Constant>
       serverLiterals;  ///< By type, modifier and text.

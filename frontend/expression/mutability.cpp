@@ -78,6 +78,7 @@ void objectToMutable(Context& context, const std::string& what) {
 }
 
 bool admitFunction(Context& context, const ir::FunctionInfo& function, const std::vector<Oid>& given) {
+  context.usersCalls += function.oid >= ir::kFirstUserOid && function.extension.empty();
   if (function.volatility == Volatility::Immutable) return true;
   if (function.volatility == Volatility::Stable && dependsOnlyOnFollowed(function)) return true;
   if (function.volatility == Volatility::Stable && dependsOnlyOnSettings(function)) {

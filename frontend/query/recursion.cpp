@@ -162,7 +162,7 @@ class RecursionBinder {
         fail(state::Syntax, column.span,
              fmt::format("column \"{}\" not in WITH query column list", column.text));
       fields.push_back(values[position]);
-      if (depth) names.push_back(column.text);
+      names.push_back(column.text);
     }
     return expressions_.makeRow(fields, kernel::oid::Record, names);
   }

@@ -1,5 +1,6 @@
 #include "frontend/query/keys.h"
 #include "frontend/query/query.h"
+#include "ir/records.h"
 
 namespace domino::frontend::query {
 namespace {
@@ -58,6 +59,12 @@ Rows combine(Context& context, const ast::SetOperation& operation, const Rows& l
   for (size_t i = 0; i < left.columns.size(); ++i) {
     const Output& first = left.columns[i];
     const Output& second = right.columns[i];
+    if (ir::isAnonymous(first.written->type) && ir::isAnonymous(second.written->type) &&
+        first.written->type.name != second.written->type.name) {
+      refuse(second.span,
+             fmt::format("a stream cannot use {} of rows whose fields differ in name or type", name),
+             "cast both to one composite type");
+    }
     std::vector<ExprPtr> unified{first.written, second.written};
     const ir::Type type = context.expressions.unify(unified, name, second.span);
     result.left.columns.push_back(leftSide.add(convert(context, first, unified[0], type, name), first.name));

@@ -1,5 +1,6 @@
 #include "runtime/postgres/definitions.h"
 
+#include "ir/lower.h"
 #include "runtime/system/retry.h"
 
 namespace domino::pg {
@@ -24,6 +25,25 @@ constexpr std::string_view kVersions = R"(
     SELECT object, (SELECT sum(xmin::text::bigint) FROM (
       SELECT xmin FROM pg_attribute WHERE attrelid = object UNION ALL SELECT xmin FROM pg_rewrite WHERE ev_class = object
       UNION ALL SELECT xmin FROM pg_proc WHERE oid = object) writers) FROM )";
+
+/// The server prints some definitions as a text that means something else. This gives why, and the way round.
+constexpr std::string_view kMisprints = R"(
+    SELECT format('view %s, which has the whole row of a USING alias', ev_class::regclass), 'name the columns'
+    FROM pg_rewrite WHERE ev_class = $1 AND ev_action::text ~ ':row_typeid 2249 :row_format . :colnames [(]"(?!f1")'
+    UNION ALL
+    SELECT format('function %s, which has an OUT parameter before another kind', oid::regprocedure), 'put the OUT parameters last'
+    FROM pg_proc WHERE oid = $1 AND array_to_string(proargmodes, '') ~ 'o.*[ibv]'
+    UNION ALL
+    SELECT format('function %s, which has the name of a table that it reads', oid::regprocedure), 'give the table an alias'
+    FROM pg_proc, unnest(proargnames) parameter
+    WHERE oid = $1 AND strpos(replace(prosqlbody::text, '\', ''), ':aliasname ' || proname || ' ') > 0
+      AND parameter <> '' AND strpos(pg_get_function_sqlbody(oid), format('%I.%I', proname, parameter)) > 0)";
+
+/// As current_schemas(true), but whatever the session's role may use.
+constexpr std::string_view kSchemasOfPath = R"(
+    SELECT 'pg_catalog' AS name, 0 AS place WHERE $1 !~ '\mpg_catalog\M'
+    UNION ALL SELECT (parse_ident(part[1]))[1], place
+    FROM regexp_matches($1, '(?:"[^"]*"|[^, ])+', 'g') WITH ORDINALITY parts(part, place) WHERE part[1] <> '""' ORDER BY place)";
 
 /// Runs the requests under our own settings, and gives the last one's result.
 Result readAside(Connection& connection, const std::vector<Connection::Request>& requests) {
@@ -50,6 +70,8 @@ std::vector<std::string> firstColumn(const Result& result) {
 
 /// `printer` is the function that gives the object's text.
 ir::Definition deparse(Connection& connection, ir::Oid object, const std::string& printer) {
+  if (const Result flaws = readAside(connection, {{std::string(kMisprints), {object}}}); flaws.rows() > 0)
+    throw ir::Unsupported("a stream cannot use " + flaws.text(0, 0), flaws.text(0, 1));
   std::vector<std::string> schemas =
       firstColumn(readAside(connection, {{std::string(kSchemasOfEquality), {object}}}));
   schemas.insert(schemas.begin(), "pg_catalog");
@@ -88,15 +110,21 @@ ir::Definition readFunction(Connection& connection, ir::Oid function, const std:
   const Result facts = requireFound(readAside(connection, {{R"(
       SELECT prosrc, prosqlbody IS NULL, prosecdef, cardinality(proconfig) > num_nonnulls(own), own,
         replace(coalesce(own, $3), '"$user"', CASE WHEN prosecdef THEN proowner::regrole::text
-                                                   ELSE quote_ident(coalesce(nullif($2, ''), current_user)) END)
-      FROM pg_proc LEFT JOIN LATERAL (SELECT option_value FROM pg_options_to_table(proconfig) WHERE option_name = 'search_path') s(own) ON true
+                                                   ELSE quote_ident(caller) END),
+        prosecdef AND own IS NULL AND caller <> pg_get_userbyid(proowner)
+          AND EXISTS (SELECT FROM pg_namespace WHERE nspname IN (caller, pg_get_userbyid(proowner))), oid::regprocedure
+      FROM coalesce(nullif($2, ''), current_user) caller, pg_proc LEFT JOIN LATERAL (SELECT option_value FROM pg_options_to_table(proconfig) WHERE option_name = 'search_path') s(own) ON true
       WHERE oid = $1)",
                                                             {function, role, callersPath}}}));
   ir::Definition definition{.sql = facts.text(0, 0), .isText = facts.boolean(0, 1)};
   if (definition.isText) {
-    definition.searchPath = firstColumn(readAside(
-        connection,
-        {setPath(facts.text(0, 5)), {"SELECT pg_catalog.unnest(pg_catalog.current_schemas(true))", {}}}));
+    // The caller's path is known only as the schemas that it came to for the caller.
+    if (facts.boolean(0, 6)) {
+      throw ir::Unsupported("a stream cannot tell what $user stands for in function " + facts.text(0, 7),
+                            "give the function a SET search_path");
+    }
+    definition.searchPath =
+        firstColumn(readAside(connection, {{std::string(kSchemasOfPath), {facts.view(0, 5)}}}));
   } else {
     definition = deparse(connection, function, "pg_get_function_sqlbody");
   }

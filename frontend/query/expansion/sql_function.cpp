@@ -136,7 +136,13 @@ class Inlining {
     const auto bind = [&](const ast::Select& select) {
       Block parameters(context_, {});
       declareParameters(parameters);
+      const size_t callsBefore = context_.expressions.usersCalls();
       rows = asResult(bindQuery(context_, select, parameters.inside()));
+      // The server would compute them under the stream's own search_path.
+      if (!definition_.ownPath.empty() && context_.expressions.usersCalls() > callsBefore) {
+        refuse({}, "a stream cannot give its search_path to a function in another language",
+               "remove its SET clause, or write the other function in SQL");
+      }
     };
     context_.hidesStoredRows |=
         expand(context_, {function_.oid, label_, span_, within}, query, bind).has_value();

@@ -6,7 +6,7 @@ CREATE RECURSIVE VIEW reach (a, b) AS SELECT a, b FROM edges UNION SELECT r.a, e
 CREATE STREAM closure AS (SELECT * FROM STREAMING reach);
 CREATE STREAM walks AS (WITH RECURSIVE w(node) AS (SELECT 1 UNION ALL SELECT b FROM w JOIN STREAMING edges ON a = node)
   SEARCH DEPTH FIRST BY node SET place CYCLE node SET looped TO 'yes' DEFAULT 'no' USING path
-  SELECT node, looped, path::text, dense_rank() OVER (ORDER BY place) FROM w);
+  SELECT node, looped, to_jsonb(path) AS path, to_jsonb(place) AS place, dense_rank() OVER (ORDER BY place) FROM w);
 CREATE STREAM paths AS (WITH RECURSIVE p AS (
     SELECT ARRAY[a, b] AS nodes, a::text AS label FROM STREAMING edges WHERE a = 1
     UNION ALL SELECT nodes || b, format('%s/%s', label, a) FROM p JOIN STREAMING edges ON a = nodes[cardinality(nodes)] WHERE b <> ALL (nodes))
