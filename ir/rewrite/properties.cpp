@@ -148,7 +148,7 @@ std::optional<ColumnSet> tiedColumns(const Relation& relation, Trust trust) {
 }
 
 double estimateRows(const Relation& relation) {
-  constexpr double kRowsPerGroup = 4;
+  static constexpr double kRowsPerGroup = 4;
   const double rows = std::visit(
       Overloaded{
           [](const Scan& scan) { return scan.estimatedRows; },
