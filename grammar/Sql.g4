@@ -281,7 +281,8 @@ createCollation: 'create' 'collation' ifNotExists? qualifiedName (optionList | '
 
 qualifiedName: name ('.' label)*;
 nameList: '(' name (',' name)* ')';
-callName: functionName | name ('.' label)+;
+// The qualified form comes first, and so wins where looking ahead cannot tell the two apart.
+callName: name ('.' label)+ | functionName;
 
 name: Identifier | QuotedIdentifier | plainKeyword | suffixKeyword | columnKeyword | 'operator' | 'char' | 'character' | 'precision';
 functionName: Identifier | QuotedIdentifier | plainKeyword | suffixKeyword | functionKeyword | 'isnull' | 'notnull' | 'overlaps';

@@ -41,3 +41,7 @@ ALTER FUNCTION newest SET search_path = "$user", public;
 CREATE STREAM as_definer AS (SELECT newest() FROM STREAMING orders);
 DELETE FROM orders WHERE id = 1;
 -- check
+-- The server qualifies the function's name, which makes the parser look far ahead.
+CREATE VIEW qualified_call AS SELECT plus_base(v) FROM orders JOIN (VALUES (1), (2)) x(v) ON v = buyer;
+CREATE STREAM far_ahead AS (SELECT * FROM STREAMING qualified_call);
+-- check far_ahead
