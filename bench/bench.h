@@ -87,6 +87,8 @@ void fleetsTenfold(Bench& bench);
 void versions(Bench& bench);
 void operators(Bench& bench);
 void operatorsTenfold(Bench& bench);
+void clockState(Bench& bench);
+void clockTenfold(Bench& bench);
 void compilation(Bench& bench);
 void tpch(Bench& bench);
 

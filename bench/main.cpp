@@ -22,12 +22,14 @@ constexpr Benchmark kBenchmarks[] = {{"drain", drain},
                                      {"operators", operators},
                                      {"compile", compilation},
                                      {"tpch", tpch},
+                                     {"clock", clockState},
                                      {"tenfold/backlog", backlogTenfold},
                                      {"tenfold/widened", widenedTenfold},
                                      {"tenfold/pgbench", pgbenchTenfold},
                                      {"tenfold/latency", latencyTenfold},
                                      {"tenfold/many", fleetsTenfold},
-                                     {"tenfold/operators", operatorsTenfold}};
+                                     {"tenfold/operators", operatorsTenfold},
+                                     {"tenfold/clock", clockTenfold}};
 
 int run(std::span<char*> arguments) {
   int runs = 3;

@@ -173,6 +173,7 @@ struct SpecialCall {
 /// CURRENT_DATE, LOCALTIMESTAMP, CURRENT_USER and the like.
 struct SessionValue {
   std::string keyword;  ///< In lower case.
+  std::optional<std::string> precision;
 };
 
 /// `x::type`, CAST(x AS type) and `type 'literal'`.

@@ -153,7 +153,8 @@ BoundStream bindAndCheck(Context& context, const CreateStream& statement, const 
   bound.aggregates = !context.outline.groupings.empty();
   bound.notices = context.notices;
   bound.replacements = context.within.replacements;
-  bound.hidesStoredRows = context.hidesStoredRows;
+  bound.copies = context.copies;
+  bound.lacksReplacements = context.lacksReplacements;
   return bound;
 }
 

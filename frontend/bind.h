@@ -27,8 +27,18 @@ struct BindOptions {
   std::optional<ir::Modes> modes;
 };
 
-/// By the place of a view's name in a text: where that ends, and the query that is to stand there.
+/// By a place in a text: where that ends, and what is to stand there.
 using Replacements = std::map<size_t, std::pair<size_t, std::string>>;
+
+/// Replacements take the clock from this setting.
+inline constexpr std::string_view kClockSetting = "domino.clock";
+
+/// A function in SQL whose body has replacements. They call a temporary one of the same name.
+struct FunctionCopy {
+  ir::Oid function;
+  std::string body;
+  std::vector<std::string> searchPath;
+};
 
 struct BoundStream {
   ir::Query query;
@@ -36,10 +46,11 @@ struct BoundStream {
   ir::Uses uses;
   bool aggregates = false;  ///< Whether it is an aggregate stream, for the rule aggregate-intermediate.
   std::vector<std::string> notices;
-  /// With these, PostgreSQL too follows the queries of materialized views.
+  /// With these, PostgreSQL too follows the queries of materialized views, and computes at a given clock.
   Replacements replacements;
-  /// No query will do for that, because a function reads such a view.
-  bool hidesStoredRows = false;
+  std::vector<FunctionCopy> copies;
+  /// They do not reach all, because a function that needs them cannot be copied.
+  bool lacksReplacements = false;
 };
 
 std::string withReplacements(std::string_view sql, const Replacements& replacements);

@@ -13,7 +13,8 @@ namespace domino::frontend {
 namespace {
 
 bool isOurs(const Option& option) {
-  return option.name == "dialect" || option.name == "on_error" || option.name == "paused";
+  return option.name == "dialect" || option.name == "on_error" || option.name == "paused" ||
+         option.name == "clock";
 }
 
 void requireValue(Option& option, std::string_view one, std::string_view other) {

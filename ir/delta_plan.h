@@ -18,12 +18,15 @@ using ir::ColumnId;
 /// An index into Plan::operators. It also names the operator's state.
 using OperatorId = uint32_t;
 
-/// The changes of a table that `mode` takes, with weights of 1 and -1.
+/// The changes of a table that `mode` takes, with weights of 1 and -1. It leaves out the rows that were
+/// beyond its horizon when the stream was built. If it feeds a Take, that forgets each row as it passes the
+/// horizon.
 struct Source {
   ir::Oid table;
   std::string name;
   ir::Mode mode;
   std::vector<ir::TableColumn> columns;
+  std::optional<ir::Horizon> horizon;
 };
 
 /// One row of no columns, given once when the stream is built.
@@ -184,9 +187,35 @@ struct Pad {
   Lookup::Marks marks;
 };
 
+/// Adds the result of comparing each row's position with a threshold that follows the clock. When that moves,
+/// the rows that it passes are given anew. State: the rows that it may yet pass, by position.
+struct Crossing {
+  /// The result for each order of the position against the threshold.
+  struct Test {
+    bool below;
+    bool equal;
+    bool above;
+
+    bool of(int order) const { return order < 0 ? below : order == 0 ? equal : above; }
+  };
+  OperatorId input;
+  ColumnId position;
+  Test test;
+  ir::ExprPtr threshold;  ///< A clock term of the position's type, but that it may use the key.
+  ColumnId result;
+  /// Each value of it has a threshold of its own.
+  std::optional<ColumnId> key;
+};
+
+/// Adds columns that are clock terms. When one changes, all rows are given anew. State: every row.
+struct ClockMap {
+  OperatorId input;
+  std::vector<ir::Assignment> assignments;
+};
+
 struct Operator {
   std::variant<Source, Seed, Filter, Map, ServerCall, Union, Join, Aggregate, TopN, Window, Unnest, Take,
-               Ledger, Lookup, Pad, Numbering, WorkingTable, Recursion>
+               Ledger, Lookup, Pad, Numbering, WorkingTable, Recursion, Crossing, ClockMap>
       node;
   /// What it gives its consumers, of which there may be several: no more than they use.
   std::vector<ColumnId> columns;

@@ -51,6 +51,7 @@ struct Constant {
 ///   "row"          ROW(...), of a composite type or an anonymous record
 ///   "field"        a composite, and the position of one of its fields, from zero
 ///   "any order"    an aggregate that the server computes from an array of rows, whose order does not count
+///   "clock"        the stream's clock, as a timestamptz. It has no SQL: see ir/clock/terms.h
 /// Syntax that is not listed has no name, and so runs on the server.
 struct Call {
   std::string name;

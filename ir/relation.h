@@ -19,6 +19,14 @@ struct TableColumn {
   ColumnId id;
 };
 
+/// Tells which rows of a table are so old that they can never matter again: those whose position is NULL, or
+/// below all that the threshold will be from now on. Both rise, as ir/clock/terms.h means it.
+struct Horizon {
+  int16_t number;     ///< Of the column, which is an integer, a date or a timestamp.
+  ExprPtr position;   ///< Of that column alone, for which variable() stands.
+  ExprPtr threshold;  ///< A clock term.
+};
+
 /// Generated columns are not read: the binder computes them from the others.
 struct Scan {
   Oid table;
@@ -27,6 +35,7 @@ struct Scan {
   std::vector<TableColumn> columns;
   std::vector<ColumnId> primaryKey;  ///< Empty if there is none, it is deferrable, or a part is generated.
   double estimatedRows = 1000;
+  std::optional<Horizon> horizon;
 };
 
 /// Rows without a table. A SELECT without FROM reads one row of no columns.
@@ -165,16 +174,18 @@ struct Unnest {
   std::optional<ColumnId> ordinality;
 };
 
-/// The kinds of table that a relation reads.
+/// The kinds of table that a relation reads, and whether it reads the clock.
 struct Reads {
   bool streams = false;
   bool dimensions = false;
   bool someChanges = false;  ///< One whose mode is not All.
+  bool clock = false;
 
   void add(const Reads& more) {
     streams |= more.streams;
     dimensions |= more.dimensions;
     someChanges |= more.someChanges;
+    clock |= more.clock;
   }
 };
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,12 +42,15 @@ struct Settings {
   /// By PostgreSQL's names, as SHOW prints them. One that is absent has its default, in UTC.
   std::map<std::string, std::string> values;
 
-  // A stored plan leaves out these two. Whoever loads it connects them to the server.
+  // A stored plan leaves out these three. Whoever loads it connects them to the server.
 
   /// The server's rules for a time zone; null if it has no such zone. Without it, this machine's apply.
   std::function<std::shared_ptr<const time::Transitions>(std::string_view name)> zones;
   /// Serves the collations that this machine lacks, or has in another version than the server.
   std::shared_ptr<const text::Delegate> delegate;
+  /// Has the server compute an expression of built-in functions under `values`. It gives the binary form, or
+  /// nothing for NULL. Any thread may call it.
+  std::function<std::optional<std::string>(const std::string& sql)> compute;
 
   std::string_view valueOr(const std::string& name, std::string_view fallback) const;
 };

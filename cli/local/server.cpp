@@ -61,7 +61,9 @@ std::string serverProgram(const std::string& name) {
 }
 
 Server::Server(const Origin& origin, std::vector<std::string> settings)
-    : programs_(origin.programs.empty() ? findPrograms() : origin.programs), settings_(std::move(settings)) {
+    : programs_(origin.programs.empty() ? findPrograms() : origin.programs),
+      settings_(std::move(settings)),
+      environment_(origin.environment) {
   giveToUnprivileged(folder_.path());
   if (origin.data.empty()) {
     initialize(origin.initdbOptions);
@@ -76,7 +78,7 @@ Server::Server(const Origin& origin, std::vector<std::string> settings)
 
 Server::Server(const Server& primary, std::vector<std::string> backupOptions,
                std::vector<std::string> settings)
-    : programs_(primary.programs_), settings_(std::move(settings)) {
+    : programs_(primary.programs_), settings_(std::move(settings)), environment_(primary.environment_) {
   giveToUnprivileged(folder_.path());
   backupOptions.insert(backupOptions.begin(),
                        {programs_ / "pg_basebackup", "--no-sync", "--checkpoint=fast",
@@ -100,8 +102,10 @@ void Server::start() {
   std::vector<std::string> command = {programs_ / "postgres", "-D", dataDirectory(), "-k", folder_.path()};
   for (const char* setting : kDefaultSettings) command.insert(command.end(), {"-c", setting});
   for (const std::string& setting : settings_) command.insert(command.end(), {"-c", setting});
-  process_ = std::make_unique<Process>(
-      command, ProcessOptions{.output = folder_.path() / "log", .unprivileged = true, .lastSignal = SIGQUIT});
+  process_ = std::make_unique<Process>(command, ProcessOptions{.output = folder_.path() / "log",
+                                                               .environment = environment_,
+                                                               .unprivileged = true,
+                                                               .lastSignal = SIGQUIT});
   bool isDecided = await([&] {
     try {
       return connect().isOpen();

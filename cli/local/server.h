@@ -26,6 +26,7 @@ class Server {
     std::filesystem::path programs;  ///< Their folder; if empty, that of serverProgram().
     std::filesystem::path data;      ///< A temporary data directory to take over; if empty, initdb makes one.
     std::vector<std::string> initdbOptions;
+    std::vector<std::string> environment;  ///< Of the server, as NAME=VALUE.
   };
 
   /// Makes the server and starts it. Each setting is `name=value`, without quotes.
@@ -53,6 +54,7 @@ class Server {
   TemporaryFolder folder_;
   std::filesystem::path programs_;
   std::vector<std::string> settings_;
+  std::vector<std::string> environment_;
   std::unique_ptr<Process> process_;
 };
 

@@ -8,6 +8,7 @@
 #include "cli/table.h"
 #include "cli/verify/courtesy.h"
 #include "cli/verify/difference.h"
+#include "frontend/bind.h"
 #include "runtime/catalog/install.h"
 #include "runtime/postgres/endpoint.h"
 #include "runtime/statements/verify.h"
@@ -72,8 +73,9 @@ struct Outcome {
   std::string obstacle;  ///< Why a difference would prove nothing, if so.
 };
 
-/// Nothing if it gave way to DDL.
-std::optional<Outcome> tryCheck(const VerifyOptions& options, const Candidate& stream) {
+/// Nothing if it gave way to DDL. `usesView` asks for the query as it was written, at the present time.
+std::optional<Outcome> tryCheck(const VerifyOptions& options, const Candidate& stream,
+                                bool usesView = false) {
   pg::Connection table(options.db, {.applicationName = "domino verify"});
   pg::Connection sources(options.db, {.applicationName = "domino verify"});
   for (pg::Connection* side : {&table, &sources}) {
@@ -86,6 +88,9 @@ std::optional<Outcome> tryCheck(const VerifyOptions& options, const Candidate& s
     return fmt::format("BEGIN ISOLATION LEVEL REPEATABLE READ {}; SET TRANSACTION SNAPSHOT {}", mode,
                        pg::quoteLiteral(snapshots.at(snapshot).get<std::string>()));
   };
+  sources.execute("SET check_function_bodies = off");
+  for (const std::string& sql : snapshots.value("copies", std::vector<std::string>{})) sources.query(sql);
+  sources.query("SELECT set_config($1, $2, false)", {frontend::kClockSetting, snapshots.value("clock", "")});
   sources.execute(begin("sources", "READ ONLY"));
   table.execute(begin("table", "READ WRITE"));
   table.execute("SELECT pg_advisory_unlock_all()");
@@ -95,13 +100,15 @@ std::optional<Outcome> tryCheck(const VerifyOptions& options, const Candidate& s
   snapshots.at("open").get_to(open.columns);
   const Courtesy courtesy(options.db, {sources.backendPid(), table.backendPid()});
   try {
-    return Outcome{compare({sources, snapshots.at("query")}, {table, stream.qualifiedName}, settings, open,
-                           options.rows),
-                   snapshots.value("obstacle", "")};
-  } catch (const pg::Error&) {
-    if (!courtesy.gaveWay()) throw;
-    return std::nullopt;
+    return Outcome{
+        compare({sources, snapshots.at(usesView ? "view" : "query")}, {table, stream.qualifiedName}, settings,
+                open, options.rows),
+        usesView ? "its owner may read its tables only through views" : snapshots.value("obstacle", "")};
+  } catch (const pg::Error& error) {
+    if (courtesy.gaveWay()) return std::nullopt;
+    if (usesView || error.sqlState != "42501" || !snapshots.contains("view")) throw;
   }
+  return tryCheck(options, stream, /*usesView=*/true);
 }
 
 Outcome check(const VerifyOptions& options, const Candidate& stream) {

@@ -56,6 +56,8 @@ Interface interfaceOf(const delta::Plan& plan, const delta::Window& window, cons
 Interface interfaceOf(const delta::Plan& plan, const delta::Numbering& numbering, const Columns& given);
 Interface interfaceOf(const delta::Plan& plan, const delta::WorkingTable& working, const Columns& given);
 Interface interfaceOf(const delta::Plan& plan, const delta::Recursion& recursion, const Columns& given);
+Interface interfaceOf(const delta::Plan& plan, const delta::Crossing& crossing, const Columns& given);
+Interface interfaceOf(const delta::Plan& plan, const delta::ClockMap& map, const Columns& given);
 
 /// Those of an input's columns that are in `given`, in the input's order.
 Columns passedOn(const delta::Plan& plan, OperatorId input, const Columns& given);

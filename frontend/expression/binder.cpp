@@ -31,12 +31,16 @@ void ExpressionBinder::setInliner(Inliner inliner) {
   parts_->inliner = std::move(inliner);
 }
 
+void ExpressionBinder::admitClock(ClockObserver observer) {
+  parts_->clockObserver = std::move(observer);
+}
+
 std::vector<Diagnostic>& ExpressionBinder::obstacles() {
   return parts_->obstacles;
 }
 
-size_t ExpressionBinder::volatileObstacles() const {
-  return parts_->volatileObstacles;
+size_t ExpressionBinder::volatileCalls() const {
+  return parts_->volatileCalls;
 }
 
 size_t ExpressionBinder::usersCalls() const {

@@ -26,6 +26,7 @@ struct ResolvedCall {
   std::vector<size_t> positions;       ///< The parameter that each of those is for.
   ir::Type result;
   std::vector<kernel::Field> outputs;  ///< Its OUT parameters.
+  bool isByName = false;               ///< Its span is that of its name, and not of an operator or a cast.
 };
 
 /// A call of a set-returning function. Whether a stream may use the function is yet to be checked.
@@ -66,15 +67,19 @@ class ExpressionBinder {
   static constexpr size_t kMaxExpandedDepth = 4 * kDeepestNesting;
   /// Gives the body of a function in SQL, over the call's arguments; null to have the server call it.
   using Inliner = std::function<ir::ExprPtr(const ResolvedCall&, Span)>;
+  /// Is told of each use of the clock: with this SQL in that place, PostgreSQL reads kClockSetting instead.
+  using ClockObserver = std::function<void(Span, std::string sql)>;
 
   ExpressionBinder(ir::Catalog& catalog, const kernel::Settings& settings);
   ~ExpressionBinder();
 
   void setInliner(Inliner inliner);
+  /// Until then, the clock is an obstacle.
+  void admitClock(ClockObserver observer);
   /// What a stream cannot use, but what binding can go on after, so that all of it is reported at once.
   std::vector<Diagnostic>& obstacles();
-  /// How many of them change with no change of data, whatever a function around them is declared to be.
-  size_t volatileObstacles() const;
+  /// How many calls change with no change of data, whatever a function around them is declared to be.
+  size_t volatileCalls() const;
   /// How many calls of users' own functions have been left to the server.
   size_t usersCalls() const;
   /// Notes an obstacle unless the function's result depends on its arguments alone.

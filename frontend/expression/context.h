@@ -63,8 +63,9 @@ struct Context {
   kernel::Environment environment;
   Span span;  ///< Of what is being bound.
   ExpressionBinder::Inliner inliner;
+  ExpressionBinder::ClockObserver clockObserver;
   std::vector<Diagnostic> obstacles;
-  size_t volatileObstacles = 0;
+  size_t volatileCalls = 0;
   size_t usersCalls = 0;
   std::map<ExprPtr, Note> notes;
   std::map<std::tuple<Oid, int32_t, std::string>, ir::Constant>

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "frontend/expression/casts.h"
+#include "frontend/expression/clock.h"
 #include "frontend/expression/collations.h"
 #include "frontend/expression/mutability.h"
 #include "frontend/expression/nodes.h"
@@ -109,16 +110,22 @@ ExprPtr call(Context& context, const Reading& reading, const Arguments& argument
   if (spreads && !elementOf(context.catalog, arguments.values.back()->type.oid)) {
     context.refuse("42804", "VARIADIC argument must be an array");
   }
-  const ResolvedCall resolved = pass(context, reading, arguments.values);
+  ResolvedCall resolved = pass(context, reading, arguments.values);
+  resolved.isByName = arguments.call.has_value();
   const size_t count = resolved.arguments.size();
   if (ExprPtr setting = fixedSetting(context, resolved)) return setting;
+  if (ExprPtr clock = arguments.call ? clockFunction(context, resolved, *arguments.call) : nullptr)
+    return clock;
   if (function.isSql && !function.returnsSet) {
     if (ExprPtr body = context.inlined(withCollation(context, resolved))) {
       context.notes[body].outputs = resolved.outputs;
       return body;
     }
   }
-  if (function.hasMutableDefault && arguments.values.size() < function.arguments.size())
+  // Such a function will stand for its body, and its defaults are bound with that.
+  const bool isInlinedLater =
+      function.isSql && context.inliner && function.volatility != ir::FunctionInfo::Volatility::Immutable;
+  if (function.hasMutableDefault && !isInlinedLater && arguments.values.size() < function.arguments.size())
     objectToMutable(context, "the default argument of " + function.name + "()");
   ir::Call call{.arguments = resolved.arguments,
                 .sql = listSql(ir::qualifiedName(function.schema, function.name) + "(", count, ")"),

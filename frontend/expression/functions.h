@@ -10,6 +10,7 @@ struct Arguments {
   Values values;
   std::vector<std::string> names;  ///< Empty, or one for each value: "" for a positional one.
   bool variadic = false;           ///< The last one has VARIADIC.
+  std::optional<Span> call;        ///< Of the whole, if it is written as a call.
 };
 
 /// A plain function. With one argument the name may also be a type's, or a field's.

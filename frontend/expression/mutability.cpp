@@ -54,10 +54,6 @@ bool dependsOnlyOnFollowed(const ir::FunctionInfo& function) {
                                           : function.extension == "unaccent";
 }
 
-bool isClock(const ir::FunctionInfo& function) {
-  return function.name == "now" || function.name == "age" || function.name.ends_with("_timestamp");
-}
-
 bool hasMutableText(const ir::TypeInfo& type) {
   const bool isForeignBase =
       type.oid >= ir::kFirstUserOid && type.kind == ir::TypeInfo::Kind::Base && !type.element;
@@ -91,7 +87,7 @@ bool admitFunction(Context& context, const ir::FunctionInfo& function, const std
   const std::string cause = volatility + " and so can change with no change of data";
   if (function.oid < ir::kFirstUserOid) {
     objectToMutable(context, function.name + "()");
-    context.volatileObstacles += function.volatility == Volatility::Volatile || isClock(function);
+    context.volatileCalls += function.volatility == Volatility::Volatile;
   } else if (function.kind == ir::FunctionInfo::Kind::Aggregate) {
     context.object(
         "a stream cannot use the aggregate " + function.name + "(), a function of which is " + cause,

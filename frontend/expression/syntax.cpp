@@ -7,6 +7,7 @@
 #include <charconv>
 
 #include "frontend/expression/casts.h"
+#include "frontend/expression/clock.h"
 #include "frontend/expression/collations.h"
 #include "frontend/expression/functions.h"
 #include "frontend/expression/literals.h"
@@ -139,8 +140,9 @@ ExprPtr SyntaxBinder::bindNode(const ast::Operator& op, const ast::Expr& whole) 
 
 ExprPtr SyntaxBinder::bindNode(const ast::FunctionCall& call, const ast::Expr& whole) {
   if (!call.over && !isAggregate(context_, call)) {
-    ExprPtr value = applyFunction(context_, call.name,
-                                  {bindAll(call.arguments), call.argumentNames, call.variadic}, &scope_);
+    ExprPtr value =
+        applyFunction(context_, call.name,
+                      {bindAll(call.arguments), call.argumentNames, call.variadic, whole.span}, &scope_);
     refuseAggregateSyntax(context_, call);
     return value;
   }
@@ -154,23 +156,19 @@ ExprPtr SyntaxBinder::bindNode(const ast::FunctionCall& call, const ast::Expr& w
                  {Derivation::Strength::Explicit, type.collation.oid});
 }
 
-ExprPtr SyntaxBinder::bindNode(const ast::SessionValue& value, const ast::Expr&) {
-  const std::map<std::string, Oid> kTimes{{"current_date", oid::Date},
-                                          {"current_time", oid::Timetz},
-                                          {"current_timestamp", oid::Timestamptz},
-                                          {"localtime", oid::Time},
-                                          {"localtimestamp", oid::Timestamp}};
-  const auto time = kTimes.find(value.keyword);
+ExprPtr SyntaxBinder::bindNode(const ast::SessionValue& value, const ast::Expr& whole) {
+  if (ExprPtr clock = clockKeyword(context_, value, whole.span)) return clock;
   objectToMutable(context_, value.keyword);
-  ++context_.volatileObstacles;
-  return placeholder(context_.catalog.type(time == kTimes.end() ? oid::Name : time->second));
+  ++context_.volatileCalls;
+  return placeholder(context_.catalog.type(oid::Name));
 }
 
-ExprPtr SyntaxBinder::bindNode(const ast::Cast& cast, const ast::Expr&) {
+ExprPtr SyntaxBinder::bindNode(const ast::Cast& cast, const ast::Expr& whole) {
   const ir::Type type = bindType(context_, cast.type);
   const auto* array = type.element ? std::get_if<ast::Array>(&cast.input->node) : nullptr;
   const int32_t typmod = withoutDomains(context_.catalog, type.oid, type.typmod).second;
   const ExprPtr input = array ? bindArray(*array, type.base, typmod) : bind(*cast.input);
+  if (ExprPtr clock = clockText(context_, input, type, whole.span)) return clock;
   return explicitCast(context_, input, type.oid, type.typmod);
 }
 

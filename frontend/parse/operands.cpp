@@ -288,7 +288,10 @@ ExprPtr Builder::build(Sql::CollationForContext* node) {
 }
 
 ExprPtr Builder::build(Sql::SessionValueContext* node) {
-  return make(node, ast::SessionValue{lowerCase(tree_.first(node).text)});
+  ast::SessionValue value{lowerCase(tree_.first(node).text)};
+  if (auto* precision = node->precision())
+    value.precision = numberOf(tree_.token(precision->Integer()->getSymbol()));
+  return make(node, std::move(value));
 }
 
 }  // namespace domino::frontend

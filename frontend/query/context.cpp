@@ -24,9 +24,12 @@ std::string suggestion(std::string_view kind, std::string_view name,
 Context::Context(ir::Catalog& names, const kernel::Settings& fixed, bool extended)
     : catalog(names), settings(fixed), isExtended(extended), expressions(names, fixed) {
   within.functionPath = fixed.valueOr("search_path", "");
-  if (extended)
-    expressions.setInliner(
-        [this](const ResolvedCall& call, Span span) { return inlineCall(*this, call, span); });
+  if (!extended) return;
+  expressions.setInliner(
+      [this](const ResolvedCall& call, Span span) { return inlineCall(*this, call, span); });
+  expressions.admitClock([this](Span place, std::string sql) {
+    within.replacements[place.begin] = {place.end, std::move(sql)};
+  });
 }
 
 void Context::object(Span span, std::string message, std::string hint) {

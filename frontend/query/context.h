@@ -52,7 +52,7 @@ struct Within {
   ir::Reading rights;            ///< All but what is read.
   std::string functionPath;      ///< The search_path under which it calls functions.
   size_t levels = 0;             ///< Of nesting, in the views and functions around it and in itself.
-  Replacements replacements;     ///< Of the materialized views, and of the views that lead to one.
+  Replacements replacements;     ///< Of materialized views and the clock, and of what leads to them.
 };
 
 /// An order that rows have when PostgreSQL reads them.
@@ -99,8 +99,9 @@ struct Context {
   ir::Uses uses;
   std::set<ir::Oid> expanding;  ///< The views and functions that are being bound.
   std::map<ir::Oid, ParsedQuery> definitions;
-  /// A function reads a materialized view, so PostgreSQL has no answer that follows its query.
-  bool hidesStoredRows = false;
+  /// As in BoundStream.
+  std::vector<FunctionCopy> copies;
+  bool lacksReplacements = false;
   /// By their place in the statement. One that is entered before binding overrides what the text says.
   std::map<size_t, Mention> mentions;
   /// The name of each scalar subquery's column.

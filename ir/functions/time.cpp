@@ -56,6 +56,19 @@ bool truncates(const CallShape& shape, const Settings& settings) {
   return unitOf(shape).value_or(time::Unit::Epoch) <= time::Unit::Millennium && Find(shape, settings);
 }
 
+/// Hours, minutes and seconds are added alike in every zone.
+template <ZoneOf Find>
+bool shifts(const CallShape& shape, const Settings& settings) {
+  if (Find(shape, settings)) return true;
+  if (!shape.constants[1]) return false;
+  const Step step = kernel::fromWire(kernel::Rep::Interval, *shape.constants[1]).interval;
+  return step.months == 0 && step.days == 0;
+}
+
+bool truncatesToDays(const CallShape& shape, const Settings&) {
+  return unitOf(shape) == time::Unit::Day;
+}
+
 bool hasPrecision(const CallShape& shape, const Settings&) {
   const int32_t precision = constantInteger(shape, 1).value_or(-1);
   return precision >= 0 && precision <= 6;
@@ -73,7 +86,7 @@ std::unique_ptr<const kernel::Prepared> prepareClock(const CallShape& shape,
                                                      kernel::Environment& environment) {
   auto clock = std::make_unique<UnitClock>();
   clock->serverVersion = environment.settings().serverVersion;
-  clock->zone = *Find(shape, environment.settings());
+  clock->zone = Find(shape, environment.settings()).value_or(Zone());
   clock->hasZone = Find != noZone;
   if (const auto unit = unitOf(shape)) clock->unit = *unit;
   return clock;
@@ -115,6 +128,14 @@ Status partOfDate(Context& context, const UnitClock& clock, int32_t date, double
   int64_t moment = 0;
   const Status status = time::dateToTimestamp(context, clock, date, moment);
   return status == Status::Ok ? time::partOfTimestamp(context, clock, moment, result) : status;
+}
+
+Step wholeDays(const Clock& clock, Step step) {
+  return clock.infinitySign(step) != 0 ? step : Step{0, step.days, step.months};
+}
+
+Status scaleInterval(Context& context, const Clock& clock, double factor, Step step, Step& result) {
+  return time::multiplyInterval(context, clock, step, factor, result);
 }
 
 template <typename Integer>
@@ -169,8 +190,9 @@ void addTimeComparisons(Table& table) {
 template <ZoneOf Find>
 void addTimestampFunctions(Table& table, Oid type, const std::string& name) {
   table.add({
-      clocked<&time::addInterval, Find>(name + "_pl_interval", {type, Interval}, type),
-      clocked<&time::subtractInterval, Find>(name + "_mi_interval", {type, Interval}, type),
+      clocked<&time::addInterval, Find>(name + "_pl_interval", {type, Interval}, type).accepts(shifts<Find>),
+      clocked<&time::subtractInterval, Find>(name + "_mi_interval", {type, Interval}, type)
+          .accepts(shifts<Find>),
       clocked<&time::subtractTimestamps>(name + "_mi", {type, type}, Interval),
       clocked<&time::age, Find>("age", {type, type}, Interval),
       clocked<&time::dateToTimestamp, Find>(name, {Date}, type),
@@ -223,6 +245,8 @@ void addTimeFunctions(Table& table) {
       clocked<&time::addIntervals>("interval_pl", {Interval, Interval}, Interval),
       clocked<&time::subtractIntervals>("interval_mi", {Interval, Interval}, Interval),
       clocked<&time::multiplyInterval>("interval_mul", {Interval, Float8}, Interval),
+      clocked<&scaleInterval>("mul_d_interval", {Float8, Interval}, Interval),
+      afterName<&wholeDays>("date_trunc", {Text, Interval}, Interval).accepts(truncatesToDays),
       clocked<&time::divideInterval>("interval_div", {Interval, Float8}, Interval),
       clocked<&time::justifyHours>("justify_hours", {Interval}, Interval),
       clocked<&time::justifyDays>("justify_days", {Interval}, Interval),

@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "ir/build.h"
+#include "ir/clock/terms.h"
+#include "ir/plan/clock_uses.h"
 #include "ir/plan/server_calls.h"
 #include "ir/print/expression.h"
+#include "ir/rewrite/predicates.h"
 #include "ir/walk.h"
 
 namespace domino::delta {
@@ -95,7 +98,7 @@ Flow Builder::source(const ir::Scan& scan, std::span<const ir::ColumnInfo> query
   std::vector<ir::ColumnInfo> defined;
   for (const ir::TableColumn& each : scan.columns) defined.push_back(queryColumns[each.id]);
   const std::vector<ColumnId> ids =
-      append(flow, Source{scan.table, scan.name, scan.mode, scan.columns}, std::move(defined));
+      append(flow, Source{scan.table, scan.name, scan.mode, scan.columns, scan.horizon}, std::move(defined));
   for (size_t i = 0; i < ids.size(); ++i) flow.columns[scan.columns[i].id] = ids[i];
   if (plan_.hasHistory && !flow.appendOnly) {
     // Rows of a dimension that agree in the columns that are read can stand for each other.
@@ -116,8 +119,9 @@ std::vector<ColumnId> Builder::compute(Flow& flow, const std::vector<ir::ExprPtr
   std::vector<ir::Assignment> assignments;
   std::vector<ir::ColumnInfo> defined;
   std::vector<std::pair<size_t, size_t>> pending;  // A position in `values`, and one in `assignments`.
+  const std::vector<ir::ExprPtr> timeless = hoistClockUses(*this, flow, values);
   for (size_t i = 0; i < values.size(); ++i) {
-    const ir::ExprPtr value = hoistServerCalls(*this, flow, values[i]);
+    const ir::ExprPtr value = hoistServerCalls(*this, flow, timeless[i]);
     if (const auto* existing = std::get_if<ir::ColumnRef>(&value->node)) {
       ids[i] = existing->id;
       continue;
@@ -141,9 +145,16 @@ void Builder::filter(Flow& flow, const ir::ExprPtr& predicate) {
     if (!pending.empty()) append(flow, Filter{flow.op, ir::makeAnd(pending)});
     pending.clear();
   };
-  for (const ir::ExprPtr& conjunct : ir::conjuncts(predicate)) {
-    if (needsServer(*conjunct, settings())) apply();
-    pending.push_back(hoistServerCalls(*this, flow, conjunct));
+  std::vector<ir::ExprPtr> conjuncts = ir::conjuncts(predicate);
+  // The clock's operators keep the rows that reach them.
+  if (ir::readsClock(*predicate)) {
+    std::ranges::stable_partition(conjuncts, [&](const ir::ExprPtr& each) {
+      return !ir::readsClock(*each) && !ir::isFallible(*each, settings());
+    });
+  }
+  for (const ir::ExprPtr& conjunct : conjuncts) {
+    if (ir::readsClock(*conjunct) || needsServer(*conjunct, settings())) apply();
+    pending.push_back(hoistServerCalls(*this, flow, hoistClockUses(*this, flow, {conjunct}).front()));
   }
   apply();
 }

@@ -44,7 +44,8 @@ class Builder {
   Flow source(const ir::Scan& scan, std::span<const ir::ColumnInfo> queryColumns);
   Flow seed();
 
-  /// A column for each value, made only if it is not one already. What has no kernel goes to the server.
+  /// A column for each value, made only if it is not one already. What has no kernel goes to the server,
+  /// and what reads the clock gets operators of its own.
   std::vector<ColumnId> compute(Flow& flow, const std::vector<ir::ExprPtr>& values,
                                 const std::vector<std::string>& names = {});
   void filter(Flow& flow, const ir::ExprPtr& predicate);

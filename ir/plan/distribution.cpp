@@ -82,9 +82,10 @@ class Trace {
     return has(window.partition, column) && follow(window.input, column);
   }
 
-  /// A Seed has no key, and the others depend on the order of the rows, or pass them round.
+  /// A Seed has no key, and the others depend on the order of the rows, pass them round, or follow the clock.
   bool follow(OperatorId,
-              const ir::OneOf<Seed, Take, Ledger, Lookup, Pad, Numbering, WorkingTable, Recursion> auto&,
+              const ir::OneOf<Seed, Take, Ledger, Lookup, Pad, Numbering, WorkingTable, Recursion, Crossing,
+                              ClockMap> auto&,
               ColumnId) {
     return false;
   }

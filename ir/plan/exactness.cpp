@@ -86,7 +86,7 @@ void refuseInexact(const Plan& plan) {
             [&](const Numbering& numbering) { requireKeys(plan, numbering.partition, numbering.byIdentity); },
             // A join's keys are checked as they are chosen, and a recursion's by the binder.
             [](const ir::OneOf<Source, Seed, Filter, Map, ServerCall, Union, Join, Unnest, Take, Ledger,
-                               Lookup, Pad, WorkingTable, Recursion> auto&) {}},
+                               Lookup, Pad, WorkingTable, Recursion, Crossing, ClockMap> auto&) {}},
         op.node);
   }
 }

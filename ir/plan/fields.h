@@ -28,10 +28,10 @@ inline constexpr bool kIsA<Template<Arguments...>, Template> = true;
 template <typename T>
 inline constexpr std::array<std::string_view, 0> kNames{};
 template <>
-inline constexpr std::array kNames<Node>{"source",    "seed",          "filter",    "map",    "server_call",
-                                         "union",     "join",          "aggregate", "top_n",  "window",
-                                         "unnest",    "take",          "ledger",    "lookup", "pad",
-                                         "numbering", "working_table", "recursion"};
+inline constexpr std::array kNames<Node>{"source",    "seed",          "filter",    "map",      "server_call",
+                                         "union",     "join",          "aggregate", "top_n",    "window",
+                                         "unnest",    "take",          "ledger",    "lookup",   "pad",
+                                         "numbering", "working_table", "recursion", "crossing", "clock_map"};
 template <>
 inline constexpr std::array kNames<decltype(ir::Expression::node)>{
     "column", "constant", "call", "relabel", "logical", "is_null", "case", "coalesce", "raise", "subquery"};
@@ -128,6 +128,9 @@ void fields(Is<ir::Assignment> auto& n, auto& f) {
 void fields(Is<ir::TableColumn> auto& n, auto& f) {
   f("number", n.number), f("id", n.id, Role::Define);
 }
+void fields(Is<ir::Horizon> auto& n, auto& f) {
+  f("number", n.number), f("position", n.position), f("threshold", n.threshold);
+}
 void fields(Is<ir::SortKey> auto& n, auto& f) {
   f("column", n.column, Role::Use), f("descending", n.descending), f("nulls_first", n.nullsFirst);
 }
@@ -154,6 +157,7 @@ void fields(Is<JoinKey> auto& n, auto& f) {
 
 void fields(Is<Source> auto& n, auto& f) {
   f("table", n.table), f("name", n.name), f("mode", n.mode), f("reads", n.columns);
+  f("horizon", n.horizon);
 }
 void fields(Is<Seed> auto&, auto&) {}
 void fields(Is<Filter> auto& n, auto& f) {
@@ -215,6 +219,16 @@ void fields(Is<Lookup> auto& n, auto& f) {
 }
 void fields(Is<Pad> auto& n, auto& f) {
   f("input", n.input, Role::Input), f("marks", n.marks, Role::Use);
+}
+void fields(Is<Crossing::Test> auto& n, auto& f) {
+  f("below", n.below), f("equal", n.equal), f("above", n.above);
+}
+void fields(Is<Crossing> auto& n, auto& f) {
+  f("input", n.input, Role::Input), f("position", n.position, Role::Use), f("test", n.test);
+  f("threshold", n.threshold), f("result", n.result, Role::Define), f("key", n.key, Role::Use);
+}
+void fields(Is<ClockMap> auto& n, auto& f) {
+  f("input", n.input, Role::Input), f("assignments", n.assignments);
 }
 
 void fields(Is<Operator> auto& n, auto& f) {

@@ -21,7 +21,7 @@ std::vector<OperatorId> inputs(const Operator& op) {
             return ids;
           },
           [](const ir::OneOf<Filter, Map, ServerCall, Aggregate, TopN, Window, Unnest, Take, Ledger, Pad,
-                             Numbering> auto& node) { return Ids{node.input}; }},
+                             Numbering, Crossing, ClockMap> auto& node) { return Ids{node.input}; }},
       op.node);
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ir/build.h"
+#include "ir/clock/terms.h"
 #include "ir/plan/passes.h"
 #include "ir/plan/rules.h"
 #include "ir/rewrite/predicates.h"
@@ -123,9 +124,12 @@ class Lowering {
       throw misplacedDimension(
           "the side of an outer join or subquery that keeps its rows when no streamed row matches");
     }
+    const bool readsClock = right.reads.clock || (join.condition && ir::readsClock(*join.condition));
+    if (isDimension(right) && left.reads.streams && readsClock)
+      throw misplacedDimension("grouped, ranked or outer-joined by the clock before it meets a streamed row");
     // Constant rows are looked up too, to keep the ledger open for the dimensions that follow.
     const bool isConstant =
-        !right.reads.streams && hasDimensions_ && left.take && join.kind != Join::Kind::Full;
+        !right.reads.streams && !readsClock && hasDimensions_ && left.take && join.kind != Join::Kind::Full;
     const bool looksUp = left.reads.streams && (isDimension(right) || isConstant);
     return (looksUp ? delta::lowerLookup : delta::lowerJoin)(builder_, join, std::move(left),
                                                              std::move(right));

@@ -35,11 +35,11 @@ bool narrow(Operator& op, const Plan& plan, const ColumnSet& needed) {
           [&](Source& source) {
             std::erase_if(source.columns, [&](const ir::TableColumn& column) { return unused(column.id); });
           },
-          [&](Map& map) {
+          [&](ir::OneOf<Map, ClockMap> auto& map) {
             std::erase_if(map.assignments, [&](const ir::Assignment& each) { return unused(each.column); });
             useful = !map.assignments.empty();
           },
-          [&](ServerCall& call) { useful = !unused(call.result); },
+          [&](ir::OneOf<ServerCall, Crossing> auto& node) { useful = !unused(node.result); },
           [&](Union& all) { pruneUnion(all, op.columns, needed); },
           [&](Aggregate& aggregate) {
             std::erase_if(aggregate.calls,

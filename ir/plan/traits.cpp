@@ -24,7 +24,7 @@ Traits describe(const OneOf<ServerCall, Unnest> auto&) {
 Traits describe(const Aggregate&) {
   return {.keeps = Groups, .dependsOnOrder = false, .passesTickets = false, .isFused = false};
 }
-Traits describe(const OneOf<Join, TopN, Window, Recursion> auto&) {
+Traits describe(const OneOf<Join, TopN, Window, Recursion, Crossing, ClockMap> auto&) {
   return {.keeps = Rows, .dependsOnOrder = false, .passesTickets = false, .isFused = false};
 }
 Traits describe(const OneOf<Take, Ledger, Numbering> auto&) {

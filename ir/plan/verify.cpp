@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "ir/clock/terms.h"
 #include "ir/one_of.h"
 #include "ir/plan/fields.h"
 #include "ir/plan/passes.h"
@@ -93,6 +94,12 @@ class Verifier {
                     : std::holds_alternative<ir::Subquery>(part.node);
     };
     require(!ir::contains(expression, isFaulty), "it has a subquery, or takes a column for another type");
+    require(!ir::readsClock(expression), "it reads the clock");
+  }
+
+  void check(const Crossing& crossing) const {
+    require(crossing.threshold->type.rep() == typeOf(crossing.position).rep(),
+            "its threshold has another type");
   }
 
   void check(const Filter& filter) const {
@@ -149,7 +156,7 @@ class Verifier {
 
   /// The checks of columns and ledgers cover these.
   void check(const ir::OneOf<Source, Seed, ServerCall, TopN, Window, Unnest, Take, Ledger, Pad, Numbering,
-                             WorkingTable> auto&) const {}
+                             WorkingTable, ClockMap> auto&) const {}
 
   void checkSink(const Sink& sink) const {
     require(sink.input < plan_.operators.size() && !openTakes_[sink.input],

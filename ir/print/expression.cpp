@@ -78,6 +78,7 @@ std::string Printer::operand(const ExprPtr& part) {
 std::string Printer::function(const Call& call, const Type& type) {
   const std::vector<ExprPtr>& arguments = call.arguments;
   if (call.spelling == "::" && !arguments.empty()) return operand(arguments[0]) + "::" + type.name;
+  if (call.name == "variable") return call.spelling;
   if (call.name == "field") return operand(arguments[0]) + call.spelling;
   if (call.isOperator && arguments.size() == 1) return call.spelling + operand(arguments[0]);
   if (call.isOperator && arguments.size() == 2) {

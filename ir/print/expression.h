@@ -39,9 +39,10 @@ class Printer {
 
  protected:
   virtual std::string subquery(const Subquery&) { return "subquery"; }
+  /// In parentheses, if it needs them beside an operator.
+  std::string operand(const ExprPtr& expression);
 
  private:
-  std::string operand(const ExprPtr& expression);
   std::string function(const Call& call, const Type& type);
   std::string call(const AggregateCall& call) const;
   std::string order(const std::vector<SortKey>& keys) const;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ir/clock/terms.h"
 #include "ir/function_table.h"
 #include "ir/plan/fields.h"
 #include "ir/print.h"
@@ -83,8 +84,11 @@ class PlanPrinter : public Printer {
 
   Line line(const delta::Source& source) {
     constexpr const char* kTaken[] = {"changes of", "inserts of", "updates of", "deletes of", "dimension"};
-    return {
-        fmt::format("{} {} {}", kTaken[static_cast<int>(source.mode)], source.name, columns(op_->columns))};
+    std::string text =
+        fmt::format("{} {} {}", kTaken[static_cast<int>(source.mode)], source.name, columns(op_->columns));
+    if (const auto& horizon = source.horizon)
+      text += fmt::format(" while {} can reach {}", operand(horizon->position), operand(horizon->threshold));
+    return {text};
   }
   Line line(const delta::Seed&) { return {"one row"}; }
   Line line(const delta::Filter& filter) { return {"filter " + expression(*filter.predicate)}; }
@@ -152,6 +156,18 @@ class PlanPrinter : public Printer {
   }
   Line line(const delta::Pad& pad) {
     return {"keep " + column(pad.marks.padded) + " rows that have no match"};
+  }
+  Line line(const delta::Crossing& node) {
+    const auto& [below, equal, above] = node.test;
+    return {fmt::format("clock comparison: {} := {} {}{}{} {}", column(node.result), column(node.position),
+                        below ? "<" : "", above ? ">" : "", equal ? "=" : "", operand(node.threshold)),
+            "the rows that may yet cross, in order"};
+  }
+  Line line(const delta::ClockMap& map) {
+    const auto use = [&](const Assignment& each) {
+      return (isCoarse(*each.value) ? "coarse clock use: " : "periodic clock use: ") + assignment(each);
+    };
+    return {joined(map.assignments, use), "every row"};
   }
 
   const delta::Plan& plan_;

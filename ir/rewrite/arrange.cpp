@@ -150,7 +150,9 @@ class Flattener {
     });
     for (const ExprPtr& test : tests) {
       ColumnSet used = usedColumns(*test);
-      if (!used.empty() && isSubset(used, own) && (guardsKey || !isFallible(*test, query_.settings))) {
+      const bool goesFirst =
+          guardsKey || !isFallible(*test, query_.settings) || isTimeTest(*test, query_.settings);
+      if (!used.empty() && isSubset(used, own) && goesFirst) {
         filters.push_back(test);
       } else {
         member.condition.push_back(test);

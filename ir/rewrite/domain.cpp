@@ -72,7 +72,7 @@ class Pusher {
   ExprPtr column(ColumnId id) const { return reference(query_.columns, id); }
   bool isCorrelated(const Relation& relation) const {
     return intersects(freeColumns(relation), outer_) || (isGate_ && isFallible(relation, query_.settings)) ||
-           (isInStep_ && readsWorkingTable(relation));
+           (isInStep_ && readsWorkingTable(relation)) || readsDimensionByClock(relation);
   }
 
   Carrier freshDomain() {

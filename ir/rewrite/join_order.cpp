@@ -84,7 +84,8 @@ class Orderer {
 
   Test describe(const JoinGraph::Predicate& predicate) const {
     Test test{predicate.test, isFallible(*predicate.test, query_.settings), providersOf(*predicate.test)};
-    test.waitsFor = test.fallible ? membersIn(predicate.written) : test.uses;
+    const bool waits = test.fallible && !isTimeTest(*predicate.test, query_.settings);
+    test.waitsFor = waits ? membersIn(predicate.written) : test.uses;
     if (const std::optional<Equation> equation = asEquation(*predicate.test)) {
       test.sides[0] = providersOf(*equation->left);
       test.sides[1] = providersOf(*equation->right);

@@ -1,5 +1,6 @@
 #include "ir/lower.h"
 #include "ir/rewrite/passes.h"
+#include "ir/rewrite/properties.h"
 
 namespace domino::ir {
 
@@ -8,7 +9,10 @@ RelationPtr rewrite(Query& query, const RelationPtr& relation) {
 }
 
 Query optimize(Query query) {
+  const bool readsClock = readsOf(*query.root).clock;
+  if (readsClock) query.root = correlateClockJoins(query.root);
   query.root = rewrite(query, evaluateLate(query, breakTies(query, query.root)));
+  if (readsClock) query.root = liftClockTests(query, findHorizons(query, query.root));
   return query;
 }
 

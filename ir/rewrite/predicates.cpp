@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/build.h"
+#include "ir/clock/terms.h"
 #include "ir/function_table.h"
 #include "ir/records.h"
 #include "kernel/comparer.h"
@@ -22,7 +23,8 @@ bool isSafeLike(const Call& call) {
 
 bool mayFailItself(const Expression& expression, const kernel::Settings& settings) {
   if (const auto* call = std::get_if<Call>(&expression.node)) {
-    if (call->name == kIdentical) return false;
+    // A clock term's error is no row's.
+    if (call->name == kIdentical || isClockTerm(expression)) return false;
     const Function* function = findFunction(expression, settings);
     return !function || (function->fallible && !isSafeLike(*call));
   }
@@ -87,6 +89,13 @@ bool isLikelyToFail(const Expression& expression, const kernel::Settings& settin
         call && (call->name == "numeric_add" || call->name == "numeric_sub" || call->name == "numeric_mul");
     return !onlyOverflows && mayFailItself(part, settings);
   });
+}
+
+bool isTimeTest(const Expression& test, const kernel::Settings& settings) {
+  return readsClock(test) && !contains(test, [&](const Expression& part) {
+           const auto* call = std::get_if<Call>(&part.node);
+           return mayFailItself(part, settings) && !(call && isArithmetic(*call));
+         });
 }
 
 bool Equation::isFallible(const kernel::Settings& settings) const {

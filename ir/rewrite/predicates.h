@@ -21,6 +21,10 @@ bool isFallible(const Expression& expression, const kernel::Settings& settings);
 /// As isFallible, without the overflow of a numeric, which takes more than a hundred thousand digits.
 bool isLikelyToFail(const Expression& expression, const kernel::Settings& settings);
 
+/// Whether it reads the clock, and can fail only by an overflow. It need not wait for the joins, which then
+/// keep no row that it has dropped.
+bool isTimeTest(const Expression& test, const kernel::Settings& settings);
+
 /// An equality that can be a join's key. Both sides have the collation under which they are compared.
 struct Equation {
   ExprPtr left;

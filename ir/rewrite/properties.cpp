@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/clock/terms.h"
 #include "ir/one_of.h"
 #include "ir/rewrite/predicates.h"
 #include "ir/window_functions.h"
@@ -77,10 +78,16 @@ Reads readsOf(const Relation& relation) {
   for (const ExprPtr& expression : expressions(relation)) {
     contains(*expression, [&](const Expression& part) {
       if (const auto* subquery = std::get_if<Subquery>(&part.node)) reads.add(readsOf(*subquery->query));
+      reads.clock |= isClockValue(part);
       return false;
     });
   }
   return reads;
+}
+
+bool readsDimensionByClock(const Relation& relation) {
+  const Reads reads = readsOf(relation);
+  return reads.clock && reads.dimensions && !reads.streams;
 }
 
 bool isFallible(const Relation& relation, const kernel::Settings& settings) {

@@ -13,6 +13,10 @@ ColumnSet columnSet(const Relation& relation);
 /// With the tables of its subqueries.
 Reads readsOf(const Relation& relation);
 
+/// It reads the clock and dimensions, and no stream. It must be computed for each streamed row apart: from
+/// the dimensions' rows that this row met, at the present clock.
+bool readsDimensionByClock(const Relation& relation);
+
 /// Whether any of its expressions is likely to fail.
 bool isFallible(const Relation& relation, const kernel::Settings& settings);
 

@@ -108,7 +108,9 @@ class Outer {
     const bool needsGuard =
         (guard || (outer.empty() && isAmongStreams(*inner))) && isFallible(*inner, query_.settings);
     std::optional<Freed> freed;
-    if (!outer.empty() || !needsGuard || !reads.streams) freed = freeByEquations(query_, inner, outer, guard);
+    const bool isForEachRow = readsDimensionByClock(*inner) && readsOf(*rows_).streams;
+    if (!isForEachRow && (!outer.empty() || !needsGuard || !reads.streams))
+      freed = freeByEquations(query_, inner, outer, guard);
     if (freed && calls) freed->relation = group(*freed, *calls);
     if (!freed) {
       if (reads.dimensions && !reads.streams && readsOf(*rows_).streams) {

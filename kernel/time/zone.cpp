@@ -87,6 +87,16 @@ std::optional<Zone> Zone::load(std::string_view name, const Settings& settings) 
   return zone;
 }
 
+int64_t Zone::largestShift() const {
+  if (!rules_) return 0;
+  if (!rules_->ofServer) return kDay;
+  const std::vector<Transitions::Change>& changes = rules_->ofServer->changes;
+  int64_t largest = 0;
+  for (size_t i = 1; i < changes.size(); ++i)
+    largest = std::max(largest, std::abs(changes[i].offset - changes[i - 1].offset));
+  return largest * kSecond;
+}
+
 int64_t Zone::lookUpMoment(int64_t moment) const {
   if (rules_->ofServer) return offsetIn(*rules_->ofServer, moment, &Transitions::Change::moment);
   const cctz::seconds sinceUnixEpoch(floorDivide(moment, kSecond) + kUnixEpochSeconds);

@@ -44,6 +44,9 @@ class Zone {
   int64_t toLocal(int64_t moment) const { return moment + offsetAt(moment); }
   int64_t fromLocal(int64_t local) const { return local - offsetOfLocal(local); }
 
+  /// No change of the offset is larger.
+  int64_t largestShift() const;
+
  private:
   struct Rules;
 

@@ -112,11 +112,13 @@ std::vector<pg::Connection::Request> Entry::requestsFor(const Advance& advance) 
   std::vector<pg::Connection::Request> requests;
   for (const auto& [source, next] : advance.progress) {
     const Progress& last = record_.progress.at(source);
-    requests.push_back({"SELECT domino_private.advance($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
-                        {id_, source, record_.generation, pg::formatLsn(last.lsn), advance.generation,
-                         pg::formatLsn(next.lsn), next.epoch, next.systemId, next.timeline,
-                         next.layouts == last.layouts ? std::nullopt : std::optional(next.layouts),
-                         record_.plannedRevision, nameOf(record_.state)}});
+    requests.push_back(
+        {"SELECT domino_private.advance($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
+         {id_, source, record_.generation, pg::formatLsn(last.lsn), advance.generation,
+          pg::formatLsn(next.lsn), next.epoch, next.systemId, next.timeline,
+          next.layouts == last.layouts ? std::nullopt : std::optional(next.layouts), record_.plannedRevision,
+          nameOf(record_.state),
+          advance.clock ? std::optional(std::to_string(*advance.clock)) : std::nullopt}});
   }
   if (!advance.outcome) return requests;
   if (advance.outcome->replacesAll) requests.push_back({"SELECT domino_private.forget_result($1)", {id_}});
@@ -127,6 +129,7 @@ std::vector<pg::Connection::Request> Entry::requestsFor(const Advance& advance) 
 void Entry::noteCommitted(const Advance& advance) {
   record_.generation = advance.generation;
   record_.progress = advance.progress;
+  record_.clock = advance.clock;
   if (advance.outcome) noteState(advance.outcome->state, advance.outcome->failure);
 }
 

@@ -21,6 +21,7 @@ struct Advance {
     bool replacesAll = false;
   };
   std::optional<Outcome> outcome;
+  std::optional<int64_t> clock;
 };
 
 /// The SQLSTATE of an Advance of a stream that is no longer as it was read.

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "ir/catalog.h"
+#include "ir/clock/terms.h"
 #include "ir/print.h"
 #include "ir/sorted_columns.h"
 
@@ -144,9 +145,10 @@ void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan,
                const delta::StateIds& stateIds, const ir::Uses& uses) {
   connection.query(
       "UPDATE domino_private.streams SET plan = $2, has_history = $3, types = $4, state_ids = $5,"
-      " calls_server = $6, orders_text = $7, old_sink = false, planned_revision = revision WHERE id = $1",
+      " calls_server = $6, orders_text = $7, reads_clock = $8, old_sink = false, planned_revision = revision"
+      " WHERE id = $1",
       {id, ir::toJson(plan), plan.hasHistory, pg::arrayOf(userTypesOf(plan, uses)), pg::arrayOf(stateIds),
-       callsServer(plan), ordersText(plan)});
+       callsServer(plan), ordersText(plan), ir::clockPaceOf(plan) != ir::ClockPace::None});
   storeSources(connection, id, plan, uses);
   refuseCycle(connection, id);
   storeReadings(connection, id, uses);

@@ -86,6 +86,10 @@ struct StreamRecord {
   /// Names the state that belongs to the table's rows. Each rebuild makes a new one; 0 before the backfill.
   int64_t generation = 0;
   std::map<SourceId, Progress> progress;
+  /// That of the table's rows, as a timestamptz. Nothing if the stream reads none.
+  std::optional<int64_t> clock;
+  /// In microseconds. It counts only with ir::ClockPace::Periodic.
+  int64_t clockPeriod = 0;
 
   bool isSevered() const { return failure && failure->reason == FailureReason::Severed; }
   bool needsPlanning() const { return isSevered() || revision != plannedRevision; }

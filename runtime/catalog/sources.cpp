@@ -12,8 +12,8 @@ std::optional<std::string> firstValue(const pg::Result& result) {
 }  // namespace
 
 EventKind parseEventKind(std::string_view name) {
-  constexpr std::string_view kKinds[] = {"columns",       "columns late", "attach", "attach late",
-                                         "attach unread", "rows",         "detach", "revised"};
+  constexpr std::string_view kKinds[] = {"columns", "columns late", "attach",  "attach late", "attach unread",
+                                         "rows",    "detach",       "revised", "clock"};
   return parseName<EventKind>(kKinds, name, "kind of event");
 }
 
@@ -83,14 +83,19 @@ std::vector<Leaf> leavesOf(pg::Connection& connection, Oid table) {
         EXISTS (SELECT FROM pg_depend part JOIN pg_depend used USING (classid, objid)
                 WHERE (part.refclassid, part.refobjid) = (c.tableoid, c.oid) AND used.refobjid >= 16384
                   AND part.classid IN ('pg_class'::regclass, 'pg_statistic_ext'::regclass)
-                  AND used.refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass))
+                  AND used.refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)),
+        EXISTS (SELECT FROM pg_depend used
+                WHERE used.refobjid >= 16384 AND used.refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)
+                  AND (used.classid, used.objid) IN (
+                    SELECT k.tableoid, k.oid FROM pg_constraint k WHERE conrelid = c.oid
+                    UNION ALL SELECT c.tableoid, relid FROM pg_partition_ancestors(c.oid)))
       FROM domino_private.leaves JOIN pg_class c ON oid = leaf WHERE relation = $1::oid)",
                                            {table});
   std::vector<Leaf> leaves;
   for (int row = 0; row < rows.rows(); ++row) {
     leaves.push_back({static_cast<Oid>(rows.integer(row, 0)), rows.text(row, 1),
-                      static_cast<uint64_t>(rows.integer(row, 2)), rows.boolean(row, 3),
-                      rows.boolean(row, 4)});
+                      static_cast<uint64_t>(rows.integer(row, 2)), rows.boolean(row, 3), rows.boolean(row, 4),
+                      rows.boolean(row, 5)});
   }
   return leaves;
 }

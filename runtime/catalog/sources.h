@@ -19,6 +19,7 @@ enum class EventKind {
   Rows,
   Detach,
   Revised,  ///< Of a stream's view: its plan is out of date.
+  Clock,    ///< Of a stream's view: its clock moves to the payload, a timestamptz.
 };
 /// Throws std::runtime_error for a name that this release does not know.
 EventKind parseEventKind(std::string_view name);
@@ -54,6 +55,8 @@ struct Leaf {
   bool wasRewritten;
   /// Planning a query on it may call a user's function, in an index or in statistics.
   bool planningRunsUserCode;
+  /// So may comparing a condition with its bounds and its checks.
+  bool exclusionRunsUserCode;
 };
 std::vector<Leaf> leavesOf(pg::Connection& connection, Oid table);
 

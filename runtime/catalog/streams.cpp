@@ -39,12 +39,13 @@ std::optional<StreamListing> findBy(pg::Connection& connection, const std::strin
 std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) {
   // Each statement after the one that waits for the lock sees what its holder committed.
   const std::vector<pg::Result> results = connection.pipeline(
-      {{"SELECT source, generation, epoch, system_id, timeline, lsn, layouts"
+      {{"SELECT source, generation, epoch, system_id, timeline, lsn, layouts, clock"
         " FROM domino_private.progress WHERE stream = $1 FOR SHARE",
         {id}},
        {"SELECT plan, c.oid, relation, query::oid, version = 1, on_error = 'skip', has_history, "
         "dialect = 'extended', revision, planned_revision, state, building, behind, owner <> c.relowner"
-        " OR old_sink, request IS NOT NULL, array_to_string(state_ids, ' '), failure, last_error, "
+        " OR old_sink, request IS NOT NULL, (extract(epoch FROM clock_period) * 1e6)::bigint,"
+        " array_to_string(state_ids, ' '), failure, last_error, "
         "full_error FROM domino_private.streams s JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1",
         {id}}});
   const pg::Result& sources = results[0];
@@ -71,7 +72,9 @@ std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) 
                       .isBehind = boolean(),
                       .needsNewSink = boolean(),
                       .hasCreator = boolean(),
-                      .generation = sources.integer(0, 1)};
+                      .generation = sources.integer(0, 1),
+                      .clockPeriod = integer()};
+  if (!sources.isNull(0, 7)) record.clock = sources.integer(0, 7);
   for (const std::string& one : std::vector<std::string>(absl::StrSplit(text(), ' ', absl::SkipEmpty())))
     record.stateIds.push_back(static_cast<delta::StateId>(std::stoul(one)));
   if (record.state == State::Failed) {

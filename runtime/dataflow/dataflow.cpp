@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ir/clock/terms.h"
 #include "runtime/dataflow/input_bytes.h"
 #include "runtime/dataflow/lanes.h"
 
@@ -12,7 +13,8 @@ Dataflow::Dataflow(const codegen::Program& program, delta::StateIds stateIds, st
     : plan_(*program.plan),
       stateIds_(std::move(stateIds)),
       store_(store),
-      lanes_(std::make_unique<Lanes>(program, stateIds_, store, host, std::move(parallelism))) {}
+      lanes_(std::make_unique<Lanes>(program, stateIds_, store, host, std::move(parallelism))),
+      readsClock_(ir::clockPaceOf(plan_) != ir::ClockPace::None) {}
 
 Dataflow::~Dataflow() = default;
 
@@ -53,7 +55,26 @@ bool Dataflow::hasNegativeCounts() const {
   return store_.hasNegativeRows() || std::ranges::any_of(lanes_->graphs(), &Graph::hasNegativeGroups);
 }
 
-// Only a plan in one lane has Seeds, ledgers or groups that are restored.
+// Only a plan in one lane has a clock, Seeds, ledgers or groups that are restored.
+
+void Dataflow::resumeClock(std::optional<int64_t> time) {
+  clock_ = time;
+  if (time) lanes_->first().resumeClock(*time);
+}
+
+void Dataflow::moveClock(int64_t time) {
+  if (!readsClock_ || clock_ >= time) return;
+  clock_ = time;
+  lanes_->first().moveClock(time);
+}
+
+DueTest Dataflow::dueTest() {
+  return lanes_->first().dueTest();
+}
+
+std::optional<int64_t> Dataflow::cutoff(OperatorId source) {
+  return lanes_->first().cutoff(source);
+}
 
 void Dataflow::seed() {
   lanes_->first().seed();

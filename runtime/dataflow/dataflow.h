@@ -45,6 +45,17 @@ class Dataflow {
   void setEnumLabels(kernel::Oid type, const std::vector<std::string>& inOrder);
   bool missedEnumLabel() const;
 
+  /// As a timestamptz. Nothing if the plan does not read it, or it is not set yet.
+  std::optional<int64_t> clock() const { return clock_; }
+  /// Sets the clock to what it was at the store's checkpoint.
+  void resumeClock(std::optional<int64_t> time);
+  /// Applies the clock's move to a time, unless it is there already. On empty state, this comes first.
+  void moveClock(int64_t time);
+  /// After a flush. Empty if no move of the clock can change the result.
+  DueTest dueTest();
+  /// The least value of a Source's horizon column that it still takes, if it has such a limit.
+  std::optional<int64_t> cutoff(delta::OperatorId source);
+
   /// Starts the Seed operators. Called once, on empty state.
   void seed();
   /// Rows `begin` to `end` of a batch whose columns are the Source's, in order. It skips the kinds of change
@@ -91,6 +102,8 @@ class Dataflow {
   const delta::StateIds stateIds_;
   state::Store& store_;
   std::unique_ptr<Lanes> lanes_;
+  const bool readsClock_;
+  std::optional<int64_t> clock_;
 };
 
 }  // namespace domino::dataflow

@@ -6,38 +6,11 @@
 #include "ir/one_of.h"
 #include "ir/walk.h"
 #include "runtime/dataflow/operators/aggregate.h"
-#include "runtime/dataflow/operators/ledger.h"
+#include "runtime/dataflow/operators/source.h"
 
 namespace domino::dataflow {
 
 namespace {
-
-constexpr Weights kPresent{1, 1, 1, 1};
-
-Weights weightsOf(ir::Mode mode) {
-  switch (mode) {
-    case ir::Mode::Insert:
-      return {1, 0, 0, 0};
-    case ir::Mode::Delete:
-      return {0, -1, 0, 0};
-    case ir::Mode::Update:
-      return {0, 0, 1, -1};
-    default:
-      return {1, -1, 1, -1};
-  }
-}
-
-class Source : public Operator {
- public:
-  using Operator::Operator;
-
-  void push(kernel::Oid partition, uint64_t round, const Slice& rows, bool present) {
-    for (Take* take : takes) take->expect(partition, round);
-    emit(rows, present ? kPresent : weightsOf(node<delta::Source>().mode));
-  }
-
-  std::vector<Take*> takes;
-};
 
 /// Each operator after its inputs, and all that makes a dimension before what may look it up.
 std::vector<OperatorId> flushOrder(const delta::Plan& plan) {
@@ -82,6 +55,8 @@ std::unique_ptr<Operator> Graph::make(OperatorId id) {
           [&](const delta::Aggregate&) -> Made { return std::make_unique<Aggregate>(workspace_, id); },
           [&](const delta::TopN&) { return makeTopN(workspace_, id); },
           [&](const delta::Window&) { return makeWindow(workspace_, id); },
+          [&](const delta::Crossing&) { return makeCrossing(workspace_, id); },
+          [&](const delta::ClockMap&) { return makeClockMap(workspace_, id); },
           [&](const delta::Numbering&) {
             netsEachTransaction_ = true;
             return makeNumbering(workspace_, id);
@@ -134,6 +109,27 @@ void Graph::seed() {
     if (std::holds_alternative<delta::Seed>(workspace_.plan.operators[id].node))
       operators_[id]->accept(0, {&row, 1});
   }
+}
+
+// The later operators move first, so that the rows which the earlier ones give meet them only once.
+void Graph::moveClock(int64_t time) {
+  workspace_.clock = time;
+  for (auto op = operators_.rbegin(); op != operators_.rend(); ++op) (*op)->moveClock();
+}
+
+DueTest Graph::dueTest() {
+  std::vector<DueTest> tests;
+  for (const auto& op : operators_) {
+    if (DueTest test = op->dueTest()) tests.push_back(std::move(test));
+  }
+  if (tests.empty()) return {};
+  return [tests = std::move(tests)](int64_t time) {
+    return std::ranges::any_of(tests, [&](const DueTest& test) { return test(time); });
+  };
+}
+
+std::optional<int64_t> Graph::cutoff(OperatorId source) {
+  return at<Source>(source).cutoff();
 }
 
 void Graph::push(OperatorId source, kernel::Oid partition, const Slice& rows, bool present, uint64_t round) {

@@ -15,6 +15,10 @@ class Graph {
   kernel::Environment& environment() { return environment_; }
 
   void seed();
+  void resumeClock(int64_t time) { workspace_.clock = time; }
+  void moveClock(int64_t time);
+  DueTest dueTest();
+  std::optional<int64_t> cutoff(OperatorId source);
   /// A `round` above zero makes it a reconciliation.
   void push(OperatorId source, kernel::Oid partition, const Slice& rows, bool present, uint64_t round = 0);
   void retractPartition(OperatorId source, kernel::Oid partition);

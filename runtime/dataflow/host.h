@@ -1,6 +1,7 @@
 // What a dataflow needs from outside.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -19,6 +20,10 @@ struct RowError {
   std::string row;  ///< For people: `(id, total) = (3, 0)`.
   int64_t weight;
 };
+
+/// Tells whether moving the clock to a time may change the result, as the state was when the test was made.
+/// It outlasts its dataflow, and one other thread may call it.
+using DueTest = std::function<bool(int64_t time)>;
 
 struct ServerAnswer {
   std::string value;  ///< The result, encoded as a row of one column.

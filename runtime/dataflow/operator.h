@@ -28,6 +28,10 @@ class Operator {
   virtual void prepare(kernel::Frame&) {}
   /// Gives what it has held back. Its inputs have been flushed.
   virtual void flush() {}
+  /// Gives what the workspace's clock has changed. The first call comes before any row.
+  virtual void moveClock() {}
+  /// Empty if no move of the clock would make it give rows.
+  virtual DueTest dueTest() { return {}; }
   /// Frees what it needs only while rows flow.
   virtual void release();
 
@@ -79,6 +83,8 @@ std::unique_ptr<Operator> makePad(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeTopN(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeWindow(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeNumbering(Workspace& workspace, OperatorId id);
+std::unique_ptr<Operator> makeCrossing(Workspace& workspace, OperatorId id);
+std::unique_ptr<Operator> makeClockMap(Workspace& workspace, OperatorId id);
 /// `loop` has the operators of delta::loopOf.
 std::unique_ptr<Operator> makeRecursion(Workspace& workspace, OperatorId id, std::vector<Operator*> loop);
 

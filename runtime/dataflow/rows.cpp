@@ -67,6 +67,11 @@ RowOrder::RowOrder(const delta::Plan& plan, std::span<const ir::SortKey> keys,
   }
 }
 
+RowOrder::RowOrder(const ir::Type& type, kernel::Environment& environment) : environment_(environment) {
+  keys_.push_back(
+      {type.rep(), /*descending=*/false, /*nullsFirst=*/false, kernel::Comparer(environment, type)});
+}
+
 inline int RowOrder::compareValues(const Key& key, const char*& a, const char*& b) {
   if (key.rep == Rep::Int32) return compareIntegers<int32_t>(a, b);
   if (key.rep == Rep::Int64) return compareIntegers<int64_t>(a, b);

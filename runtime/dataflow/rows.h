@@ -65,6 +65,8 @@ class RowLayout {
 class RowOrder {
  public:
   RowOrder(const delta::Plan& plan, std::span<const ir::SortKey> keys, kernel::Environment& environment);
+  /// Ascending, by one value.
+  RowOrder(const ir::Type& type, kernel::Environment& environment);
 
   /// Negative, zero for peers, or positive.
   int compare(std::string_view a, std::string_view b);

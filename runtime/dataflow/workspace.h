@@ -39,6 +39,7 @@ struct Workspace {
   uint64_t reliefs = 0;        ///< A Cell* is valid for as long as this stays the same.
   int64_t negativeGroups = 0;  ///< Those that have lost more rows than they had.
   uint64_t unflushedRows = 0;  ///< That the tables have given since the last flush.
+  int64_t clock = 0;           ///< As a timestamptz.
 };
 
 /// Unlike clear(), it frees the memory.

@@ -79,6 +79,7 @@ void Assembler::publish() {
 void Assembler::take(const pgoutput::Begin& begin) {
   if (inTransaction()) throw ProtocolError("a transaction inside another");
   begin_ = begin;
+  isReplicated_ = false;
   transaction_ = {begin.commit.lsn >= position_, markers_.size()};
 }
 
@@ -137,7 +138,8 @@ tlog::Commit Assembler::joinTick() {
     firstCommitTime_ =
         static_cast<int64_t>(static_cast<uint64_t>(begin_.commitTime) + pgoutput::kEpochMicros);
   }
-  if (commits_.empty() || commits_.back().lsn != begin_.commit.lsn) commits_.push_back(begin_.commit);
+  if (commits_.empty() || commits_.back().commit.lsn != begin_.commit.lsn)
+    commits_.push_back({begin_.commit, isReplicated_ ? 0 : begin_.commitTime});
   return begin_.commit;
 }
 

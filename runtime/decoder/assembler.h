@@ -57,7 +57,8 @@ class Assembler {
   void take(const pgoutput::Emitted& emitted);
   void take(const pgoutput::Type& type) { batcher_.define(type); }
   void take(const pgoutput::Relation& relation) { batcher_.define(relation); }
-  void take(const pgoutput::Origin&) {}
+  /// The commit time of a replicated transaction is the other server's.
+  void take(const pgoutput::Origin&) { isReplicated_ = true; }
   void takeEvent(const pgoutput::Change& insert);
 
   const Transaction& current() const;
@@ -76,10 +77,11 @@ class Assembler {
   Lsn position_;
   pgoutput::Begin begin_{};
   std::optional<Transaction> transaction_;
+  bool isReplicated_ = false;
   size_t messageSize_ = 0;
 
   // What is not published yet.
-  std::vector<tlog::Commit> commits_;
+  std::vector<tlog::TimedCommit> commits_;
   int64_t firstCommitTime_ = 0;
   uint64_t bytes_ = 0;
   std::vector<Marker> markers_;

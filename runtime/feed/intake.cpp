@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "ir/clock/terms.h"
 #include "ir/stored_xml.h"
+#include "runtime/catalog/sources.h"
 #include "runtime/server/errors.h"
 
 namespace domino::feed {
@@ -32,6 +34,7 @@ Intake::Intake(const delta::Plan& plan, kernel::Oid view, dataflow::Dataflow& da
       dataflow_(dataflow),
       log_(log),
       takesRows_(!ir::readsStoredXml(plan)),
+      followsCommits_(ir::clockPaceOf(plan) == ir::ClockPace::Exact),
       layouts_(std::move(layouts)) {
   for (const auto& [source, layout] : layouts_) {
     (node(source).mode == ir::Mode::Dimension ? dimensions_ : streamed_).push_back(source);
@@ -48,22 +51,56 @@ Lsn Intake::apply(Lsn from, Lsn to, Deadline deadline) {
     const std::shared_ptr<const tlog::Tick> tick = reader.next();
     if (!tick) break;
     const Lsn end = std::min(tick->end, to);
-    for (const Frame& frame : tick->frames) {
-      if (!overlaps(frame, from, end)) continue;
-      tally_.revised |= frame.table == view_;
-      if (mayBePartition_ && frame.kind == Frame::Kind::Rows && !otherTables_.contains(frame.table))
-        lookForPartition(frame);
-    }
-    if (dimensions_.empty() && !dataflow_.flushesEachTransaction()) {
-      deliver(*tick, streamed_, from, end);
-    } else {
-      applyInTurns(*tick, from, end);
-    }
-    loaded_.clear();
+    applyTick(*tick, from, end);
     from = end;
     if (deadline && std::chrono::steady_clock::now() > *deadline) return from;
   }
   return std::max(from, to);
+}
+
+void Intake::applyTick(const tlog::Tick& tick, Lsn from, Lsn to) {
+  tick_ = &tick;
+  for (const Frame& frame : tick.frames) {
+    if (mayBePartition_ && frame.kind == Frame::Kind::Rows && overlaps(frame, from, to) &&
+        !otherTables_.contains(frame.table))
+      lookForPartition(frame);
+  }
+  for (const Frame& frame : tick.frames) {
+    if (frame.table != view_ || !overlaps(frame, from, to)) continue;
+    const tlog::Event event = log_.loadEvent(frame);
+    if (catalog::parseEventKind(event.kind) != catalog::EventKind::Clock) {
+      tally_.revised = true;
+      continue;
+    }
+    applyChanges(tick, std::exchange(from, frame.first.lsn), frame.first.lsn);
+    tally_.commits.add({from, from});
+    dataflow_.moveClock(WireReader(event.payload).read<int64_t>());
+    if (dataflow_.flushesEachTransaction()) dataflow_.flush();
+  }
+  applyChanges(tick, from, to);
+  loaded_.clear();
+  commits_.clear();
+}
+
+void Intake::applyChanges(const tlog::Tick& tick, Lsn from, Lsn to) {
+  if (dimensions_.empty() && !dataflow_.flushesEachTransaction()) {
+    if (from < to) deliver(tick, streamed_, from, to);
+  } else {
+    applyInTurns(tick, from, to);
+  }
+}
+
+void Intake::keepUpWith(OperatorId source, std::span<const tlog::Rows::Run> runs) {
+  if (!followsCommits_ || node(source).mode == ir::Mode::Dimension) return;
+  if (commits_.empty()) commits_ = log_.loadCommits(*tick_);
+  // A transaction takes its time a moment before its place in the WAL, so the last need not be the latest.
+  int64_t latest = 0;
+  for (const tlog::Rows::Run& run : runs) {
+    const auto found = std::ranges::lower_bound(commits_, run.commit.lsn, {},
+                                                [](const auto& one) { return one.commit.lsn; });
+    if (found != commits_.end()) latest = std::max(latest, found->time);
+  }
+  dataflow_.moveClock(latest);
 }
 
 std::optional<Lsn> Intake::frontier(const Visibility& visibility, Lsn from, Lsn to) const {
@@ -160,6 +197,7 @@ void Intake::deliver(const tlog::Tick& tick, const Sources& sources, Lsn from, L
     for (OperatorId source : sources) {
       if (!concerns(source, frame)) continue;
       if (frame.first.lsn == frame.lastCommit && !takes(source, frame.first)) continue;
+      if (frame.kind != Frame::Kind::Rows) keepUpWith(source, std::array{tlog::Rows::Run{0, frame.first}});
       switch (frame.kind) {
         case Frame::Kind::Rows:
           deliverRows(source, frame, from, to);
@@ -187,6 +225,7 @@ void Intake::deliverRows(OperatorId source, const Frame& frame, Lsn from, Lsn to
     run = std::find_if_not(begin, last, taken);
     const uint32_t end = run == rows->runs.end() ? rows->batch.rows : run->first;
     if (!batch) batch = project(source, *rows);
+    keepUpWith(source, {begin, run});
     dataflow_.lend(source, frame.table, *batch, begin->first, end, rows, frame.size);
     tally_.rows += end - begin->first;
   }

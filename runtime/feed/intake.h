@@ -1,5 +1,5 @@
-// Feeds a dataflow from the TLog: picks its tables' frames, follows their layouts, and keeps dimensions in
-// step.
+// Feeds a dataflow from the TLog: picks its tables' frames, follows their layouts, keeps dimensions in step,
+// and moves its clock.
 #pragma once
 
 #include <chrono>
@@ -21,7 +21,7 @@ using tlog::Lsn;
 /// After any exception it must be discarded, with its dataflow. It throws server::Diverged and tlog::Gap.
 class Intake {
  public:
-  /// `view` is the stream's query, whose events say that its plan is out of date.
+  /// `view` is the stream's query, whose events move its clock, or say that its plan is out of date.
   Intake(const delta::Plan& plan, kernel::Oid view, dataflow::Dataflow& dataflow, const tlog::Log& log,
          Layouts layouts);
 
@@ -63,6 +63,10 @@ class Intake {
   using Sources = std::vector<delta::OperatorId>;
 
   void lookForPartition(const tlog::Frame& frame);
+  void applyTick(const tlog::Tick& tick, Lsn from, Lsn to);
+  void applyChanges(const tlog::Tick& tick, Lsn from, Lsn to);
+  /// Moves the clock up to the transactions of a streamed table, before the dataflow gets their changes.
+  void keepUpWith(delta::OperatorId source, std::span<const tlog::Rows::Run> runs);
   void applyInTurns(const tlog::Tick& tick, Lsn from, Lsn to);
   Lsn nextCommit(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to);
   void deliver(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to);
@@ -83,6 +87,7 @@ class Intake {
   dataflow::Dataflow& dataflow_;
   const tlog::Log& log_;
   const bool takesRows_;
+  const bool followsCommits_;  ///< Its clock does.
   Layouts layouts_;
   Sources streamed_;
   Sources dimensions_;
@@ -94,6 +99,9 @@ class Intake {
   Tally tally_;
   /// The frames of the present tick that hold several transactions, which each turn looks at again.
   std::map<const tlog::Frame*, std::shared_ptr<const tlog::Rows>> loaded_;
+  const tlog::Tick* tick_ = nullptr;
+  /// Those of the present tick, once they are needed.
+  std::vector<tlog::TimedCommit> commits_;
   std::vector<uint64_t> zeros_;
 };
 

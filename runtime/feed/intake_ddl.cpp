@@ -53,6 +53,7 @@ void Intake::deliverEvent(OperatorId source, const tlog::Event& event) {
     case Rows:
       return insertAttachedRows(source, WireReader(event.payload));
     case Revised:
+    case Clock:
       throw std::logic_error("an event of a stream's view names a table");
     case Columns:
     case LateColumns:

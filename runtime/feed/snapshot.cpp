@@ -6,6 +6,8 @@
 #include <sstream>
 #include <utility>
 
+#include "ir/clock/time_function.h"
+#include "ir/sql.h"
 #include "runtime/server/errors.h"
 
 namespace domino::feed {
@@ -109,7 +111,17 @@ void Snapshot::readLayout(delta::OperatorId id, const delta::Source& source) {
   }
 }
 
-void Snapshot::read(delta::OperatorId source,
+std::string Snapshot::conditionOf(delta::OperatorId source, int64_t cutoff) const {
+  const auto& table = std::get<delta::Source>(plan_.operators[source].node);
+  const ir::TableColumn& column =
+      *std::ranges::find(table.columns, table.horizon->number, &ir::TableColumn::number);
+  const ColumnLayout* found = findColumn(layouts_.at(source).columns, plan_, column);
+  if (!found) return "";
+  const ir::ExprPtr least = ir::makeConstant(kernel::builtinType(plan_.columns[column.id].type.base), cutoff);
+  return fmt::format(" WHERE {} >= {}", pg::quoteIdentifier(found->name), ir::toSql(*least, {}));
+}
+
+void Snapshot::read(delta::OperatorId source, std::optional<int64_t> cutoff,
                     const std::function<void(kernel::Oid, const kernel::Batch&)>& consume) {
   const Layout& layout = layouts_.at(source);
   std::vector<kernel::Rep> reps;
@@ -130,13 +142,15 @@ void Snapshot::read(delta::OperatorId source,
                                   : fmt::format("CASE num_nulls({0}) WHEN 0 THEN concat({0}) END", name));
     needsQuery |= type.textual;
   }
+  const std::string condition = cutoff ? conditionOf(source, *cutoff) : "";
   for (kernel::Oid leaf : layout.leaves) {
     const catalog::Leaf& table = leaves_.at(leaf);
+    const bool isFiltered = !condition.empty() && !table.planningRunsUserCode;
     RowGatherer rows(reps, [&](const kernel::Batch& batch) { consume(leaf, batch); });
     try {
       if (names.empty()) {
         count(leaf, reps.size(), rows);
-      } else if (!needsQuery) {
+      } else if (!needsQuery && !isFiltered) {
         copy(fmt::format("COPY {} ({}) TO STDOUT (FORMAT binary)", table.name, fmt::join(names, ", ")),
              selected, rows);
       } else if (table.planningRunsUserCode) {
@@ -147,8 +161,11 @@ void Snapshot::read(delta::OperatorId source,
                 table.name),
             "0A000", "", "Leave out the columns that have no binary form, and the text of xml.");
       } else {
-        copy(fmt::format("COPY (SELECT {} FROM ONLY {}) TO STDOUT (FORMAT binary)", fmt::join(names, ", "),
-                         table.name),
+        // The server then reads no partition whose bounds rule the condition out.
+        connection_.execute(
+            fmt::format("SET LOCAL constraint_exclusion = {}", isFiltered && !table.exclusionRunsUserCode));
+        copy(fmt::format("COPY (SELECT {} FROM ONLY {}{}) TO STDOUT (FORMAT binary)", fmt::join(names, ", "),
+                         table.name, condition),
              selected, rows);
       }
     } catch (const pg::Error&) {

@@ -58,11 +58,14 @@ class Snapshot {
   /// How many rows the server thinks that a Source's table has.
   uint64_t estimate(delta::OperatorId source) const { return estimates_.at(source); }
 
-  void read(delta::OperatorId source,
+  /// With a `cutoff`, it may leave out the rows in which the column of the Source's horizon is not at least
+  /// that.
+  void read(delta::OperatorId source, std::optional<int64_t> cutoff,
             const std::function<void(kernel::Oid leaf, const kernel::Batch&)>& consume);
 
  private:
   void readLayout(delta::OperatorId id, const delta::Source& source);
+  std::string conditionOf(delta::OperatorId source, int64_t cutoff) const;
   void count(kernel::Oid leaf, size_t nulls, RowGatherer& rows);
   void copy(const std::string& sql, const std::vector<bool>& selected, RowGatherer& rows);
 

@@ -214,12 +214,12 @@ bool isSyntaxSetting(std::string_view name) {
 }
 
 void adoptSettings(Connection& connection, const kernel::Settings& settings) {
+  std::vector<Connection::Request> requests;
   for (const auto& [name, value] : settings.values) {
-    if (isSyntaxSetting(name)) continue;
-    connection.query(
-        "SELECT set_config(name, $2, true) FROM pg_settings WHERE name = $1 AND context = 'user'",
-        {name, value});
+    if (std::ranges::count(kernel::kFixedSettings, name) > 0)
+      requests.push_back({"SELECT set_config($1, $2, true)", {name, value}});
   }
+  if (!requests.empty()) connection.pipeline(requests);
 }
 
 }  // namespace domino::pg

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "runtime/postgres/live_catalog.h"
 #include "runtime/postgres/locale.h"
 
 namespace domino::server {
@@ -31,6 +32,16 @@ std::string ServerLocale::digestOf(const Rules& rules) {
   if (!rules) return "";
   const auto bytes = std::as_bytes(std::span(rules->changes));
   return std::to_string(XXH3_64bits(bytes.data(), bytes.size()));
+}
+
+std::optional<std::string> ServerLocale::compute(const kernel::Settings& settings,
+                                                 const std::string& sql) const {
+  const auto connection = connections_.acquire();
+  pg::Transaction transaction(*connection);
+  pg::adoptSettings(*connection, settings);
+  const pg::Result value = connection->query("SELECT " + sql, {}, pg::Format::Binary);
+  transaction.commit();
+  return value.isNull(0, 0) ? std::nullopt : std::optional(value.text(0, 0));
 }
 
 std::string ServerLocale::versionOf(const kernel::Collation& collation) const {

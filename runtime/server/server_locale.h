@@ -22,6 +22,8 @@ class ServerLocale : public kernel::text::Delegate {
   /// Whether the server now has other rules for a zone that was read.
   bool isOutOfDate();
   static std::string digestOf(const Rules& rules);
+  /// As kernel::Settings::compute.
+  std::optional<std::string> compute(const kernel::Settings& settings, const std::string& sql) const;
 
   std::string versionOf(const kernel::Collation& collation) const override;
   int compare(const kernel::Collation& collation, std::string_view a, std::string_view b) const override;

@@ -140,11 +140,13 @@ void DatabaseService::serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg
                                   std::bind_front(&scheduler::WorkerPool::noteHeldSteps, &shared_.workers));
   step::GroupCommit groupCommit(connections, (shared_.workers.size() + 1) / 2,
                                 std::bind_front(&scheduler::WorkerPool::standAside, &shared_.workers));
+  stream::Timekeeper timekeeper(connections, std::bind_front(&Watchdog::serverTime, &watchdog));
   stream::Resources resources{connections,
                               connections,
                               groupCommit,
                               snapshots,
                               slowQueries,
+                              timekeeper,
                               std::make_shared<server::ServerLocale>(connections),
                               shared_.state,
                               shared_.compiler,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kernel/time/calendar.h"
 #include "runtime/catalog/reports.h"
 #include "runtime/catalog/slots.h"
 #include "runtime/system/logging.h"
@@ -54,6 +55,7 @@ void Watchdog::probe() {
 void Watchdog::sampleWal() {
   if (!beats_) return static_cast<void>(connection_.executeWithin(pg::kLongestSilence, "SELECT"));
   const auto [end, serverTime] = catalog::beat(connection_);
+  serverTime_ = static_cast<int64_t>((serverTime - kernel::time::kUnixEpochSeconds) * kernel::time::kSecond);
   const std::lock_guard lock(samplesMutex_);
   // The WAL writer flushes whole pages, and so may stop in the middle of a record, which no one can decode
   // yet.

@@ -30,6 +30,8 @@ class Watchdog {
   /// When the server's WAL was first seen to go past a position, in seconds since 1970; nothing unless that
   /// is more than a second ago.
   std::optional<double> passedSince(pg::Lsn position);
+  /// A timestamptz that the server's clock has passed, as of its last answer; the least before the first.
+  int64_t serverTime() const { return serverTime_; }
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -53,6 +55,7 @@ class Watchdog {
   pg::Connection connection_;
   const int servicePid_;
   std::atomic<bool> beats_ = false;
+  std::atomic<int64_t> serverTime_ = INT64_MIN;
   std::mutex samplesMutex_;
   std::deque<Sample> samples_;
   /// By backend.

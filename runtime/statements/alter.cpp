@@ -1,6 +1,7 @@
 // ALTER STREAM.
 #include <fmt/core.h>
 
+#include "runtime/catalog/clocks.h"
 #include "runtime/statements/context.h"
 
 namespace domino::statements {
@@ -48,6 +49,7 @@ void set(const Context& context, const frontend::AlterStream& statement) {
   context.transact([&](pg::Connection& connection) {
     if (!options.storage.empty()) alterTable(context, connection, target, "SET " + options.storageSql());
     if (options.onError) catalog::setOnError(connection, target.id, *options.onError);
+    if (options.clock) catalog::setClockPeriod(connection, target.id, *options.clock);
   });
   context.registry.open(target.id, target.isDedicated)->reload();
   if (options.paused) setPaused(context, target, *options.paused);

@@ -112,6 +112,8 @@ Options::Options(const std::vector<frontend::Option>& all) {
       dialect = choose(option, {"standard", "extended"});
     } else if (option.name == "on_error") {
       onError = choose(option, {"fail", "skip"});
+    } else if (option.name == "clock") {
+      clock = option.value.value_or("");
     } else if (option.name == "paused") {
       const std::string value = choose(option, {"true", "false", "on", "off", "1", "0"});
       paused = value == "true" || value == "on" || value == "1";

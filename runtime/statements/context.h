@@ -48,6 +48,7 @@ struct Options {
   std::optional<std::string> dialect;
   std::optional<std::string> onError;
   std::optional<bool> paused;
+  std::optional<std::string> clock;
   std::map<std::string, std::string> storage;  ///< By name, each as `name = value`.
 
   std::string storageSql() const;

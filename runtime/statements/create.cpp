@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "runtime/catalog/clocks.h"
 #include "runtime/catalog/install.h"
 #include "runtime/catalog/sources.h"
 #include "runtime/postgres/live_catalog.h"
@@ -219,6 +220,9 @@ class Creation {
                         .isPaused = options_.paused.value_or(false),
                         .request = context_.request.id});
     stream::store(connection_, id_, planned_, delta::initialStateIds(plan_));
+    if (options_.clock) catalog::setClockPeriod(connection_, id_, *options_.clock);
+    if (auto notice = catalog::clockNotice(connection_, id_, plan_, options_.clock.has_value()))
+      bound_.notices.push_back(std::move(*notice));
   }
 
   const Context& context_;

@@ -8,6 +8,7 @@
 #include "ir/lower.h"
 #include "ir/open_order.h"
 #include "ir/print.h"
+#include "runtime/catalog/clocks.h"
 #include "runtime/statements/context.h"
 #include "runtime/stream/planning.h"
 
@@ -27,6 +28,20 @@ void awaitImport(const Context& context) {
   }
 }
 
+std::string createCopySql(pg::Connection& connection, const frontend::FunctionCopy& copy) {
+  std::vector<std::string> path;
+  for (const std::string& schema : copy.searchPath) path.push_back(pg::quoteIdentifier(schema));
+  path.emplace_back("pg_temp");
+  return connection
+      .query(
+          "SELECT format('CREATE FUNCTION pg_temp.%I(%s)"
+          " RETURNS %s LANGUAGE sql STABLE %s SET search_path = %s"
+          " AS %L', proname, pg_get_function_identity_arguments(oid), pg_get_function_result(oid),"
+          " CASE WHEN proisstrict THEN 'STRICT' END, $2::text, $3::text) FROM pg_proc WHERE oid = $1",
+          {copy.function, fmt::format("{}", fmt::join(path, ", ")), copy.body})
+      .text(0, 0);
+}
+
 /// What the stream is to be compared with, and how strictly.
 nlohmann::json describeQuery(const Context& context, const catalog::StoredStream& stored) {
   const delta::Plan plan = ir::planFromJson(stored.plan);
@@ -39,10 +54,13 @@ nlohmann::json describeQuery(const Context& context, const catalog::StoredStream
               {"addsFloats", open.addsFloats},
               {"settings", plan.settings.values}};
     if (open.decidesRows) answer["obstacle"] = "its query leaves open which rows it has";
-    if (planned.bound.hidesStoredRows)
-      answer["obstacle"] = "it calls a function that reads the stored rows of a materialized view";
+    if (planned.bound.lacksReplacements)
+      answer["obstacle"] =
+          "it calls a function that reads the present time, or the stored rows of a materialized view";
     if (planned.bound.replacements.empty()) return;
-    answer["query"] = text;
+    answer["view"] = std::exchange(answer["query"], text);
+    for (const frontend::FunctionCopy& copy : planned.bound.copies)
+      answer["copies"].push_back(createCopySql(connection, copy));
     // The text names what these schemas have without them. See pg::readView.
     answer["settings"]["search_path"] = connection
                                             .query(
@@ -77,6 +95,7 @@ void exportSnapshots(const Context& context) {
   const auto exportSnapshot = [](pg::Connection& connection) {
     return connection.execute("SELECT pg_export_snapshot()").text(0, 0);
   };
+  answer["clock"] = catalog::readClock(*table, target.id);
   answer["sources"] = exportSnapshot(*sources);
   answer["table"] = exportSnapshot(*table);
   context.notice(*connections.acquire(), answer.dump());

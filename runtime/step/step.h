@@ -50,6 +50,8 @@ struct Step {
   bool isMandatory = false;
   /// Its rows are a whole result less the table's present rows.
   bool replacesTable = false;
+  /// The catalog is told of that even if no row changes, but it can wait for a flush.
+  bool movesClock = false;
 };
 
 }  // namespace domino::step

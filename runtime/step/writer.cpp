@@ -56,7 +56,8 @@ std::optional<sink::Written> Writer::write(Step& step, CommitOptions options, si
   const std::optional<sink::Written> written = sink().gather(step.changes.rows, requests, mode);
   if (!written) return writeLarge(step, mode);
   sendNotes(step.changes, [&](pg::Connection::Request request) { requests.push_back(std::move(request)); });
-  if (!step.isMandatory && requests.size() == step.advanceRequests.size()) return std::nullopt;
+  if (!step.isMandatory && !step.movesClock && requests.size() == step.advanceRequests.size())
+    return std::nullopt;
   activity_.watch(kWriting, /*mayYield=*/true, [&](SlowQueries::Query& query) {
     if (options.mayShare && written->total() <= GroupCommit::kMostRows)
       return target_.groupCommit.commit(target_.member, entry_.record().table, requests, options.isDurable,

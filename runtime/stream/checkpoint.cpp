@@ -43,6 +43,7 @@ catalog::Position Checkpoint::tablePosition() const {
 std::string formatCheckpoint(const Checkpoint& checkpoint) {
   nlohmann::json stored = checkpoint;
   stored["sources"] = checkpoint.sources;
+  if (checkpoint.clock) stored["clock"] = *checkpoint.clock;
   return withVersion(kVersion, stored.dump());
 }
 
@@ -52,6 +53,7 @@ std::optional<Checkpoint> parseCheckpoint(const std::optional<std::string>& stor
   if (*stored == withVersion(2, *text)) return parseVersion2(*text);
   const nlohmann::json fields = nlohmann::json::parse(*text);
   auto checkpoint = fields.get<Checkpoint>();
+  if (fields.contains("clock")) checkpoint.clock = fields.at("clock").get<int64_t>();
   for (const nlohmann::json& entry : fields.at("sources"))
     from_json(entry.at(1), checkpoint.sources[entry.at(0).get<catalog::SourceId>()]);
   return checkpoint;

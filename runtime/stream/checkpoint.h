@@ -28,6 +28,7 @@ struct Checkpoint {
   /// What each part of the state holds, by delta::stateFingerprints(). Version 2 has none.
   std::map<delta::StateId, uint64_t> parts;
   uint64_t sinkFingerprint = 0;
+  std::optional<int64_t> clock;  ///< The dataflow's.
 
   catalog::Position position() const;
   catalog::Position tablePosition() const;

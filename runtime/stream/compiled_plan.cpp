@@ -19,7 +19,10 @@ CompiledPlan::CompiledPlan(const std::string& text, const catalog::StreamRecord&
     zones_.try_emplace(std::string(name), server::ServerLocale::digestOf(rules));
     return rules;
   };
+  stored.settings.compute = [locale, fixed = kernel::Settings{.values = stored.settings.values}](
+                                const std::string& sql) { return locale->compute(fixed, sql); };
   plan_ = std::make_shared<const delta::Plan>(std::move(stored));
+  clockPace_ = ir::clockPaceOf(*plan_);
   recovery_ = delta::recoveryOf(*plan_);
   stateIds_ = record.stateIds.empty() ? delta::initialStateIds(*plan_) : record.stateIds;
   fingerprints_ = delta::stateFingerprints(*plan_);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/compiler.h"
+#include "ir/clock/terms.h"
 #include "ir/recovery.h"
 #include "runtime/catalog/entry.h"
 #include "runtime/server/server_locale.h"
@@ -20,6 +21,7 @@ class CompiledPlan {
 
   const delta::Plan& plan() const { return *plan_; }
   const delta::Recovery& recovery() const { return recovery_; }
+  ir::ClockPace clockPace() const { return clockPace_; }
   const delta::StateIds& stateIds() const { return stateIds_; }
   /// It compiles at the first call.
   const codegen::Program& program();
@@ -37,6 +39,7 @@ class CompiledPlan {
   const uint64_t digest_;
   std::shared_ptr<const delta::Plan> plan_;
   delta::Recovery recovery_;
+  ir::ClockPace clockPace_;
   delta::StateIds stateIds_;
   std::vector<uint64_t> fingerprints_;
   std::shared_ptr<const codegen::Program> program_;

@@ -45,6 +45,7 @@ Pipeline::Pipeline(Context& context, int64_t generation)
                [&activity = context.activity] { activity.poll(); }}),
       dataflow_(context.compiled().program(), context.compiled().stateIds(), store_, output_,
                 {lanes_, context.resources.share}) {
+  if (stored_) dataflow_.resumeClock(stored_->clock);
   readEnumLabels();
   context.compiled().checkZones(context.entry);
 }
@@ -167,8 +168,11 @@ step::Step Pipeline::seal(Sealing sealing) {
   }
 
   const bool replacesTable = sealing.outcome && sealing.outcome->replacesAll;
-  step::Step step{
-      output_.seal(), {generation_, {}, std::move(sealing.outcome)}, {}, isMandatory, replacesTable};
+  step::Step step{.changes = output_.seal(),
+                  .advance = {generation_, {}, std::move(sealing.outcome), dataflow_.clock()},
+                  .isMandatory = isMandatory,
+                  .replacesTable = replacesTable,
+                  .movesClock = dataflow_.clock() != context_.record().clock};
   for (auto& [source, cursor] : cursors_) {
     const feed::Lineage& lineage = cursor.feed().lineage();
     step.advance.progress[source] = {
@@ -177,7 +181,8 @@ step::Step Pipeline::seal(Sealing sealing) {
                     : context_.record().progress.at(source).layouts};
     sealed_[source] = cursor.intake().takeTally();
   }
-  if (isMandatory || !step.changes.empty()) step.advanceRequests = context_.entry.requestsFor(step.advance);
+  if (isMandatory || step.movesClock || !step.changes.empty())
+    step.advanceRequests = context_.entry.requestsFor(step.advance);
   return step;
 }
 
@@ -193,7 +198,8 @@ uint64_t Pipeline::acknowledge(const step::Step& step, bool wasWritten) {
 }
 
 void Pipeline::save(const Position& table) {
-  Checkpoint checkpoint{.revision = context_.record().plannedRevision, .lanes = lanes_};
+  Checkpoint checkpoint{
+      .revision = context_.record().plannedRevision, .lanes = lanes_, .clock = dataflow_.clock()};
   context_.compiled().describeState(checkpoint);
   for (auto& [source, cursor] : cursors_) {
     feed::Feed& feed = cursor.feed();

@@ -78,7 +78,6 @@ std::unique_ptr<Runner> recompute(Context& context, const Caller& caller, bool w
   if (catalog::callsServer(context.plan())) context.resources.target.renew();
   auto runner = std::make_unique<Runner>(context, feed::uniqueNumber());
   Pipeline& pipeline = runner->pipeline();
-  pipeline.dataflow().seed();
   TableScan scan(context, caller);
   const Starts starts = scan.read(pipeline.dataflow(), {.withStreamedRows = withData});
   if (ir::readsStoredXml(context.plan())) {
@@ -103,9 +102,8 @@ std::unique_ptr<Runner> restore(Context& context, const Caller& caller, const st
   auto runner = std::make_unique<Runner>(context, feed::uniqueNumber());
   Pipeline& pipeline = runner->pipeline();
   pipeline.output().discard(true);
-  pipeline.dataflow().seed();
   TableScan scan(context, caller);
-  const Starts starts = scan.read(pipeline.dataflow(), {.withStreamedRows = false});
+  const Starts starts = scan.read(pipeline.dataflow(), {.withStreamedRows = false, .keepsClock = true});
   pipeline.dataflow().flush();
   catalog::readGroups(*context.resources.target.acquire(), context.entry.id(),
                       [&](size_t place, std::string_view key, std::string_view state) {
@@ -132,6 +130,7 @@ std::unique_ptr<Runner> restore(Context& context, const Caller& caller, const st
                                      reason)}};
   }
   runner->commitAs(std::move(outcome), caller);
+  runner->noteStandstill();
   return runner;
 }
 

@@ -13,6 +13,7 @@
 #include "runtime/server/slow_queries.h"
 #include "runtime/state/database.h"
 #include "runtime/step/group_commit.h"
+#include "runtime/stream/timekeeper.h"
 
 namespace domino::stream {
 
@@ -25,6 +26,7 @@ struct Resources {
   step::GroupCommit& groupCommit;
   feed::OpenSnapshots& snapshots;
   server::SlowQueries& slowQueries;
+  Timekeeper& timekeeper;
   std::shared_ptr<server::ServerLocale> locale;
   state::Database& state;
   codegen::Compiler& compiler;

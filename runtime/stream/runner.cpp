@@ -1,5 +1,6 @@
 #include "runtime/stream/runner.h"
 
+#include "runtime/catalog/clocks.h"
 #include "runtime/system/retry.h"
 
 namespace domino::stream {
@@ -33,6 +34,7 @@ Runner::Runner(Context& context, int64_t generation)
 
 Runner::~Runner() {
   context_.checkpoints.noteClosed();
+  context_.resources.timekeeper.watch(context_.entry.id(), {});
 }
 
 std::optional<Next> Runner::step(std::optional<FaultSearch>& search) {
@@ -96,6 +98,21 @@ void Runner::afterCommit(const Position& end, std::optional<FaultSearch>& search
   if (context_.checkpoints.wantsCheckpoint()) checkpoint();
   if (context_.checkpoints.takeWishToRelease() && !tookRows) pipeline_.store().release();
   context_.checkpoints.noteCache(pipeline_.store().cachedBytes());
+  watchClock();
+}
+
+void Runner::watchClock() {
+  const ir::ClockPace pace = context_.compiled().clockPace();
+  if (pace == ir::ClockPace::None || pipeline_.isReplaying()) return;
+  if (std::exchange(hasStood_, false))
+    catalog::moveClocks(*context_.resources.catalog.acquire(), {context_.entry.id()});
+  const int64_t clock = pipeline_.dataflow().clock().value();
+  const int64_t earliest = clock + (pace == ir::ClockPace::Periodic ? context_.record().clockPeriod : 1);
+  dataflow::DueTest isDue = [](int64_t) { return true; };
+  if (pace == ir::ClockPace::Exact) isDue = pipeline_.dataflow().dueTest();
+  if (isDue)
+    isDue = [earliest, test = std::move(isDue)](int64_t time) { return time >= earliest && test(time); };
+  context_.resources.timekeeper.watch(context_.entry.id(), std::move(isDue));
 }
 
 bool Runner::commitSealed(const std::function<void()>& meanwhile) {
@@ -143,6 +160,9 @@ void Runner::commitAs(catalog::Advance::Outcome outcome, const Caller& caller) {
 
 void Runner::catchUp(const Caller& caller) {
   context_.activity.setRequest(caller.request);
+  if (context_.compiled().clockPace() != ir::ClockPace::None)
+    catalog::moveClocks(*context_.resources.catalog.acquire(), {context_.entry.id()});
+  hasStood_ = false;
   applyToPresent();
   commitAs({catalog::State::Running}, caller);
 }

@@ -29,11 +29,15 @@ class Runner : public Run {
   /// Commits all that is applied. Gives false if the table is locked.
   bool commitApplied();
   void checkpoint();
+  /// The stream has stood still, so its clock is to jump to the present even if no row is due.
+  void noteStandstill() { hasStood_ = true; }
 
  private:
   /// Gives false if the table is locked. `meanwhile` runs while the server writes.
   bool commitSealed(const std::function<void()>& meanwhile = {});
   void afterCommit(const Position& end, std::optional<FaultSearch>& search, bool tookRows);
+  /// Call it with nothing uncommitted.
+  void watchClock();
 
   Context& context_;
   Pipeline pipeline_;
@@ -41,6 +45,7 @@ class Runner : public Run {
   step::CommitPolicy policy_;
   /// The step that is being committed, or that found the table locked.
   std::optional<step::Step> sealed_;
+  bool hasStood_ = false;
 };
 
 }  // namespace domino::stream

@@ -38,7 +38,9 @@ std::unique_ptr<Runner> ServerActions::resume() {
 }
 
 std::unique_ptr<Run> ServerActions::reopen() {
-  return resume();
+  std::unique_ptr<Runner> runner = resume();
+  if (runner) runner->noteStandstill();
+  return runner;
 }
 
 std::unique_ptr<Run> ServerActions::build(const Caller& caller,

@@ -1,5 +1,6 @@
 #include "runtime/stream/table_scan.h"
 
+#include "runtime/catalog/clocks.h"
 #include "runtime/stream/planning.h"
 #include "runtime/system/retry.h"
 
@@ -49,6 +50,13 @@ Starts TableScan::read(dataflow::Dataflow& dataflow, Options options) {
     }
     starts.emplace(feed.source(), Start{position, snapshot.visibility(), snapshot.layouts()});
   }
+  if (context_.compiled().clockPace() != ir::ClockPace::None) {
+    const int64_t last = context_.record().clock.value_or(0);
+    dataflow.moveClock(options.keepsClock
+                           ? last
+                           : std::max(last, catalog::serverTime(*context_.resources.catalog.acquire())));
+  }
+  if (!options.round) dataflow.seed();
   const auto snapshotOf = [&](OperatorId table) -> feed::Snapshot& {
     return snapshots.at(feed::sourceOf(std::get<delta::Source>(plan.operators[table].node)));
   };
@@ -67,12 +75,13 @@ Starts TableScan::read(dataflow::Dataflow& dataflow, Options options) {
   });
 
   for (size_t i = 0; i < tables.size(); ++i) {
-    snapshotOf(tables[i]).read(tables[i], [&](kernel::Oid leaf, const kernel::Batch& batch) {
-      context_.activity.poll();
-      options.round ? dataflow.reconcile(tables[i], leaf, batch, *options.round)
-                    : dataflow.push(tables[i], leaf, batch, 0, batch.rows, /*present=*/true);
-      gauges.update([&](Figures& figures) { *figures.backfillRows += batch.rows; });
-    });
+    snapshotOf(tables[i]).read(
+        tables[i], dataflow.cutoff(tables[i]), [&](kernel::Oid leaf, const kernel::Batch& batch) {
+          context_.activity.poll();
+          options.round ? dataflow.reconcile(tables[i], leaf, batch, *options.round)
+                        : dataflow.push(tables[i], leaf, batch, 0, batch.rows, /*present=*/true);
+          gauges.update([&](Figures& figures) { *figures.backfillRows += batch.rows; });
+        });
     if (options.round) dataflow.finishReconcile(tables[i], *options.round);
     if (i + 1 == dimensions) dataflow.flush();
   }

@@ -27,8 +27,10 @@ class TableScan {
     bool withStreamedRows;
     /// With a round, the rows are compared with the ledgers instead of added.
     std::optional<uint64_t> round;
+    /// The dataflow starts at the clock of the stream's table, and not at that of the snapshots.
+    bool keepsClock = false;
   };
-  /// The dimensions come first.
+  /// It sets the clock, and without a round starts the Seeds. Then come the dimensions.
   Starts read(dataflow::Dataflow& dataflow, Options options);
 
  private:

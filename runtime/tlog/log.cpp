@@ -247,7 +247,7 @@ void Log::appendEvent(Oid table, Commit commit, const Event& event) {
 }
 
 std::shared_ptr<const Tick> Log::commitTick(Lsn end, int64_t firstCommitTime,
-                                            const std::vector<Commit>& commits) {
+                                            const std::vector<TimedCommit>& commits) {
   State& state = *state_;
   Draft& draft = state.draft;
   if (draft.frames.empty() || end <= state.end) throw std::logic_error("a tick must move the TLog forward");
@@ -265,7 +265,7 @@ std::shared_ptr<const Tick> Log::commitTick(Lsn end, int64_t firstCommitTime,
     if (state.unsynced.empty() || state.unsynced.back() != draft.file) state.unsynced.push_back(draft.file);
     state.mark(draft.segment, {end, draft.offset});
     state.remember(tick);
-    state.commits.insert(state.commits.end(), commits.begin(), commits.end());
+    for (const TimedCommit& one : commits) state.commits.push_back(one.commit);
     while (state.commits.size() > state.options.recentCommits) state.commits.pop_front();
     state.end = end;
   }

@@ -83,6 +83,8 @@ class Log {
   std::shared_ptr<const Rows> load(const Frame& frame) const;
   /// The content of an Event frame. Throws Gap.
   Event loadEvent(const Frame& frame) const;
+  /// In order. Throws Gap.
+  std::vector<TimedCommit> loadCommits(const Tick& tick) const;
 
   /// The latest transactions that have frames, oldest first. It covers at least all up to end(), as read
   /// before the call; after a restart, as many as the files still hold.
@@ -99,7 +101,7 @@ class Log {
   /// Makes a tick of what was appended, which is at least one frame, and moves end() to its end.
   /// `commits` are the transactions that have a part in it.
   std::shared_ptr<const Tick> commitTick(Lsn end, int64_t firstCommitTime,
-                                         const std::vector<Commit>& commits);
+                                         const std::vector<TimedCommit>& commits);
   /// Drops what was appended since the last tick.
   void abandonTick();
   /// Moves end() forward over WAL that holds no change.

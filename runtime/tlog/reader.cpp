@@ -124,6 +124,10 @@ std::shared_ptr<const Rows> Log::load(const Frame& frame) const {
   return rows;
 }
 
+std::vector<TimedCommit> Log::loadCommits(const Tick& tick) const {
+  return readCommits(*state_->openForReading(tick.frames.back().segment), tick);
+}
+
 Event Log::loadEvent(const Frame& frame) const {
   return parseEvent(readBody(*state_->openForReading(frame.segment), frame));
 }

@@ -110,8 +110,8 @@ std::deque<Commit> readRecentCommits(const std::filesystem::path& directory,
     Scanner scanner(file, segment->number, sizeof(SegmentHeader), segment->size);
     std::vector<Commit> found;
     try {
-      while (scanner.next()) {
-        for (const Commit& commit : scanner.commits()) found.push_back(commit);
+      while (const std::optional<Tick> tick = scanner.next()) {
+        for (const TimedCommit& one : readCommits(file, *tick)) found.push_back(one.commit);
       }
     } catch (const Gap&) {
       // The damage is reported to whoever reads those ticks.

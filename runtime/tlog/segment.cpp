@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <utility>
 
 namespace domino::tlog {
 
@@ -91,11 +92,35 @@ Frame Record::toFrame(uint64_t segment, uint64_t offset) const {
 
 Body::Body(size_t size) : words_(std::make_unique_for_overwrite<uint64_t[]>(padded(size) / 8)), size_(size) {}
 
-std::string encodeCommits(const std::vector<Commit>& commits) {
+std::string encodeCommits(const std::vector<TimedCommit>& commits) {
   std::string body;
-  for (const Commit& commit : commits) body.append(bytesOf(commit.lsn)).append(bytesOf(commit.xid));
+  for (const auto& [commit, time] : commits) body.append(bytesOf(commit.lsn)).append(bytesOf(commit.xid));
+  for (const auto& [commit, time] : commits) body.append(bytesOf(time));
   body.resize(padded(body.size()));
   return body;
+}
+
+std::vector<TimedCommit> readCommits(const File& file, const Tick& tick) {
+  const Frame& last = tick.frames.back();
+  const uint64_t offset = last.offset + last.size;
+  Record record{};
+  if (file.read(offset, roomOf(record)) != sizeof record || !record.isIntact(last.segment, offset) ||
+      record.bodySize > file.size() || record.tick.commits > record.bodySize / kCommitSize) {
+    damaged(file, offset);
+  }
+  std::string body(record.bodySize, '\0');
+  if (file.read(offset + sizeof record, body) != body.size() || checksum(body) != record.bodyChecksum)
+    damaged(file, offset);
+
+  std::vector<TimedCommit> commits(record.tick.commits);
+  const char* next = body.data();
+  const auto take = [&](auto& field) {
+    std::memcpy(&field, std::exchange(next, next + sizeof field), sizeof field);
+  };
+  for (auto& [commit, time] : commits) take(commit.lsn), take(commit.xid);
+  if (body.size() < commits.size() * (kCommitSize + sizeof(int64_t))) return commits;
+  for (auto& [commit, time] : commits) take(time);
+  return commits;
 }
 
 Body readBody(const File& file, const Frame& frame) {
@@ -152,19 +177,6 @@ bool Scanner::skipDamage(Lsn position) {
     return true;
   }
   return false;
-}
-
-std::vector<Commit> Scanner::commits() {
-  uint64_t count = recordAt(closingOffset_).tick.commits;
-  std::string_view body = bodyAt(closingOffset_);
-  if (count > body.size() / kCommitSize) damaged(file_, closingOffset_);
-  std::vector<Commit> commits(count);
-  for (Commit& commit : commits) {
-    std::memcpy(&commit.lsn, body.data(), sizeof commit.lsn);
-    std::memcpy(&commit.xid, body.data() + sizeof commit.lsn, sizeof commit.xid);
-    body.remove_prefix(kCommitSize);
-  }
-  return commits;
 }
 
 void Scanner::verify(const Tick& tick) {

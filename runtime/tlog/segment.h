@@ -73,7 +73,8 @@ struct Record {
     Oid table;
     uint64_t rows;
   };
-  /// Its body lists the tick's commits.
+  /// Its body lists the tick's commits, and then their times. A reader may ignore those, and they may be
+  /// absent.
   struct TickFields {
     Lsn end;
     int64_t firstCommitTime;
@@ -111,7 +112,9 @@ class Body {
   size_t size_;
 };
 
-std::string encodeCommits(const std::vector<Commit>& commits);
+std::string encodeCommits(const std::vector<TimedCommit>& commits);
+/// Those of a tick in this file. Throws Gap.
+std::vector<TimedCommit> readCommits(const File& file, const Tick& tick);
 /// The verified body of a frame. Throws Gap.
 Body readBody(const File& file, const Frame& frame);
 
@@ -125,8 +128,6 @@ class Scanner {
   std::optional<Tick> next();
   /// The same, but it passes over damage to ticks that provably end at or before `position`.
   std::optional<Tick> nextNeededAfter(Lsn position);
-  /// Those of the last tick. Throws Gap.
-  std::vector<Commit> commits();
   /// Verifies all bodies of the last tick. Throws Gap.
   void verify(const Tick& tick);
   /// Just after the last tick.

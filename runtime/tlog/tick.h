@@ -26,6 +26,13 @@ struct Commit {
   uint32_t xid;
 };
 
+/// A transaction that has a part in a tick.
+struct TimedCommit {
+  Commit commit;
+  /// By the server's clock, as a timestamptz. Zero if it was replicated from another server.
+  int64_t time = 0;
+};
+
 struct ColumnHeader {
   std::string name;  ///< At the time of the change.
   Oid type;

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <sstream>
 #include <utility>
 
 #include "tests/acceptance/case_file.h"
 #include "tests/support/compare.h"
+#include "tests/support/server_clock.h"
 #include "tests/support/service.h"
 #include "tests/support/wait.h"
 
@@ -31,12 +33,17 @@ std::pair<std::string, std::string> cutAt(const std::string& text, std::string_v
 /// A step that does not hold throws.
 class Run {
  public:
-  explicit Run(const std::string& flags) : service_(database_, wordsOf(flags)) {}
+  Run(const std::string& flags, bool setsClock)
+      : setsClock_(setsClock),
+        database_(setsClock ? clusterOfSharedClock() : sharedCluster()),
+        service_(database_, wordsOf(flags)) {}
 
   void take(const Step& step) {
     const std::string& name = step.directive;
     if (name.empty()) statement(step.text);
     if (name == "check") check(step.text);
+    if (name == "await") await(step.text);
+    if (name == "clock") sharedClock().set(step.text);
     if (name == "error") expectedError_ = step.text;
     if (name == "failed") awaitFailure(step.text);
     if (name == "session") session_ = step.text;
@@ -117,11 +124,24 @@ class Run {
 
   void compare(const std::string& stream, const std::string& query, bool withColumns) {
     ++checks_;
-    const pg::Result actual = connection().execute("SELECT * FROM " + stream);
-    const pg::Result expected = connection().execute(query);
+    const auto [actual, expected] =
+        setsClock_ ? sharedClock().read(connection(), stream, query)
+                   : std::pair{connection().execute("SELECT * FROM " + stream), connection().execute(query)};
     std::string difference = withColumns ? columnDifference(actual, expected) : "";
     if (difference.empty()) difference = rowDifference(actual, expected);
     if (!difference.empty()) throw std::runtime_error(stream + ": " + difference);
+  }
+
+  void await(const std::string& stream) {
+    ++checks_;
+    std::string difference;
+    const auto isCurrent = [&] {
+      difference = rowDifference(connection().execute("SELECT * FROM " + stream),
+                                 connection().execute(queries_.at(stream)));
+      return difference.empty();
+    };
+    if (!waitUntil(isCurrent, kPatience / 3))
+      throw std::runtime_error(stream + " did not follow: " + difference);
   }
 
   void awaitFailure(const std::string& argument) {
@@ -150,6 +170,7 @@ class Run {
     database_.cluster().start();
   }
 
+  const bool setsClock_;
   Database database_;
   Service service_;
   std::map<std::string, pg::Connection> sessions_;
@@ -163,7 +184,10 @@ class Run {
 
 std::string runCase(std::string_view script, const std::string& flags) {
   const std::vector<Step> steps = readSteps(script);
-  Run run(flags);
+  // The service must not meet the time that an earlier case has left.
+  const auto clock = std::ranges::find(steps, "clock", &Step::directive);
+  if (clock != steps.end()) sharedClock().set(clock->text);
+  Run run(flags, clock != steps.end());
   std::string place;
   std::string problem;
   try {

@@ -10,6 +10,7 @@
 #include "tests/support/damage.h"
 #include "tests/support/random.h"
 #include "tests/support/relay.h"
+#include "tests/support/server_clock.h"
 #include "tests/support/sql.h"
 
 namespace domino::testing {
@@ -29,6 +30,13 @@ const std::vector<Stream> kStreams = {
     {"journal", "SELECT account, amount FROM STREAMING INSERT entries"},
     {"located",
      "SELECT a.branch, e.amount FROM STREAMING entries e JOIN STREAMING owners a ON a.id = e.account"},
+    {"recent",
+     "SELECT account, sum(amount) AS amount FROM STREAMING entries"
+     " WHERE at BETWEEN now() - interval '10 minutes' AND now() GROUP BY 1"},
+    {"live",
+     "SELECT date_trunc('minute', at) AS minute, sum(amount) AS amount, count(*)"
+     " FROM STREAMING INSERT entries GROUP BY 1 HAVING max(at) > now() - interval '10 minutes'"},
+    {"stamped", "SELECT branch, sum(balance) AS amount, now() FROM STREAMING accounts GROUP BY 1"},
 };
 
 /// Every fault occurs in each round of this many.
@@ -181,7 +189,9 @@ class Chaos : public ::testing::Test {
   void expectExact() {
     for (const Stream& stream : kStreams) {
       if (HasFailure()) break;
-      EXPECT_EQ(streamDifference(sql_, stream.name, withoutStreaming(stream.query)), "") << stream.name;
+      sync();
+      const auto [actual, expected] = clock_.read(sql_, stream.name, withoutStreaming(stream.query));
+      EXPECT_EQ(rowDifference(actual, expected), "") << stream.name;
     }
   }
 
@@ -234,7 +244,8 @@ class Chaos : public ::testing::Test {
 
   uint64_t seed_ = firstSeed();
   Random random_{seed_};
-  Cluster cluster_;
+  ServerClock clock_;
+  Cluster cluster_{clock_.origin(), {}};
   Relay relay_{cluster_.socketDirectory()};
   Service service_{relay_.conninfo("postgres")};
   pg::Connection sql_ = cluster_.connect();
@@ -249,13 +260,14 @@ TEST_F(Chaos, EveryReadAddsUpToZeroAndEveryStreamEndsExact) {
       CREATE TABLE accounts (id int PRIMARY KEY, branch int, balance bigint);
       INSERT INTO accounts SELECT n, n % 7, 0 FROM generate_series(1, 100) n;
       CREATE TABLE owners AS SELECT id, branch FROM accounts;
-      CREATE TABLE entries (account int, amount int);
+      CREATE TABLE entries (account int, amount int, at timestamptz DEFAULT now());
       CREATE PROCEDURE transfer(payer int, payee int, sum int) LANGUAGE sql AS $$
         UPDATE accounts SET balance = balance - sum WHERE id = payer;
         INSERT INTO entries VALUES (payer, -sum), (payee, sum);
         UPDATE accounts SET balance = balance + sum WHERE id = payee $$)");
   for (const Stream& stream : kStreams)
-    executeStream(sql_, fmt::format("CREATE STREAM {} AS ({})", stream.name, stream.query));
+    executeStream(
+        sql_, fmt::format("CREATE STREAM {} AS ({}) WITH (dialect = extended)", stream.name, stream.query));
 
   std::string history;
   writer_ = writer();
@@ -266,6 +278,8 @@ TEST_F(Chaos, EveryReadAddsUpToZeroAndEveryStreamEndsExact) {
     EXPECT_EQ(valueOf(sql_, "SELECT name || ': ' || last_error FROM domino.streams WHERE state = 'failed'"),
               "");
     if (HasFailure()) break;
+    // The windows pass over the entries, at a pace of their own.
+    clock_.advance(std::chrono::seconds(random_.between(0, 180)));
     const auto [name, inflict] = nextFault();
     history += name + ", ";
     EXPECT_NO_THROW(inflict());

@@ -5,7 +5,7 @@
 namespace domino::testing {
 namespace {
 
-constexpr std::string_view kLetters = "inftbd";
+constexpr std::string_view kLetters = "inftbdm";
 
 std::string holeFor(Type type) {
   return {'%', kLetters.at(static_cast<size_t>(type))};
@@ -21,7 +21,8 @@ const std::vector<std::string>& patternsOf(Type type) {
       {"(%t || %t)", "upper(%t)", "left(%t, 1)", "%i::text", "substr(%t, 2)",
        "regexp_replace(%t, 'a+', 'z')"},
       {"%p"},
-      {"(%d + 1)", "date_trunc('month', %d::timestamp)::date"}};
+      {"(%d + 1)", "date_trunc('month', %d::timestamp)::date"},
+      {"(%m + interval '1 day')", "date_trunc('day', %m)"}};
   return patterns.at(static_cast<size_t>(type));
 }
 
@@ -44,7 +45,13 @@ std::string listOf(const Columns& columns) {
   return list;
 }
 
+Type Expressions::type() {
+  if (season_ && random_.chance(45)) return random_.chance(70) ? Type::Moment : Type::Date;
+  return static_cast<Type>(random_.between(0, 9) < 4 ? 0 : random_.between(1, 5));
+}
+
 std::string Expressions::declaration(Type type) {
+  if (type == Type::Moment) return season_->momentType;
   if (type == Type::Integer) return random_.among({"int", "int", "bigint", "smallint"});
   if (type == Type::Numeric) return "numeric(8,2)";
   if (type == Type::Float) return "float8";
@@ -58,6 +65,7 @@ std::string Expressions::literal(Type type) {
   if (type == Type::Float) return fmt::format("({})::float8", random_.between(-4, 8) / 4.0);
   if (type == Type::Text) return random_.among({"'a'", "'b'", "'ab'", "'B'", "''", "'é'", "'3'"}) + "::text";
   if (type == Type::Boolean) return random_.among({"true", "false"});
+  if (season_) return momentLiteral() + (type == Type::Date ? "::date" : "");
   return "DATE " + random_.among({"'2024-01-31'", "'2024-02-01'", "'2024-02-29'", "'2023-12-31'"});
 }
 
@@ -82,6 +90,7 @@ std::string Expressions::value(Type type, const Columns& scope, int depth) {
   if (depth <= 0 || random_.chance(columns.empty() ? 20 : 65)) {
     return columns.empty() || random_.chance(8) ? literal(type) : random_.among(columns).sql;
   }
+  if (readsClock(10)) return expand(clockValue(type), scope, depth - 1);
   if (isExtended && type == Type::Integer && random_.chance(10))
     return expand("bucket(%i)", scope, depth - 1);
   if (isExtended && type == Type::Text && random_.chance(15)) {
@@ -107,6 +116,7 @@ std::string Expressions::predicate(const Columns& scope, int depth) {
     return expand(random_.among({"(%p AND %p)", "(%p OR %p)", "(%p OR %p)", "(NOT %p)", "(%p IS NOT FALSE)"}),
                   scope, depth - 1);
   }
+  if (readsClock(50)) return expand(clockTest(), scope, depth - 1);
   if (random_.chance(25)) {
     return expand(random_.among({"(%i IN (1, 2, %i))", "(%i NOT IN (0, %i))", "(%i BETWEEN 1 AND 4)",
                                  "(%t LIKE '_')", "(%i %c %n)", "(%t ~ '^a')"}),

@@ -2,6 +2,7 @@
 // fails.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,7 +12,7 @@ namespace domino::testing {
 
 /// Floats are small multiples of a quarter, whose sums are exact in any order. An Inexact value only passes
 /// through.
-enum class Type { Integer, Numeric, Float, Text, Boolean, Date, Inexact };
+enum class Type { Integer, Numeric, Float, Text, Boolean, Date, Moment, Inexact };
 
 struct Column {
   std::string sql;
@@ -32,14 +33,24 @@ CREATE FUNCTION bucket(x bigint, size int DEFAULT 2) RETURNS bigint LANGUAGE sql
 CREATE FUNCTION label(t text) RETURNS text STABLE STRICT RETURN coalesce(nullif(t, ''), 'none');
 )";
 
+/// The days through which a case's clock runs. They have the end of a month, and a change of the clocks.
+struct Season {
+  std::string firstDay;
+  std::string momentType;  ///< Of every column of Type::Moment.
+
+  static constexpr const char* kZone = "Europe/Berlin";
+  static constexpr int kHours = 150;
+};
+
 class Expressions {
  public:
-  explicit Expressions(Random& random) : random_(random) {}
+  /// With a season there are moments, and the extended dialect reads the clock.
+  Expressions(Random& random, std::optional<Season> season) : random_(random), season_(std::move(season)) {}
 
   /// What only the extended dialect takes. It needs kExtendedPrelude.
   bool isExtended = false;
 
-  Type type() { return static_cast<Type>(random_.between(0, 9) < 4 ? 0 : random_.between(1, 5)); }
+  Type type();
   std::string declaration(Type type);
   std::string literal(Type type);
   std::string literalOrNull(Type type) { return random_.chance(15) ? "NULL" : literal(type); }
@@ -54,12 +65,21 @@ class Expressions {
   Column aggregate(const Columns& scope, bool forWindow = false);
 
  private:
-  /// Replaces %i, %n, %f, %t, %b and %d by values of those types, %p by a predicate and %c by a comparison.
+  /// Replaces %i, %n, %f, %t, %b, %d and %m by values of those types, %p by a predicate and %c by a
+  /// comparison.
   std::string expand(const std::string& pattern, const Columns& scope, int depth);
 
   Column extendedAggregate(const Columns& scope, bool forWindow);
 
+  // times.cpp
+  bool readsClock(int percent) { return season_ && isExtended && random_.chance(percent); }
+  std::string momentLiteral();
+  /// These give patterns for expand().
+  std::string clockTest();
+  std::string clockValue(Type type);
+
   Random& random_;
+  const std::optional<Season> season_;
 };
 
 }  // namespace domino::testing

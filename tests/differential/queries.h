@@ -30,7 +30,8 @@ struct From {
 
 class Queries {
  public:
-  explicit Queries(Random& random) : random_(random), expressions_(random) {}
+  Queries(Random& random, const std::optional<Season>& season)
+      : random_(random), expressions_(random, season) {}
 
   /// The tables that later queries may read.
   std::vector<Table> tables;

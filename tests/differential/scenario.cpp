@@ -1,5 +1,6 @@
 #include "tests/differential/scenario.h"
 
+#include <absl/time/civil_time.h>
 #include <fmt/format.h>
 
 #include "tests/differential/queries.h"
@@ -42,10 +43,13 @@ std::string numbered(Columns columns) {
 
 class Scenario {
  public:
-  explicit Scenario(uint64_t seed) : random_(seed), expressions_(random_), queries_(random_) {}
+  explicit Scenario(uint64_t seed)
+      : random_(seed), expressions_(random_, season_), queries_(random_, season_) {}
 
   std::string write() {
     setFlags();
+    if (season_) script_ += fmt::format("SET TimeZone = '{}';\n", Season::kZone);
+    moveClock();
     for (int i = 0; i < 4; ++i)
       tables_.push_back(createTable(fmt::format("t{}", i), i == 0 || random_.chance(50)));
     for (int i = 0; i < 2; ++i) queries_.dimensions.push_back(createTable(fmt::format("fixed{}", i), i == 0));
@@ -63,6 +67,22 @@ class Scenario {
   }
 
  private:
+  std::optional<Season> chooseSeason() {
+    if (!random_.chance(35)) return std::nullopt;
+    return Season{random_.among({"2024-03-27", "2024-10-26"}),
+                  random_.among({"timestamptz", "timestamptz", "timestamp"})};
+  }
+
+  void moveClock() {
+    if (!season_) return;
+    hours_ += random_.chance(10) ? -1 : random_.between(0, Season::kHours / 4);
+    absl::CivilDay first;
+    absl::ParseCivilTime(season_->firstDay, &first);
+    const absl::CivilHour now = absl::CivilHour(first) + hours_;
+    script_ += fmt::format("-- clock {} {:02}:{}\n", absl::FormatCivilTime(absl::CivilDay(now)), now.hour(),
+                           random_.among({"00:00", "30:00", "59:59.9"}));
+  }
+
   void setFlags() {
     const std::string size = random_.among({"1", "300", "4MB"});
     script_ += fmt::format("-- flags --tick-size {} --workers {}\n", size, random_.between(1, 2));
@@ -230,7 +250,10 @@ class Scenario {
   void step() {
     const int event = random_.between(0, 29);
     if (event == 0) script_ += "-- stop\n";
+    const bool isClockFirst = random_.chance(50);
+    if (isClockFirst) moveClock();
     for (int i = random_.between(1, 4); i > 0; --i) transaction();
+    if (!isClockFirst) moveClock();
     if (event == 0) script_ += "-- start\n";
     if (event == 1 || event == 2) script_ += "-- restart\n";
     if (event == 3) setFlags();
@@ -245,6 +268,7 @@ class Scenario {
   }
 
   Random random_;
+  const std::optional<Season> season_ = chooseSeason();
   Expressions expressions_;
   Queries queries_;
   std::vector<Table> tables_;
@@ -253,6 +277,7 @@ class Scenario {
   std::string checks_;
   int streams_ = 0;
   int lastKey_ = 15;
+  int hours_ = 0;  ///< Of the clock, since the season began.
 };
 
 }  // namespace

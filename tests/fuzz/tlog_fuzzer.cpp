@@ -33,11 +33,11 @@ struct Sample {
       rows.column(3).append(std::string(16, '\1'));
     }
     log.appendRows(1, rows);
-    log.commitTick(20, 0, {{11, 1}});
+    log.commitTick(20, 0, {{{11, 1}}});
     log.sync();
     log.appendEvent(1, {21, 2}, {"kind", "payload"});
     log.appendTruncate(1, {21, 2});
-    log.commitTick(30, 0, {{21, 2}});
+    log.commitTick(30, 0, {{{21, 2}}});
     number = Log::Reader(log, 10).next()->frames[0].segment;
     segment = testing::readFile(segmentPath(folder.path(), number));
     position = testing::readFile(folder.path() / "position");

@@ -55,6 +55,16 @@ constexpr Query kQueries[] = {
     {"Ledger", "SELECT k, sum(v) FROM STREAMING a GROUP BY k WITH NO DATA"},
     {"Lookup", "SELECT a.id, d.v FROM STREAMING a JOIN d USING (k)"},
     {"Pad", "SELECT a.id, d.v FROM STREAMING a LEFT JOIN d ON a.k = d.k AND a.v < d.v"},
+    {"Crossing",
+     "SELECT id, k FROM STREAMING a WHERE id BETWEEN extract(epoch"
+     " FROM now()) - 946684830 AND extract(epoch FROM now()) - 946684800"},
+    {"CrossingBothWays", "SELECT id, v < extract(second FROM now())::int / 12 AS low FROM STREAMING a"},
+    {"CrossingByKey",
+     "SELECT id FROM STREAMING a"
+     " WHERE to_timestamp(946684800 + id - k * 86400) > now() - k * interval '1 day 9 s'"},
+    {"ClockMap", "SELECT k, sum(v * extract(minute FROM now())) FROM STREAMING a GROUP BY k"},
+    {"ExpiringLedger",
+     "SELECT a.id, d.v FROM STREAMING a JOIN d USING (k) WHERE a.id > extract(epoch FROM now()) - 946684830"},
 };
 
 /// Random tables, and the changes that lead from one state of them to the next.
@@ -102,7 +112,7 @@ class Tables {
 
 class Operators : public ::testing::TestWithParam<Query> {
  protected:
-  static void load(Rig& rig, std::span<const RowChange> rows) {
+  void load(Rig& rig, std::span<const RowChange> rows) const {
     for (const bool dimension : {true, false}) {
       std::vector<RowChange> some;
       std::ranges::copy_if(rows, std::back_inserter(some),
@@ -113,7 +123,7 @@ class Operators : public ::testing::TestWithParam<Query> {
   }
   Bag recompute(const codegen::Program& program) {
     Bag result;
-    Rig rig(program, delta::initialStateIds(*program.plan), database_, "scratch", result);
+    Rig rig(program, delta::initialStateIds(*program.plan), database_, "scratch", result, clock_);
     load(rig, tables_.present());
     return result;
   }
@@ -122,6 +132,7 @@ class Operators : public ::testing::TestWithParam<Query> {
   state::Database database_{folder_.path(), 64 << 20};
   codegen::Compiler compiler_;
   Tables tables_;
+  int64_t clock_ = 0;
 };
 
 TEST_P(Operators, AgreeWithRecomputation) {
@@ -132,6 +143,13 @@ TEST_P(Operators, AgreeWithRecomputation) {
   load(*rig, tables_.present());
   std::set<Bag> results;
   for (int step = 0; step < 150; ++step) {
+    // In seconds, it keeps about level with the ids.
+    clock_ += step % 3 == 0 ? 9'000'000 : 0;
+    const dataflow::DueTest isDue = rig->dataflow().dueTest();
+    const Bag before = result;
+    rig->dataflow().moveClock(clock_);
+    rig->dataflow().flush();
+    ASSERT_TRUE(result == before || (isDue && isDue(clock_))) << "step " << step;
     rig->apply(tables_.change(/*inOrder=*/program->plan->hasHistory));
     rig->dataflow().flush();
     ASSERT_FALSE(rig->dataflow().hasNegativeCounts()) << "step " << step;
@@ -140,7 +158,7 @@ TEST_P(Operators, AgreeWithRecomputation) {
     if (step % 7 == 0) rig->store().release();
     if (step % 11 == 0) {
       rig->store().checkpoint("made");
-      rig.emplace(*program, ids, database_, "s", result);
+      rig.emplace(*program, ids, database_, "s", result, clock_);
     }
   }
   EXPECT_GT(results.size(), 5);

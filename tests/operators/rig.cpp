@@ -29,12 +29,17 @@ std::shared_ptr<const codegen::Program> compileQuery(codegen::Compiler& compiler
 }
 
 Rig::Rig(const codegen::Program& program, const delta::StateIds& stateIds, state::Database& database,
-         const std::string& storeId, Bag& result)
+         const std::string& storeId, Bag& result, int64_t clock)
     : plan_(*program.plan),
       result_(result),
       store_(database, storeId),
       dataflow_(program, stateIds, store_, *this, {delta::distributionOf(plan_) ? 3U : 1U, shareWithNoOne}) {
-  if (!store_.metadata()) dataflow_.seed();
+  if (store_.metadata()) {
+    dataflow_.resumeClock(clock);
+    return;
+  }
+  dataflow_.moveClock(clock);
+  dataflow_.seed();
 }
 
 void Rig::apply(std::span<const RowChange> changes) {

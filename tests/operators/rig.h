@@ -32,7 +32,7 @@ class Rig : private dataflow::Host {
  public:
   /// It goes on from the store's checkpoint, if there is one, and adds its output to `result`.
   Rig(const codegen::Program& program, const delta::StateIds& stateIds, state::Database& database,
-      const std::string& storeId, Bag& result);
+      const std::string& storeId, Bag& result, int64_t clock = 0);
 
   /// Changes of one table in a row go in one batch.
   void apply(std::span<const RowChange> changes);

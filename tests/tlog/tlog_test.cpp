@@ -46,7 +46,7 @@ void appendRow(Log& log, uint64_t tick, size_t padding = 0) {
 void writeTicks(Log& log, uint64_t first, uint64_t last, size_t padding = 0) {
   for (uint64_t tick = first; tick <= last; ++tick) {
     appendRow(log, tick, padding);
-    log.commitTick(endOf(tick), 0, {commitOf(tick)});
+    log.commitTick(endOf(tick), 0, {{commitOf(tick)}});
   }
 }
 
@@ -325,7 +325,7 @@ TEST_F(TLog, PrintsASegment) {
   appendRow(log, 1);
   log.appendTruncate(kTable, commitOf(1));
   log.appendEvent(kTable, commitOf(1), {"attach", "\x01"});
-  log.commitTick(endOf(1), 0, {commitOf(1)});
+  log.commitTick(endOf(1), 0, {{commitOf(1)}});
   std::string text;
   printSegment(segments()[0], [&](std::string_view line) { text.append(line) += '\n'; });
   for (const char* part :

@@ -17,7 +17,7 @@ struct Expansion {
 };
 
 /// Calls `bind` with the parsed definition, under the search path and the rights that hold in it. Gives the
-/// definition with its materialized views replaced by their queries, if it has any.
+/// definition with its replacements, if it has any.
 std::optional<std::string> expand(Context& context, Expansion expansion, const ir::Definition& definition,
                                   const std::function<void(const ast::Select&)>& bind);
 

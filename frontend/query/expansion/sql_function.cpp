@@ -84,10 +84,10 @@ class Inlining {
     std::vector<Diagnostic>& obstacles = context_.expressions.obstacles();
     const auto before = std::tuple(context_.outline, context_.uses, context_.notices);
     const size_t obstaclesBefore = obstacles.size();
-    const size_t volatileBefore = context_.expressions.volatileObstacles();
+    const size_t volatileBefore = context_.expressions.volatileCalls();
     const auto isUntrue = [&] {
       return context_.outline.sources.size() > std::get<Outline>(before).sources.size() ||
-             context_.expressions.volatileObstacles() > volatileBefore ||
+             context_.expressions.volatileCalls() > volatileBefore ||
              namesTable(context_.catalog, definition_);
     };
     try {
@@ -144,9 +144,20 @@ class Inlining {
                "remove its SET clause, or write the other function in SQL");
       }
     };
-    context_.hidesStoredRows |=
-        expand(context_, {function_.oid, label_, span_, within}, query, bind).has_value();
+    if (const auto replaced = expand(context_, {function_.oid, label_, span_, within}, query, bind))
+      replaceByCopy(*replaced);
     return rows;
+  }
+
+  /// A copy has neither defaults nor the owner's rights.
+  void replaceByCopy(const std::string& body) {
+    if (!call_.isByName || definition_.runsAsOwner || call_.arguments.size() < function_.arguments.size()) {
+      context_.lacksReplacements = true;
+      return;
+    }
+    context_.within.replacements[span_.begin] = {span_.end, "pg_temp." + ir::quoteAlways(function_.name)};
+    if (std::ranges::count(context_.copies, function_.oid, &FunctionCopy::function) == 0)
+      context_.copies.push_back({function_.oid, body, definition_.searchPath});
   }
 
   ExprPtr argumentFor(size_t position, Block& block) const {

@@ -16,8 +16,9 @@ DO $$ BEGIN
     ADD calls_server boolean NOT NULL DEFAULT false, ADD orders_text boolean NOT NULL DEFAULT false,
     ADD drifts bigint NOT NULL DEFAULT 0, ADD partitions oid[] NOT NULL DEFAULT '{}',
     ADD purged boolean NOT NULL DEFAULT false, ADD old_sink boolean NOT NULL DEFAULT false,
-    ADD failure text, ADD state_ids integer[] NOT NULL DEFAULT '{}';
-  ALTER TABLE domino_private.progress ADD source integer NOT NULL DEFAULT 0,
+    ADD failure text, ADD state_ids integer[] NOT NULL DEFAULT '{}',
+    ADD reads_clock boolean NOT NULL DEFAULT false, ADD clock_period interval NOT NULL DEFAULT '1 minute';
+  ALTER TABLE domino_private.progress ADD source integer NOT NULL DEFAULT 0, ADD clock bigint,
     DROP CONSTRAINT progress_pkey, ADD PRIMARY KEY (stream, source);
   CREATE INDEX ON domino_private.streams (query);
   DROP TABLE domino_private.added_meanings, domino_private.doubts;

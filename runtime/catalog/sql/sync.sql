@@ -57,6 +57,23 @@ BEGIN
   RETURN writer IS NOT NULL AND writer IS NOT DISTINCT FROM domino._service();
 END $$;
 
+-- Puts a move of the streams' clocks in the WAL, so that a replay makes the same.
+CREATE OR REPLACE FUNCTION domino_private.move_clocks(targets bigint[], moment timestamptz) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM set_config('synchronous_commit', 'local', true);
+  PERFORM domino_private.emit(query, 'clock', timestamptz_send(moment)) FROM domino_private.streams
+  WHERE id = ANY (targets) AND reads_clock AND query IS NOT NULL;
+END $$;
+
+-- Each round of a sync names the same moment, so the later ones change no stream that others have followed.
+CREATE OR REPLACE FUNCTION domino._sync_clocks(target bigint, moment timestamptz) RETURNS void
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM domino_private.move_clocks(array_agg(id), least(moment, clock_timestamp())) FROM domino_private.streams
+  WHERE target IN (0, id) AND reads_clock AND (state = 'running' OR building) HAVING count(*) > 0;
+END $$;
+
 CREATE OR REPLACE FUNCTION domino._has_open_requests(before timestamptz) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -85,7 +102,10 @@ BEGIN
     IF rounds IS NOT NULL AND marker IS NULL THEN
       marker := domino._mark(rounds[1]);
       marked := pg_catalog.clock_timestamp();
-      CONTINUE WHEN marker IS NOT NULL;
+      IF marker IS NOT NULL THEN
+        PERFORM domino._sync_clocks(rounds[1], started);
+        CONTINUE;
+      END IF;
     ELSIF marker IS NOT NULL AND domino._has_passed(rounds[1], marker) THEN
       -- A stream that failed meanwhile passes the barrier too, and naming it is an error.
       IF stream IS NOT NULL THEN PERFORM domino._sync_rounds(stream, pg_catalog.to_regclass(stream)); END IF;

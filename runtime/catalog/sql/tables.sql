@@ -55,6 +55,8 @@ CREATE TABLE domino_private.streams (
   old_sink boolean NOT NULL DEFAULT false,  -- An earlier release made the functions that write its table.
   failure text,  -- Why it has failed: see catalog::FailureReason.
   state_ids integer[] NOT NULL DEFAULT '{}',  -- Under which each operator's state is stored; empty for its place.
+  reads_clock boolean NOT NULL DEFAULT false,
+  clock_period interval NOT NULL DEFAULT '1 minute',  -- For a plan that recomputes rows at each move of its clock.
   CONSTRAINT failure_has_reason CHECK ((state = 'failed') = (failure IS NOT NULL))
 );
 CREATE INDEX ON domino_private.streams (query);
@@ -109,6 +111,7 @@ CREATE TABLE domino_private.progress (
   lsn pg_lsn NOT NULL DEFAULT '0/0',
   layouts text NOT NULL DEFAULT '',  -- The tables' columns and partitions at that position.
   source integer NOT NULL DEFAULT 0,  -- 0 is this database.
+  clock bigint,  -- The table's, in microseconds since 2000. NULL if the stream reads none.
   PRIMARY KEY (stream, source)
 ) WITH (fillfactor = 30);
 

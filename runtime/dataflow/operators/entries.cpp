@@ -96,16 +96,16 @@ void Entries::close() {
   }
 }
 
-bool Entries::retract(std::string_view key, Tickets tickets, const Replay& replay) {
+std::optional<int64_t> Entries::retract(std::string_view key, Tickets tickets, const Replay& replay) {
   for (;;) {
     const bool found = cursor_.seekBefore(key, bytesOf(Heading(tickets.end, 0)));
     cursor_.close();
-    if (!found || ticketOf(cursor_.row()) < tickets.first) return false;
+    if (!found || ticketOf(cursor_.row()) < tickets.first) return std::nullopt;
     part_ = cursor_.row();
     set_.add(key, part_, -1);
     const bool isFirst = isFirstPart(part_);
     replayPart(std::string_view(part_).substr(kHeadingBytes + (isFirst ? kDigestBytes : 0)), replay);
-    if (isFirst) return true;
+    if (isFirst) return ticketOf(part_);
     workspace_.pollAndEvict();
   }
 }

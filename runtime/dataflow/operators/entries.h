@@ -33,8 +33,8 @@ class Entries {
   void close();
 
   void prefetch(Records records) { set_.prefetch(records); }
-  /// Removes the key's latest entry among these tickets, if there is one.
-  bool retract(std::string_view key, Tickets tickets, const Replay& replay);
+  /// Removes the key's latest entry among these tickets, if there is one, and gives its ticket.
+  std::optional<int64_t> retract(std::string_view key, Tickets tickets, const Replay& replay);
   /// The ticket of the record's earliest entry among these, if that entry took the same values.
   std::optional<int64_t> match(const Record& record, Tickets tickets);
   void move(std::string_view from, std::string_view to);

@@ -11,9 +11,9 @@ Take::Take(Workspace& workspace, OperatorId id)
       entries_(workspace, id),
       counters_(workspace.table(id, 0)),
       kept_(workspace.table(id, 1)) {
-  if (!std::holds_alternative<delta::Source>(workspace.plan.operators[node<delta::Take>().input].node)) {
-    unnetted_.emplace(workspace.store.database());
-  }
+  const auto* source = std::get_if<delta::Source>(&workspace.plan.operators[node<delta::Take>().input].node);
+  if (source == nullptr) unnetted_.emplace(workspace.store.database());
+  if (source != nullptr && source->horizon) expiry_.emplace(workspace, id);
 }
 
 Take::Counters& Take::counters() {
@@ -22,7 +22,8 @@ Take::Counters& Take::counters() {
   return *reinterpret_cast<Counters*>(cell.data);
 }
 
-void Take::expect(kernel::Oid partition, uint64_t round) {
+void Take::expect(kernel::Oid partition, uint64_t round, std::optional<int64_t> cutoff) {
+  cutoff_ = cutoff.value_or(INT64_MIN);
   partition_ = partition;
   round_ = round;
   if (round == 0) return;
@@ -71,13 +72,15 @@ void Take::applyRetractions() {
   }
   entries_.prefetch(pending_);
   for (const Record& record : pending_) {
-    if (record.weight < 0 && record.key.size > 0) retract(record.key.view());
+    if (record.weight >= 0 || record.key.size == 0) continue;
+    const std::optional<int64_t> ticket = retract(record.key.view());
+    if (ticket && expiry_) expiry_->remove(record, *ticket);
   }
   ledger_->send();
   std::erase_if(pending_, [](const Record& record) { return record.weight < 0; });
 }
 
-bool Take::retract(std::string_view key, Entries::Tickets tickets) {
+std::optional<int64_t> Take::retract(std::string_view key, Entries::Tickets tickets) {
   return entries_.retract(key, tickets, [this](std::string_view row, int64_t weight) {
     ledger_->give(weight, {}, ledger_->keep(row));
   });
@@ -88,6 +91,11 @@ void Take::takePending() {
   if (pending_.empty()) return;
   int64_t ticket = counters().nextTicket;
   counters().nextTicket += std::ssize(pending_);
+  for (size_t i = 0; expiry_ && i < pending_.size(); ++i) {
+    const std::optional<int64_t> time = expiry_->timeOf(pending_[i]);
+    if (!time || *time < cutoff_) pending_[i].weight = 0;
+    if (pending_[i].weight != 0) expiry_->add(pending_[i], ticket + static_cast<int64_t>(i));
+  }
   entries_.open(pending_, ticket);
   std::string encoded;
   for (const Record& record : pending_) {
@@ -127,6 +135,14 @@ void Take::flush() {
     takePending();
   });
   unnetted_->clear();
+}
+
+void Take::expire(int64_t cutoff) {
+  while (const std::optional<Expiry::Entry> entry = expiry_->takeBefore(cutoff)) {
+    retract(entry->key, {entry->ticket, entry->ticket + 1});
+    workspace_.pollAndEvict();
+  }
+  ledger_->send();
 }
 
 void Take::retractPartition(kernel::Oid partition) {

@@ -4,6 +4,7 @@
 
 #include "runtime/dataflow/operator.h"
 #include "runtime/dataflow/operators/entries.h"
+#include "runtime/dataflow/operators/expiry.h"
 #include "runtime/state/net_buffer.h"
 
 namespace domino::dataflow {
@@ -18,8 +19,11 @@ class Take : public Operator {
   void flush() override;
   void release() override;
 
-  /// Says where the Source's next rows are from. With a `round`, they are present rows to reconcile.
-  void expect(kernel::Oid partition, uint64_t round = 0);
+  /// Says where the Source's next rows are from. With a `round`, they are present rows to reconcile. With the
+  /// Source's `cutoff`, those beyond it are not taken.
+  void expect(kernel::Oid partition, uint64_t round = 0, std::optional<int64_t> cutoff = std::nullopt);
+  /// Takes back the rows that are beyond the Source's new cutoff.
+  void expire(int64_t cutoff);
   void retractPartition(kernel::Oid partition);
   void finishReconcile(uint64_t round);
   void forgetColumn(ColumnId column);
@@ -47,13 +51,15 @@ class Take : public Operator {
   void applyRetractions();
   void dropMatched();
   void takePending();
-  bool retract(std::string_view key, Entries::Tickets tickets = {});
+  std::optional<int64_t> retract(std::string_view key, Entries::Tickets tickets = {});
 
   Entries entries_;
   state::Table& counters_;
   state::Table& kept_;
   Ledger* ledger_ = nullptr;
   std::optional<state::NetBuffer> unnetted_;  ///< If the input is no Source.
+  std::optional<Expiry> expiry_;              ///< If it is one with a horizon.
+  int64_t cutoff_ = INT64_MIN;
   kernel::Oid partition_ = 0;
   uint64_t round_ = 0;
   std::vector<Record> pending_;

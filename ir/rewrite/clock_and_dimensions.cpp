@@ -1,0 +1,100 @@
+// A streamed row keeps the rows of a dimension that it met when it was committed, while the clock goes on. So
+// nothing may depend on the clock until they have met.
+#include <algorithm>
+
+#include "ir/clock/terms.h"
+#include "ir/rewrite/passes.h"
+#include "ir/rewrite/projection.h"
+#include "ir/rewrite/properties.h"
+#include "ir/rewrite/shared_bodies.h"
+
+namespace domino::ir {
+namespace {
+
+bool isDimension(const Relation& relation) {
+  const Reads reads = readsOf(relation);
+  return reads.dimensions && !reads.streams;
+}
+
+bool looksUp(const Join& join) {
+  return (isDimension(*join.left) && readsOf(*join.right).streams) ||
+         (isDimension(*join.right) && readsOf(*join.left).streams);
+}
+
+class Lifter {
+ public:
+  explicit Lifter(const Query& query) : query_(query) {}
+
+  RelationPtr visit(const RelationPtr& relation) {
+    if (const auto* shared = std::get_if<Shared>(&relation->node))
+      return bodies_.map(*shared, [&](const RelationPtr& body) { return visit(body); });
+    const auto* join = std::get_if<Join>(&relation->node);
+    if (!join || !looksUp(*join)) return visitInputs(relation);
+    std::vector<ExprPtr> tests;
+    const RelationPtr rest = lift(relation, tests);
+    return filtered(rest, tests);
+  }
+
+ private:
+  RelationPtr visitInputs(const RelationPtr& relation) {
+    return mapChildren(relation, [&](const RelationPtr& input) { return visit(input); });
+  }
+
+  /// Gives the relation without the tests that it adds, and with the columns that they need.
+  RelationPtr lift(const RelationPtr& relation, std::vector<ExprPtr>& tests) {
+    if (const auto* filter = std::get_if<Filter>(&relation->node)) {
+      const RelationPtr input = lift(filter->input, tests);
+      return filtered(input, {liftFrom(filter->predicate, tests)});
+    }
+    if (const auto* project = std::get_if<Project>(&relation->node); project && !project->isBarrier)
+      return lift(*project, tests);
+    const auto* found = std::get_if<Join>(&relation->node);
+    if (!found) return visit(relation);
+    if (found->kind == Join::Kind::Full) return visitInputs(relation);
+    Join join = *found;
+    join.left = lift(join.left, tests);
+    join.right = join.kind == Join::Kind::Inner ? lift(join.right, tests) : visit(join.right);
+    if (join.kind == Join::Kind::Inner && join.condition) join.condition = liftFrom(join.condition, tests);
+    return makeRelation(std::move(join));
+  }
+
+  RelationPtr lift(Project project, std::vector<ExprPtr>& tests) {
+    const size_t before = tests.size();
+    project.input = lift(project.input, tests);
+    ColumnSet needed;
+    for (size_t i = before; i < tests.size(); ++i) needed.merge(usedColumns(*tests[i]));
+    for (const Assignment& each : project.columns) needed.erase(each.column);
+    for (const ColumnId id : needed) project.columns.push_back({id, reference(query_.columns, id)});
+    return makeRelation(std::move(project));
+  }
+
+  /// A test that can fail goes along, for those of the clock may be its guards.
+  ExprPtr liftFrom(const ExprPtr& predicate, std::vector<ExprPtr>& tests) const {
+    std::vector<ExprPtr> kept;
+    for (const ExprPtr& test : conjuncts(predicate)) {
+      const bool follows = !tests.empty() && isFallible(*test, query_.settings) && !asEquation(*test);
+      (readsClock(*test) || follows ? tests : kept).push_back(test);
+    }
+    return makeAnd(kept);
+  }
+
+  const Query& query_;
+  SharedBodies bodies_;
+};
+
+}  // namespace
+
+RelationPtr correlateClockJoins(const RelationPtr& relation) {
+  RelationPtr result = mapNested(relation, correlateClockJoins);
+  const auto* join = std::get_if<Join>(&result->node);
+  if (!join || join->kind != Join::Kind::Left || !join->condition || !looksUp(*join)) return result;
+  const RelationPtr matches = filtered(join->right, {join->condition});
+  return readsDimensionByClock(*matches) ? makeRelation(Join{join->kind, join->left, matches, nullptr})
+                                         : result;
+}
+
+RelationPtr liftClockTests(const Query& query, const RelationPtr& root) {
+  return Lifter(query).visit(root);
+}
+
+}  // namespace domino::ir
