@@ -144,6 +144,21 @@ ExprPtr isMeasurable(const ExprPtr& value) {
                      "=");
 }
 
+bool isTimestamp(const ExprPtr& value) {
+  return value->type.base == oid::Timestamp || value->type.base == oid::Timestamptz;
+}
+
+/// A timestamp in days, for a comparison with dates. Between two midnights it is half-way.
+ExprPtr measureInDays(const ExprPtr& moment) {
+  const Oid type = moment->type.base;
+  const ExprPtr date = castTo(oid::Date, moment);
+  const auto is = [&](const std::string& name, std::string_view spelling) {
+    return builtinCall(typeNameOf(type) + name, {moment, castTo(type, date)}, oid::Bool, spelling);
+  };
+  return number("numeric_add", "+", measure(date),
+                makeCase({{is("_gt", ">"), number("0.5")}, {is("_lt", "<"), number("-0.5")}}, number("0")));
+}
+
 }  // namespace
 
 // The test turns at one distance, which is found by bisection. So the function may round as it likes.
@@ -193,8 +208,12 @@ std::optional<ClockComparison> byDistance(const ExprPtr& test, const Comparison&
 
 std::optional<ClockComparison> bySum(const Comparison& comparison) {
   Sum sum;
+  std::vector<ExprPtr> conditions;
+  const bool countsDays = comparison.left->type.base == oid::Date && isTimestamp(comparison.right);
+  if (isTimestamp(comparison.left) || (countsDays && readsClock(*comparison.right))) return std::nullopt;
+  if (countsDays) conditions.push_back(makeIsFinite(comparison.right));
   sum.add(comparison.left, false);
-  sum.add(comparison.right, true);
+  sum.add(countsDays ? measureInDays(comparison.right) : comparison.right, true);
   const auto others = std::ranges::stable_partition(
       sum.operands, [](const Sum::Operand& each) { return readsClock(*each.value); });
   const Sum::Operand clock = sum.operands.front();
@@ -204,7 +223,6 @@ std::optional<ClockComparison> bySum(const Comparison& comparison) {
 
   // The others move to the far side of the clock term.
   ExprPtr position = number("0");
-  std::vector<ExprPtr> conditions;
   for (const auto& [value, isNegative] : others) {
     position = isNegative == clock.isNegative ? number("numeric_sub", "-", position, measure(value))
                                               : number("numeric_add", "+", position, measure(value));

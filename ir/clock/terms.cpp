@@ -72,6 +72,18 @@ bool isPositive(const Expression& number) {
   return constant && std::strtod(constant->text.c_str(), nullptr) > 0;
 }
 
+bool isMonth(const Expression& value) {
+  const auto* call = std::get_if<Call>(&value.node);
+  if (!call) return integerValue(value) >= 1 && integerValue(value) <= 12;
+  return call->name == "int4" ? isMonth(*call->arguments[0])
+                              : extracts(*call) && unitOf(*call) == Unit::Month;
+}
+
+bool picksExtreme(const Call& call) {
+  return isAmong(call.name, {"greatest", "least"}) &&
+         call.arguments.front()->type.rep() != kernel::Rep::Bytes;
+}
+
 bool isDifference(const Expression& value) {
   const auto* call = std::get_if<Call>(&value.node);
   return call && isAmong(call->name, {"timestamp_mi", "timestamptz_mi"});
@@ -156,12 +168,13 @@ bool varies(const Expression& expression) {
 
 bool isArithmetic(const Call& call) {
   if (divides(call)) return isPositive(*call.arguments[1]);
-  if (call.name == "make_date") return integerValue(*call.arguments[2]) == 1;
+  if (call.name == "make_date") return isMonth(*call.arguments[1]) && integerValue(*call.arguments[2]) == 1;
   if (call.name == "timezone") return call.arguments.back()->type.base != oid::Timetz;
   if (compares(call)) return isBuiltIn(call) && call.arguments[0]->type.rep() != kernel::Rep::Bytes;
   return adds(call) || multiplies(call) || risesWithFirst(call) || extracts(call) ||
          isAmong(call.name, {"date_trunc", "date_bin", "age", "time", "time_pl_interval", "time_mi_interval",
-                             "interval_mul", "mul_d_interval", "interval_um"});
+                             "interval_mul", "mul_d_interval", "interval_um"}) ||
+         picksExtreme(call);
 }
 
 bool isClockTerm(const Expression& expression) {
@@ -180,7 +193,7 @@ std::optional<size_t> risingArgument(const Call& call) {
   if (std::ranges::count_if(call.arguments, isVarying) != 1) return std::nullopt;
   const size_t position = std::ranges::find_if(call.arguments, isVarying) - call.arguments.begin();
   const bool grows =
-      adds(call) || (multiplies(call) && isPositive(*call.arguments[1 - position])) ||
+      adds(call) || picksExtreme(call) || (multiplies(call) && isPositive(*call.arguments[1 - position])) ||
       (position == 0 && (divides(call) ? isPositive(*call.arguments[1]) : risesWithFirst(call))) ||
       (position == 1 && risesWithSecond(call));
   return grows ? std::optional(position) : std::nullopt;

@@ -20,7 +20,13 @@ class Hoister {
 
   /// The expression is evaluated only where `guard` holds.
   ExprPtr hoistComparisons(const ExprPtr& expression, const ExprPtr& guard) {
-    if (!ir::readsClock(*expression) || ir::isClockTerm(*expression)) return expression;
+    if (!ir::readsClock(*expression)) return expression;
+    if (ir::isClockTerm(*expression)) {
+      if (!guard || expression->type.base != kernel::oid::Bool) return expression;
+      // As a comparison, it keeps only the rows that reach it.
+      return cross({ir::guarded(guard, ir::booleanConstant(true)), {false, true, false}, expression},
+                   ir::booleanConstant(true));
+    }
     if (const ExprPtr branches = ir::compareEachBranch(expression)) return hoistComparisons(branches, guard);
     const ExprPtr rest = ir::mapGuarded(expression, guard, std::bind_front(&Hoister::hoistComparisons, this));
     const std::optional<ir::ClockComparison> comparison = ir::asClockComparison(rest, builder_.settings());

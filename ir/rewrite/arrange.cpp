@@ -2,6 +2,7 @@
 // that it would have dropped first.
 #include <algorithm>
 
+#include "ir/clock/terms.h"
 #include "ir/one_of.h"
 #include "ir/rewrite/join_order.h"
 #include "ir/rewrite/passes.h"
@@ -280,6 +281,12 @@ RelationPtr arrange(Query& query, const RelationPtr& relation, std::vector<ExprP
     flattener.add(filtered(relation, filters), {});
     return flattener.finish(outputColumns(*relation));
   }
+  // From inside, liftClockTests could not bring a test of the clock above a dimension.
+  const auto staying = std::ranges::stable_partition(filters, [&](const ExprPtr& test) {
+    return std::holds_alternative<Scan>(node) || !readsClock(*test) || !readsOf(*query.root).dimensions;
+  });
+  const std::vector<ExprPtr> above(staying.begin(), staying.end());
+  filters.erase(staying.begin(), staying.end());
   Relation copy = *relation;
   std::visit(
       Overloaded{
@@ -297,6 +304,7 @@ RelationPtr arrange(Query& query, const RelationPtr& relation, std::vector<ExprP
           },
           [](OneOf<Scan, Values, Filter, Project, Join, Unnest, Shared, WorkingTable> auto&) {}},
       copy.node);
+  filters.insert(filters.begin(), above.begin(), above.end());
   return filtered(std::make_shared<const Relation>(std::move(copy)), filters);
 }
 

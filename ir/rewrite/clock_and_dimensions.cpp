@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/clock/terms.h"
+#include "ir/lower.h"
 #include "ir/rewrite/passes.h"
 #include "ir/rewrite/projection.h"
 #include "ir/rewrite/properties.h"
@@ -19,6 +20,19 @@ bool isDimension(const Relation& relation) {
 bool looksUp(const Join& join) {
   return (isDimension(*join.left) && readsOf(*join.right).streams) ||
          (isDimension(*join.right) && readsOf(*join.left).streams);
+}
+
+/// The result of a grouping, a ranking or a set operation is a new row, which meets a dimension when it
+/// changes.
+bool decidesRowsByClock(const Relation& relation) {
+  const auto* join = std::get_if<Join>(&relation.node);
+  if (!join && !std::holds_alternative<Filter>(relation.node) &&
+      !std::holds_alternative<Project>(relation.node))
+    return false;
+  if (join && readsOf(*join->right).clock && readsOf(*join->right).dimensions) return true;
+  return std::ranges::any_of(expressions(relation), [](const ExprPtr& each) { return readsClock(*each); }) ||
+         std::ranges::any_of(children(relation),
+                             [](const RelationPtr& each) { return decidesRowsByClock(*each); });
 }
 
 class Lifter {
@@ -91,6 +105,34 @@ RelationPtr correlateClockJoins(const RelationPtr& relation) {
   const RelationPtr matches = filtered(join->right, {join->condition});
   return readsDimensionByClock(*matches) ? makeRelation(Join{join->kind, join->left, matches, nullptr})
                                          : result;
+}
+
+RelationPtr beforeClock(const Query& query, const RelationPtr& rows, const ColumnSet& needed, ColumnId added,
+                        const RelationMapper& mapper) {
+  if (!decidesRowsByClock(*rows)) return mapper(rows);
+  const auto hasAll = [&](const RelationPtr& part) {
+    return readsOf(*part).streams && isSubset(needed, columnSet(*part));
+  };
+  const auto descend = [&](RelationPtr& part) { part = beforeClock(query, part, needed, added, mapper); };
+  Relation copy = *rows;
+  auto* filter = std::get_if<Filter>(&copy.node);
+  auto* project = std::get_if<Project>(&copy.node);
+  auto* join = std::get_if<Join>(&copy.node);
+  if (filter) {
+    descend(filter->input);
+  } else if (project && hasAll(project->input)) {
+    descend(project->input);
+    project->columns.push_back({added, reference(query.columns, added)});
+  } else if (join && join->kind != Join::Kind::Full && hasAll(join->left)) {
+    descend(join->left);
+  } else if (join && join->kind == Join::Kind::Inner && hasAll(join->right)) {
+    descend(join->right);
+  } else {
+    throw Unsupported(
+        "this subquery or LEFT JOIN would meet its dimension only after the clock has been tested",
+        "test the clock in the outermost WHERE, or write STREAMING before the dimension");
+  }
+  return std::make_shared<const Relation>(std::move(copy));
 }
 
 RelationPtr liftClockTests(const Query& query, const RelationPtr& root) {

@@ -7,6 +7,7 @@
 #include "ir/clock/time_function.h"
 #include "ir/rewrite/passes.h"
 #include "ir/rewrite/shared_bodies.h"
+#include "kernel/row.h"
 
 namespace domino::ir {
 namespace {
@@ -79,11 +80,33 @@ class Finder {
         const ColumnInfo& column = query_.columns[*used.begin()];
         const ExprPtr position =
             substitute(part.position, {{*used.begin(), variable(column.name, column.type)}});
-        if (canHaveHorizon(column.type) && rises(*position) &&
-            TimeFunction::hasKernels(*position, query_.settings))
-          horizons.emplace(*used.begin(), Horizon{0, position, part.threshold});
+        if (!canHaveHorizon(column.type) || !rises(*position) ||
+            !TimeFunction::hasKernels(*position, query_.settings))
+          continue;
+        const Horizon horizon{0, position, part.threshold};
+        const auto [known, isNew] = horizons.emplace(*used.begin(), horizon);
+        if (!isNew && isNearer(horizon, known->second)) known->second = horizon;
       }
     }
+  }
+
+  /// Judged at one time, for either horizon is right.
+  bool isNearer(const Horizon& one, const Horizon& other) const try {
+    const kernel::Rep rep = one.threshold->type.rep();
+    if (!equal(*one.position, *other.position) || (rep != kernel::Rep::Int32 && rep != kernel::Rep::Int64))
+      return false;
+    kernel::Environment environment(query_.settings);
+    const auto valueOf = [&](const Horizon& horizon) -> std::optional<int64_t> {
+      if (!TimeFunction::hasKernels(*horizon.threshold, query_.settings)) return std::nullopt;
+      const std::string row = TimeFunction(horizon.threshold, environment).at(0);
+      const char* cursor = row.data();
+      kernel::Datum value;
+      return kernel::readValue(cursor, rep, value) ? std::optional(kernel::integerOf(value, rep))
+                                                   : std::nullopt;
+    };
+    return valueOf(one) > valueOf(other);
+  } catch (const TimeFunction::Failure&) {
+    return false;
   }
 
   const Query& query_;

@@ -1,7 +1,7 @@
 // The rewrites that `optimize` runs, in this order. Each adds the columns that it needs to the query.
 #pragma once
 
-#include "ir/relation.h"
+#include "ir/walk.h"
 
 namespace domino::ir {
 
@@ -32,6 +32,11 @@ RelationPtr arrange(Query& query, const RelationPtr& relation, std::vector<ExprP
 
 /// Gives each streamed table the horizon that the filters above it imply, if they imply one.
 RelationPtr findHorizons(const Query& query, const RelationPtr& root);
+
+/// Maps the part of streamed rows that has the `needed` columns, and comes before the clock's tests of those
+/// rows. The mapper adds one column, which is passed up. Throws Unsupported if there is no such part.
+RelationPtr beforeClock(const Query& query, const RelationPtr& rows, const ColumnSet& needed, ColumnId added,
+                        const RelationMapper& mapper);
 
 /// Moves the tests of the clock above the joins with dimensions. So a row meets a dimension when it is
 /// committed, whenever the clock lets it in.

@@ -113,20 +113,26 @@ class Outer {
       freed = freeByEquations(query_, inner, outer, guard);
     if (freed && calls) freed->relation = group(*freed, *calls);
     if (!freed) {
+      RelationPtr asking;
       if (reads.dimensions && !reads.streams && readsOf(*rows_).streams) {
         // Rows with equal values may have come at different times, and must each see the dimension of their
         // own.
         const ColumnId stamp = addColumn(query_.columns, "arrival", kernel::builtinType(kernel::oid::Int8));
-        rows_ = makeRelation(Stamp{rows_, stamp});
+        rows_ = beforeClock(query_, rows_, outer, stamp, [&](const RelationPtr& rows) {
+          return asking = share(makeRelation(Stamp{rows, stamp}));
+        });
         outer.insert(stamp);
-      } else if (outer.empty()) {
-        Extension marked(query_, rows_);
-        outer.insert(marked.add(guard ? makeIsTrue(guard) : booleanConstant(true), "reached"));
-        rows_ = marked.finish();
+      } else {
+        if (outer.empty()) {
+          Extension marked(query_, rows_);
+          outer.insert(marked.add(guard ? makeIsTrue(guard) : booleanConstant(true), "reached"));
+          rows_ = marked.finish();
+        }
+        asking = rows_ = share(rows_);
       }
-      rows_ = share(rows_);
-      const Aggregate domain{
-          needsGuard ? filtered(rows_, {guard}) : rows_, {outer.begin(), outer.end()}, {}, true};
+      if (needsGuard && (!guard || isSubset(usedColumns(*guard), columnSet(*asking))))
+        asking = filtered(asking, {guard});
+      const Aggregate domain{asking, {outer.begin(), outer.end()}, {}, true};
       freed = freeByDomain(query_, inner, outer, share(makeRelation(domain)), calls);
     }
     freed->relation = decorrelate(query_, freed->relation);
