@@ -90,11 +90,17 @@ void Watchdog::cutSilentConnections() {
   waits_ = std::move(waits);
   if (suspects.empty()) return;
 
-  const pg::Result atWork = connection_.executeWithin(
+  const pg::Result backends = connection_.executeWithin(
       pg::kLongestSilence,
-      "SELECT pid FROM pg_stat_activity WHERE usename = session_user AND lower(coalesce(wait_event, "
-      "'')) NOT IN ('clientread', 'clientwrite', 'walsenderwaitforwal', 'walsenderwritedata')");
-  for (int row = 0; row < atWork.rows(); ++row) waits_.erase(static_cast<int>(atWork.integer(row, 0)));
+      "SELECT pid, lower(coalesce(wait_event, '')) FROM pg_stat_activity WHERE usename = session_user");
+  for (int row = 0; row < backends.rows(); ++row) {
+    const auto wait = waits_.find(static_cast<int>(backends.integer(row, 0)));
+    if (wait == waits_.end()) continue;
+    const std::string event(backends.text(row, 1));
+    if (event == "walsenderwaitforwal") wait->second.hasIdled = true;
+    const bool waitsForUs = event == "clientread" || event == "clientwrite" || event == "walsenderwritedata";
+    if (!waitsForUs && !wait->second.hasIdled) waits_.erase(wait);
+  }
   for (const auto& [backend, socket] : suspects) {
     if (!waits_.contains(backend) || now - waits_[backend].since < pg::kLongestSilence) continue;
     logging::warning("a connection to the server has gone silent, so it is given up");

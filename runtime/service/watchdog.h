@@ -44,6 +44,8 @@ class Watchdog {
   struct Wait {
     uint64_t turn;
     Clock::time_point since;
+    /// It is a walsender that was seen with nothing to do, so it had the time to answer.
+    bool hasIdled = false;
   };
 
   void probe();
