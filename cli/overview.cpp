@@ -31,6 +31,27 @@ std::string describeService(pg::Connection& connection) {
       runs ? "running" : "not running, so no stream advances", formatSize(catalog::retainedWal(connection)));
 }
 
+constexpr std::string_view kFailedRequests =
+    "SELECT id, role, statement, finished, sqlstate, message FROM domino.requests"
+    " WHERE state = 'failed' AND settings OPERATOR(pg_catalog.?) 'unattended' ORDER BY id DESC";
+
+std::string describeFailedRequests(pg::Connection& connection) {
+  if (!isAdministrator(connection)) return "";
+  const pg::Result failed = connection.execute(fmt::format(
+      "SELECT id, finished::timestamptz(0), pg_catalog.left(pg_catalog.regexp_replace(statement, '\\s+', ' "
+      "', 'g'), 60),"
+      " coalesce(message, 'only role ' || role || ' may see why'), count(*) OVER () FROM ({}) r LIMIT 5",
+      kFailedRequests));
+  if (failed.rows() == 0) return "";
+  std::string text =
+      fmt::format("\nFailed statements from domino.submit in the last week: {}\n", failed.view(0, 4));
+  for (int i = 0; i < failed.rows(); ++i) {
+    text += fmt::format("request {} at {}: {}\n  {}\n", failed.view(i, 0), failed.view(i, 1),
+                        printable(failed.view(i, 2)), printable(failed.view(i, 3)));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string describeStreams(pg::Connection& connection) {
@@ -42,7 +63,8 @@ std::string describeStreams(pg::Connection& connection) {
         last_error, waiting_for
       FROM ({}) s ORDER BY name)",
                                                             visibleStreams(connection)));
-  if (streams.rows() == 0) return describeService(connection) + "There are no streams.\n";
+  if (streams.rows() == 0)
+    return describeService(connection) + "There are no streams.\n" + describeFailedRequests(connection);
 
   Table table{{{"name"},
                {"state"},
@@ -67,7 +89,8 @@ std::string describeStreams(pg::Connection& connection) {
     if (!streams.view(i, 10).empty())
       notes += fmt::format("{} is waiting for {}\n", name, printable(streams.view(i, 10)));
   }
-  return describeService(connection) + "\n" + table.aligned() + (notes.empty() ? "" : "\n" + notes);
+  return describeService(connection) + "\n" + table.aligned() + (notes.empty() ? "" : "\n" + notes) +
+         describeFailedRequests(connection);
 }
 
 std::string describeAsJson(pg::Connection& connection) {
@@ -81,6 +104,9 @@ std::string describeAsJson(pg::Connection& connection) {
     others += fmt::format(", {}, (SELECT coalesce(pg_catalog.jsonb_agg(v), '[]') FROM {} v)",
                           pg::quoteLiteral(views.view(i, 0)), views.view(i, 1));
   }
+  if (isAdministrator(connection))
+    others += fmt::format(", 'failed_requests', (SELECT coalesce(pg_catalog.jsonb_agg(r), '[]') FROM ({}) r)",
+                          kFailedRequests);
   return connection
       .execute(fmt::format(R"(
           SELECT pg_catalog.jsonb_build_object(

@@ -83,6 +83,9 @@ std::vector<size_t> keyPositions(const std::vector<Identifier>& key, const std::
 ir::Query bindDefinition(Context& context, const CreateStream& statement) {
   const query::Rows rows = query::bindQuery(context, *statement.query, {});
   ir::Query result{.name = statement.name.name, .root = rows.relation, .withData = statement.withData};
+  result.keepsPurged = std::ranges::any_of(statement.options, [](const Option& option) {
+    return option.name == "on_purge" && option.value == "keep";
+  });
   nameOutput(context, statement, rows, result);
   context.outline.complete = true;
   context.outline.span = statement.query->span;

@@ -26,13 +26,14 @@ class Statement {
       if (blocks_ > 0 && token.is("end")) --blocks_;
       if (last_.is("from") && token.is("stdin") && opening_[0].is("copy")) readsInput_ = true;
     }
-    if (opening_.size() < 2) opening_.push_back(token);
+    if (opening_.size() < 4) opening_.push_back(token);
     last_ = token;
   }
 
   /// A stream statement holds no semicolon, so one that lacks a parenthesis does not swallow the next.
   bool isForStreams() const {
-    return opening_.size() == 2 && opening_[1].is("stream") &&
+    const size_t noun = opening_.size() == 4 && opening_[1].is("or") && opening_[2].is("replace") ? 3 : 1;
+    return opening_.size() > noun && opening_[noun].is("stream") &&
            opening_[0].isAny({"create", "drop", "alter", "refresh", "explain"});
   }
 

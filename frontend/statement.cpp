@@ -14,7 +14,7 @@ namespace {
 
 bool isOurs(const Option& option) {
   return option.name == "dialect" || option.name == "on_error" || option.name == "paused" ||
-         option.name == "clock";
+         option.name == "clock" || option.name == "on_purge";
 }
 
 void requireValue(Option& option, std::string_view one, std::string_view other) {
@@ -40,6 +40,7 @@ void checkOptions(std::vector<Option>& options) {
     if (isOurs(option) && option.value) option.value = lowerCase(*option.value);
     if (option.name == "dialect") requireValue(option, "standard", "extended");
     if (option.name == "on_error") requireValue(option, "fail", "skip");
+    if (option.name == "on_purge") requireValue(option, "retract", "keep");
     if (option.name == "paused") {
       const std::string value = option.value.value_or("true");
       if (std::set<std::string>{"true", "t", "on", "yes", "1"}.contains(value)) option.value = "true";
@@ -98,8 +99,16 @@ CreateStream createStream(const Tree& tree, Sql::CreateStreamContext* node) {
   Builder builder(tree);
   CreateStream stream{.name = tree.qualifiedName(node->qualifiedName()),
                       .ifNotExists = node->ifNotExists() != nullptr,
+                      .orReplace = node->orReplace != nullptr,
+                      .discardHistory = node->discard != nullptr,
                       .columns = tree.identifiers(node->nameList()),
                       .query = builder.query(node->query())};
+  if (stream.orReplace && stream.ifNotExists) {
+    refuseSyntax(tree.span(node->ifNotExists()), "IF NOT EXISTS cannot be used with OR REPLACE",
+                 "remove one of them");
+  }
+  if (stream.discardHistory && !stream.orReplace)
+    refuseSyntax(stream.name.span, "DISCARD HISTORY needs OR REPLACE", "write CREATE OR REPLACE STREAM");
   stream.plainQuery = spell(tree, node->query()->start->getTokenIndex(), node->query()->stop->getTokenIndex(),
                             builder.streamingTokens());
   std::set<std::string> seen;

@@ -44,6 +44,8 @@ struct Option {
 struct CreateStream {
   QualifiedName name;
   bool ifNotExists = false;
+  bool orReplace = false;
+  bool discardHistory = false;
   std::vector<Identifier> columns;
   std::shared_ptr<const ast::Select> query;
   std::string plainQuery;  ///< The query as PostgreSQL reads it: without STREAMING, WITH DATA and comments.

@@ -13,8 +13,8 @@ tokens { Identifier, QuotedIdentifier, String, BitString, Integer, Decimal, Oper
 streamStatement: (createStream | dropStream | alterStream | refreshStream | explainStream) ';'* EOF;
 
 createStream
-  : 'create' 'stream' ifNotExists? qualifiedName nameList? streamClause*
-    'as' open query dataClause? ')' streamClause*;
+  : 'create' (orReplace='or' 'replace')? 'stream' ifNotExists? qualifiedName nameList? streamClause*
+    'as' open query dataClause? ')' streamClause* (discard='discard' 'history')?;
 
 streamClause
   : 'primary' 'key' primaryKey=nameList

@@ -243,6 +243,8 @@ struct Plan {
   /// It holds what its tables no longer tell. Each Source that takes retractions then feeds a Take, so that a
   /// truncated partition's rows can be taken back.
   bool hasHistory = false;
+  /// Rows that are purged go on counting in the aggregates in which they end.
+  bool keepsPurged = false;
   kernel::Settings settings;
 };
 

@@ -237,6 +237,7 @@ struct Query {
   std::vector<size_t> primaryKey;     ///< Positions in `output`.
   std::vector<size_t> distributedBy;  ///< Positions in `output`.
   bool withData = true;
+  bool keepsPurged = false;  ///< on_purge = keep
   kernel::Settings settings;
 };
 

@@ -31,6 +31,8 @@ struct Accumulator {
   /// `add` does no more than put a short value's coefficient in the bin of its scale, as in aggregate/bins.h.
   /// Generated code may do that in its place.
   bool sumsByScale = false;
+  /// Adds all that another state holds, or with a `sign` of -1 takes it out. An ordered aggregate has none.
+  void (*merge)(AccumulatorState& state, std::span<const char> other, int64_t sign) = nullptr;
 };
 
 }  // namespace domino::kernel

@@ -115,7 +115,11 @@ void Session::print(const pg::Result& result) const {
 void Session::submit(const Place& place) {
   try {
     const frontend::StreamStatement statement = frontend::parseStreamStatement(place.text());
-    const int64_t id = connection_.query("SELECT domino.submit($1)", {place.text()}).integer(0, 0);
+    const int64_t id =
+        connection_
+            .query("SELECT domino._submit($1, pg_catalog.current_setting('search_path'), true)",
+                   {place.text()})
+            .integer(0, 0);
     const std::string table = std::visit([](const auto& one) { return one.name.name; }, statement);
     submitted_.push_back({id, kTags[statement.index()], table, place});
   } catch (const frontend::Refusal& refusal) {

@@ -27,14 +27,16 @@ struct Candidate {
   std::string oid;
   std::string name;
   std::string qualifiedName;
-  bool hasHistory;
+  bool hasHistory;  ///< Besides a purged part.
   std::string state;
 };
 
 std::vector<Candidate> listCandidates(pg::Connection& connection, const std::optional<std::string>& stream) {
   const pg::Result found = connection.query(
       "SELECT c.oid, name, pg_catalog.format('%s.%I', relnamespace::regnamespace, "
-      "relname), has_history, state FROM domino.streams JOIN pg_class c ON c.oid::regclass::text = name"
+      "relname), has_history AND (on_purge <> 'keep' OR name IN (SELECT name FROM domino.stream_sources"
+      " WHERE 'dimension' = ANY (modes))), state FROM domino.streams JOIN pg_class c ON "
+      "c.oid::regclass::text = name"
       " WHERE $1::text IS NULL OR c.oid = to_regclass($1)::oid ORDER BY name",
       {stream});
   if (stream && found.rows() == 0)
@@ -52,9 +54,10 @@ nlohmann::json requestSnapshots(pg::Connection& connection, const Candidate& str
                                 Clock::duration timeout) {
   if (connection.execute("SELECT domino._service()").isNull(0, 0))
     connection.execute("SELECT domino._no_service('')");
-  const std::string request =
-      connection.query("SELECT domino.submit($1)", {std::string(statements::kVerifyRequest) + stream.oid})
-          .text(0, 0);
+  const std::string request = connection
+                                  .query("SELECT domino._submit($1, '', true)",
+                                         {std::string(statements::kVerifyRequest) + stream.oid})
+                                  .text(0, 0);
   for (const auto deadline = Clock::now() + timeout; Clock::now() < deadline;) {
     const pg::Result state = connection.prepared(
         "SELECT notices[pg_catalog.cardinality(notices)], message, sqlstate, hint"
@@ -84,6 +87,12 @@ std::optional<Outcome> tryCheck(const VerifyOptions& options, const Candidate& s
   }
   table.execute(fmt::format("SELECT pg_advisory_lock_shared({})", statements::kVerifyLock));
   const nlohmann::json snapshots = requestSnapshots(table, stream, options.timeout);
+  if (snapshots.contains("differing")) {
+    // The service has compared it, for only that can add the purged part.
+    Difference difference{snapshots.at("rows"), snapshots.at("differing"), snapshots.at("examples")};
+    difference.examples.resize(std::min<size_t>(difference.examples.size(), options.rows));
+    return Outcome{std::move(difference), ""};
+  }
   const auto begin = [&](const char* snapshot, const char* mode) {
     return fmt::format("BEGIN ISOLATION LEVEL REPEATABLE READ {}; SET TRANSACTION SNAPSHOT {}", mode,
                        pg::quoteLiteral(snapshots.at(snapshot).get<std::string>()));

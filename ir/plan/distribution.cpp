@@ -102,7 +102,7 @@ bool takesRowsSingly(const Operator& op) {
 }  // namespace
 
 std::optional<Distribution> distributionOf(const Plan& plan) {
-  if (plan.distributedBy.empty() || plan.hasHistory) return std::nullopt;
+  if (plan.distributedBy.empty() || plan.hasHistory || plan.keepsPurged) return std::nullopt;
   Distribution distribution;
   if (std::ranges::all_of(plan.operators, takesRowsSingly)) return distribution;
   for (const size_t position : plan.distributedBy) {

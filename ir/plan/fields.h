@@ -13,8 +13,8 @@ namespace domino::delta {
 
 using Node = decltype(Operator::node);
 
-/// What the numbers in a member stand for.
-enum class Role { Value, Input, Use, Define };
+/// What the numbers in a member stand for. A Flag is a bool that is stored only if it is set.
+enum class Role { Value, Input, Use, Define, Flag };
 
 template <typename T, typename Plain>
 concept Is = std::same_as<std::remove_const_t<T>, Plain>;
@@ -242,7 +242,7 @@ void fields(Is<Sink> auto& n, auto& f) {
 void fields(Is<Plan> auto& n, auto& f) {
   f("name", n.name), f("with_data", n.withData), f("has_history", n.hasHistory), f("sink", n.sink);
   f("distributed_by", n.distributedBy), f("operators", n.operators), f("columns", n.columns);
-  f("settings", n.settings);
+  f("settings", n.settings), f("keeps_purged", n.keepsPurged, Role::Flag);
 }
 
 /// Gives `visit` each operator and column id in the node, those in its expressions too, to read or replace.

@@ -32,7 +32,10 @@ struct Writer {
   std::vector<Json>& types;
 
   template <typename T>
-  void operator()(const char* name, const T& member, Role = Role::Value) const {
+  void operator()(const char* name, const T& member, [[maybe_unused]] Role role = Role::Value) const {
+    if constexpr (std::is_same_v<T, bool>) {
+      if (role == Role::Flag && !member) return;
+    }
     if constexpr (kIsA<T, std::variant>) {
       object[name] = kNames<T>[member.index()];
       std::visit([&](const auto& node) { delta::fields(node, *this); }, member);
@@ -96,11 +99,11 @@ struct Reader {
   const std::vector<Type>& types;
 
   template <typename T>
-  void operator()(const char* name, T& member, Role = Role::Value) const {
+  void operator()(const char* name, T& member, Role role = Role::Value) const {
     constexpr bool kMayBeAbsent = kIsA<T, std::optional> || std::is_same_v<T, Collation> ||
                                   (kIsA<T, std::shared_ptr> && !std::is_same_v<T, ExprPtr>) ||
                                   requires { member.empty(); };
-    if (kMayBeAbsent && !object.contains(name)) return;
+    if ((kMayBeAbsent || role == Role::Flag) && !object.contains(name)) return;
     if constexpr (kIsA<T, std::variant>) {
       select(member, positionOf<T>(object.at(name)));
       std::visit([&](auto& node) { delta::fields(node, *this); }, member);

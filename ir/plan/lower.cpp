@@ -7,6 +7,7 @@
 #include "ir/clock/terms.h"
 #include "ir/plan/passes.h"
 #include "ir/plan/rules.h"
+#include "ir/recovery.h"
 #include "ir/rewrite/predicates.h"
 #include "ir/rewrite/properties.h"
 
@@ -126,7 +127,8 @@ class Lowering {
     }
     const bool readsClock = right.reads.clock || (join.condition && ir::readsClock(*join.condition));
     if (isDimension(right) && left.reads.streams && readsClock)
-      throw misplacedDimension("grouped, ranked or outer-joined by the clock before it meets a streamed row");
+      throw misplacedDimension(
+          "grouped, ranked, united or outer-joined by the clock before it meets a streamed row");
     // Constant rows are looked up too, to keep the ledger open for the dimensions that follow.
     const bool isConstant =
         !right.reads.streams && !readsClock && hasDimensions_ && left.take && join.kind != Join::Kind::Full;
@@ -301,12 +303,14 @@ delta::Plan lower(const Query& query) {
                    .distributedBy = query.distributedBy,
                    .withData = query.withData,
                    .hasHistory = !query.withData || readsOf(*query.root).someChanges,
+                   .keepsPurged = query.keepsPurged,
                    .settings = query.settings};
   plan.sink = Lowering(query, plan).sink();
   chooseLocator(query, plan.sink);
   delta::prune(plan);
   delta::refuseInexact(plan);
   delta::verify(plan);
+  if (plan.keepsPurged) delta::recoveryOf(plan);
   return plan;
 }
 

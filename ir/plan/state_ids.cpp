@@ -60,6 +60,7 @@ class Excerpt {
   uint64_t finish() {
     excerpt_.withData = plan_.withData;
     excerpt_.hasHistory = plan_.hasHistory;
+    excerpt_.keepsPurged = plan_.keepsPurged;
     // State outlasts an upgrade of the server.
     excerpt_.settings.values = plan_.settings.values;
     std::string text = ir::toJson(excerpt_);

@@ -59,6 +59,7 @@ class PlanPrinter : public Printer {
     if (sink.appendOnly) text += "  append only";
     if (!plan_.withData) text += "  with no data";
     if (plan_.hasHistory) text += "  has history";
+    if (plan_.keepsPurged) text += "  keeps purged rows";
     return oneLine(text);
   }
 

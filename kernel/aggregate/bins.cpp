@@ -24,6 +24,19 @@ Bin decode(StoredBin stored) {
   return {stored.number(), stored.count(), BigInteger::fromLimbs(stored.limbs())};
 }
 
+void addBin(AccumulatorState& state, const Bin& added) {
+  const size_t offset = findBin({state.data, state.size}, added.number);
+  const StoredBin stored(state.data + offset);
+  const bool exists = offset < state.size && stored.number() == added.number;
+  const Bin before = exists ? decode(stored) : Bin{added.number, 0, {}};
+  const size_t rest = offset + (exists ? stored.size() : 0);
+
+  std::string tail = encode({added.number, before.count + added.count, before.sum + added.sum});
+  tail.append(state.data + rest, state.size - rest);
+  if (offset + tail.size() != state.size) state.resize(offset + tail.size());
+  tail.copy(state.data + offset, tail.size());
+}
+
 }  // namespace
 
 std::vector<Bin> readBins(std::span<const char> state) {
@@ -35,16 +48,11 @@ std::vector<Bin> readBins(std::span<const char> state) {
 }
 
 void addToWideBin(AccumulatorState& state, int32_t number, const BigInteger& value, int64_t weight) {
-  const size_t offset = findBin({state.data, state.size}, number);
-  const StoredBin stored(state.data + offset);
-  const bool exists = offset < state.size && stored.number() == number;
-  const Bin before = exists ? decode(stored) : Bin{number, 0, {}};
-  const size_t rest = offset + (exists ? stored.size() : 0);
+  addBin(state, {number, weight, value * weight});
+}
 
-  std::string tail = encode({number, before.count + weight, before.sum + value * weight});
-  tail.append(state.data + rest, state.size - rest);
-  if (offset + tail.size() != state.size) state.resize(offset + tail.size());
-  tail.copy(state.data + offset, tail.size());
+void mergeBins(AccumulatorState& state, std::span<const char> other, int64_t sign) {
+  for (const Bin& bin : readBins(other)) addBin(state, {bin.number, bin.count * sign, bin.sum * sign});
 }
 
 bool Specials::take(const Bin& bin) {

@@ -25,6 +25,9 @@ std::vector<Bin> readBins(std::span<const char> state);
 /// Adds `weight` to the bin's count, and `weight` times `value` to its sum.
 void addToWideBin(AccumulatorState& state, int32_t number, const BigInteger& value, int64_t weight);
 
+/// As Accumulator::merge.
+void mergeBins(AccumulatorState& state, std::span<const char> other, int64_t sign);
+
 /// A bin in place.
 class StoredBin {
  public:

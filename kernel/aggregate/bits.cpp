@@ -13,6 +13,17 @@ int64_t countAt(std::span<const char> state, size_t index) {
   return index * kCountSize < state.size() ? load<int64_t>(&state[index * kCountSize]) : 0;
 }
 
+void increase(AccumulatorState& state, size_t index, int64_t amount) {
+  char* const count = state.data + index * kCountSize;
+  store(count, load<int64_t>(count) + amount);
+}
+
+void dropLastZeros(AccumulatorState& state) {
+  size_t used = state.size;
+  while (used > 0 && load<int64_t>(state.data + used - kCountSize) == 0) used -= kCountSize;
+  if (used != state.size) state.resize(used);
+}
+
 /// `Bits` is the unsigned type of the argument's size.
 template <typename Bits>
 void add(Context&, const Site&, AccumulatorState& state, const Datum* arguments, const bool*,
@@ -20,16 +31,16 @@ void add(Context&, const Site&, AccumulatorState& state, const Datum* arguments,
   uint64_t bits = load<Bits>(reinterpret_cast<const char*>(arguments));
   if (const size_t needed = (1 + std::bit_width(bits)) * kCountSize; state.size < needed)
     state.resize(needed);
-  const auto increase = [&](size_t index) {
-    char* const count = state.data + index * kCountSize;
-    store(count, load<int64_t>(count) + weight);
-  };
-  increase(0);
-  for (; bits != 0; bits &= bits - 1) increase(1 + std::countr_zero(bits));
+  increase(state, 0, weight);
+  for (; bits != 0; bits &= bits - 1) increase(state, 1 + std::countr_zero(bits), weight);
+  dropLastZeros(state);
+}
 
-  size_t used = state.size;
-  while (used > 0 && load<int64_t>(state.data + used - kCountSize) == 0) used -= kCountSize;
-  if (used != state.size) state.resize(used);
+void merge(AccumulatorState& state, std::span<const char> other, int64_t sign) {
+  if (state.size < other.size()) state.resize(other.size());
+  for (size_t index = 0; index * kCountSize < other.size(); ++index)
+    increase(state, index, sign * countAt(other, index));
+  dropLastZeros(state);
 }
 
 /// The result is little-endian, so it serves for every width.
@@ -58,7 +69,8 @@ Accumulator bitwise(Rep argument, Bitwise operation) {
                                    : add<uint64_t>,
           operation == Bitwise::And  ? finish<Bitwise::And>
           : operation == Bitwise::Or ? finish<Bitwise::Or>
-                                     : finish<Bitwise::Xor>};
+                                     : finish<Bitwise::Xor>,
+          false, merge};
 }
 
 }  // namespace domino::kernel::aggregate

@@ -125,7 +125,7 @@ Accumulator decimalStatistic(Rep argument, Statistic statistic) {
                                                           finish<PopulationDeviation>,
                                                           finish<SampleDeviation>};
   return {needsSquares(statistic) ? adderFor<true>(argument) : adderFor<false>(argument),
-          kFinishers[static_cast<int>(statistic)], !needsSquares(statistic)};
+          kFinishers[static_cast<int>(statistic)], !needsSquares(statistic), mergeBins};
 }
 
 }  // namespace domino::kernel::aggregate

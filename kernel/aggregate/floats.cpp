@@ -142,7 +142,10 @@ Accumulator statisticOf(Statistic statistic) {
 }  // namespace
 
 Accumulator floatStatistic(Rep argument, Statistic statistic) {
-  return argument == Rep::Float32 ? statisticOf<float>(statistic) : statisticOf<double>(statistic);
+  Accumulator accumulator =
+      argument == Rep::Float32 ? statisticOf<float>(statistic) : statisticOf<double>(statistic);
+  accumulator.merge = mergeBins;
+  return accumulator;
 }
 
 }  // namespace domino::kernel::aggregate

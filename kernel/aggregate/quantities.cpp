@@ -69,11 +69,12 @@ Status finishMoney(Context& context, const Site&, std::span<const char> state, D
 
 Accumulator intervalStatistic(Statistic statistic) {
   return {addInterval,
-          statistic == Statistic::Sum ? finishInterval<Statistic::Sum> : finishInterval<Statistic::Average>};
+          statistic == Statistic::Sum ? finishInterval<Statistic::Sum> : finishInterval<Statistic::Average>,
+          false, mergeBins};
 }
 
 Accumulator moneySum() {
-  return {addMoney, finishMoney};
+  return {addMoney, finishMoney, false, mergeBins};
 }
 
 }  // namespace domino::kernel::aggregate

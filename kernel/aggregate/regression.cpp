@@ -160,7 +160,7 @@ Accumulator regression(Regression statistic) {
                                                     finish<SampleCovariance>, finish<Correlation>,
                                                     finish<Determination>,    finish<Slope>,
                                                     finish<Intercept>};
-  return {add, finishes[static_cast<int>(statistic)]};
+  return {add, finishes[static_cast<int>(statistic)], false, mergeBins};
 }
 
 }  // namespace domino::kernel::aggregate

@@ -96,13 +96,13 @@ bool Entry::wasPurged() const {
   return connection->query("SELECT FROM domino_private.streams WHERE id = $1 AND purged", {id_}).rows() > 0;
 }
 
-void Entry::renewSink(const std::function<void(pg::Connection&)>& install) {
+void Entry::renewSink(bool canWiden, const std::function<void(pg::Connection&)>& install) {
   const auto connection = catalog_.acquire();
   pg::Transaction transaction(*connection);
   connection->query(
-      "UPDATE domino_private.streams SET owner = relowner, old_sink = false"
+      "UPDATE domino_private.streams SET owner = relowner, old_sink = false, can_widen = $2"
       " FROM pg_class c WHERE c.oid = relation AND id = $1",
-      {id_});
+      {id_, canWiden});
   install(*connection);
   transaction.commit();
   record_.needsNewSink = false;
@@ -121,12 +121,14 @@ std::vector<pg::Connection::Request> Entry::requestsFor(const Advance& advance) 
           advance.clock ? std::optional(std::to_string(*advance.clock)) : std::nullopt}});
   }
   if (!advance.outcome) return requests;
-  if (advance.outcome->replacesAll) requests.push_back({"SELECT domino_private.forget_result($1)", {id_}});
+  if (advance.outcome->replacesAll)
+    requests.push_back({"SELECT domino_private.forget_result($1, $2)", {id_, advance.outcome->keepsErrors}});
   requests.push_back(stateRequest(id_, advance.outcome->state, advance.outcome->failure));
   return requests;
 }
 
 void Entry::noteCommitted(const Advance& advance) {
+  if (record_.generation != advance.generation) record_.hasFormerPlan = false;
   record_.generation = advance.generation;
   record_.progress = advance.progress;
   record_.clock = advance.clock;

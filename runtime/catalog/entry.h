@@ -19,6 +19,8 @@ struct Advance {
     std::optional<Failure> failure;
     /// The rows were computed from nothing, so the skipped rows and mirrored groups that were noted are void.
     bool replacesAll = false;
+    /// But for those skipped rows: they belong to the history of an insert-only stream.
+    bool keepsErrors = false;
   };
   std::optional<Outcome> outcome;
   std::optional<int64_t> clock;
@@ -57,7 +59,7 @@ class Entry {
   /// Whether rows have left the table with a partition.
   bool wasPurged() const;
   /// Calls `install` in the transaction that notes the table's owner as the sink's.
-  void renewSink(const std::function<void(pg::Connection&)>& install);
+  void renewSink(bool canWiden, const std::function<void(pg::Connection&)>& install);
 
   /// They fail with kFenced unless the stream is still as record() has it.
   std::vector<pg::Connection::Request> requestsFor(const Advance& advance) const;

@@ -31,8 +31,10 @@ std::string routinesDigest(const pg::Connection& connection) {
 
 bool isCurrent(pg::Connection& connection) {
   return connection
-      .query("SELECT to_jsonb(i) ->> 'routines' = $1 FROM domino_private.installation i",
-             {routinesDigest(connection)})
+      .query(
+          "SELECT to_jsonb(i) ->> 'routines' = $1 AND NOT domino_private.has_moved() FROM "
+          "domino_private.installation i",
+          {routinesDigest(connection)})
       .boolean(0, 0);
 }
 
@@ -53,7 +55,7 @@ bool executeIfAllowed(pg::Connection& connection, std::string_view sql) {
 void handOver(pg::Connection& connection, const std::string& serviceRole) {
   const pg::Result owners = connection.query(
       "SELECT nspowner::regrole, coalesce((SELECT oid FROM pg_roles WHERE rolname = $1), 0)::regrole,"
-      " EXISTS (SELECT FROM domino_private.streams) FROM pg_namespace WHERE nspname = 'domino_private'",
+      " NOT domino_private.is_restored() FROM pg_namespace WHERE nspname = 'domino_private'",
       {serviceRole});
   const std::string owner = owners.text(0, serviceRole.empty() ? 0 : 1);
   require(owner != "-", fmt::format("role \"{}\" does not exist", serviceRole), "Create it first.");
@@ -61,6 +63,18 @@ void handOver(pg::Connection& connection, const std::string& serviceRole) {
           "the catalog cannot change its owner while it has streams",
           fmt::format("Drop them first, or serve as role {}.", owners.view(0, 0)));
   connection.query("SELECT domino_private.hand_over($1)", {owner});
+}
+
+/// A dump of the schema alone lacks the row. Format 2 had no default.
+void restoreInstallationRow(pg::Connection& connection) {
+  const bool hasDefault = connection
+                              .execute(
+                                  "SELECT atthasdef FROM pg_catalog.pg_attribute WHERE attname = 'format'"
+                                  " AND attrelid = 'domino_private.installation'::pg_catalog.regclass")
+                              .boolean(0, 0);
+  connection.execute(
+      fmt::format("INSERT INTO domino_private.installation (format) VALUES ({}) ON CONFLICT DO NOTHING",
+                  hasDefault ? "DEFAULT" : "2"));
 }
 
 void installRoutines(pg::Connection& connection, std::string_view tablesSql) {
@@ -102,6 +116,14 @@ std::string installationId(pg::Connection& connection) {
           fmt::format("Connect as its owner, or run domino init --service-role {} as a superuser.",
                       role.view(0, 1)));
   const pg::Result row = connection.execute("SELECT format, id FROM domino_private.installation");
+  if (row.rows() == 0) {
+    // A restore makes the keys after it has loaded the data.
+    require(connection.execute("SELECT pg_catalog.to_regclass('domino_private.tables_pkey') IS NOT NULL")
+                .boolean(0, 0),
+            "a dump is being restored into the database", "Wait until it is whole.");
+    restoreInstallationRow(connection);
+    return installationId(connection);
+  }
   require(
       row.integer(0, 0) <= kFormat,
       fmt::format("the catalog has format {}, and this program knows only up to {}", row.view(0, 0), kFormat),
@@ -115,6 +137,8 @@ std::string defaultDialect(pg::Connection& connection) {
 
 void setDefaultDialect(pg::Connection& connection, const std::string& dialect) {
   connection.query("UPDATE domino_private.installation SET dialect = $1", {dialect});
+  connection.execute("ALTER TABLE domino_private.installation ALTER dialect SET DEFAULT " +
+                     pg::quoteLiteral(dialect));
 }
 
 void upgradeIfOlder(pg::Connection& connection) {

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <set>
 
+#include <nlohmann/json.hpp>
 #include "ir/catalog.h"
 #include "ir/clock/terms.h"
 #include "ir/print.h"
 #include "ir/sorted_columns.h"
+#include "ir/succession.h"
 
 namespace domino::catalog {
 namespace {
@@ -97,7 +99,8 @@ void refuseCycle(pg::Connection& connection, StreamId id) {
       WITH RECURSIVE above(id) AS (
         SELECT $1::bigint UNION SELECT t.id FROM above JOIN domino_private.sources s ON stream = above.id
           JOIN domino_private.streams t ON t.relation = coalesce(pg_partition_root(s.relation), s.relation))
-      SELECT FROM above JOIN domino_private.sources s ON stream = above.id JOIN domino_private.streams t ON t.id = $1
+      SELECT FROM above JOIN domino_private.sources s ON stream = above.id JOIN domino_private.streams t
+        ON t.id IN ($1, (SELECT replaces FROM domino_private.streams WHERE id = $1))
       WHERE t.relation = coalesce(pg_partition_root(s.relation), s.relation))",
                                             {id});
   if (found.rows() > 0)
@@ -145,14 +148,48 @@ void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan,
                const delta::StateIds& stateIds, const ir::Uses& uses) {
   connection.query(
       "UPDATE domino_private.streams SET plan = $2, has_history = $3, types = $4, state_ids = $5,"
-      " calls_server = $6, orders_text = $7, reads_clock = $8, old_sink = false, planned_revision = revision"
+      " calls_server = $6, orders_text = $7, reads_clock = $8, old_sink = false, planned_revision = revision,"
+      " can_widen = $9, widened = false"
       " WHERE id = $1",
-      {id, ir::toJson(plan), plan.hasHistory, pg::arrayOf(userTypesOf(plan, uses)), pg::arrayOf(stateIds),
-       callsServer(plan), ordersText(plan), ir::clockPaceOf(plan) != ir::ClockPace::None});
+      {id, ir::toJson(plan), plan.hasHistory || plan.keepsPurged, pg::arrayOf(userTypesOf(plan, uses)),
+       pg::arrayOf(stateIds), callsServer(plan), ordersText(plan),
+       ir::clockPaceOf(plan) != ir::ClockPace::None, delta::canWiden(plan)});
   storeSources(connection, id, plan, uses);
   refuseCycle(connection, id);
   storeReadings(connection, id, uses);
   connection.query("SELECT domino_private.note_dependencies($1)", {id});
+  writeDefinition(connection, id);
+}
+
+Recipe readRecipe(pg::Connection& connection, StreamId id) {
+  const auto stored = nlohmann::json::parse(
+      connection.query("SELECT recipe FROM domino_private.streams WHERE id = $1", {id}).view(0, 0));
+  using Names = std::vector<std::string>;
+  Recipe recipe{stored.at("name"), stored.at("with_data"), stored.at("on_purge"),
+                stored.value("primary_key", Names{}), stored.value("distributed_by", Names{})};
+  if (stored.contains("settings")) stored.at("settings").get_to(recipe.settings.values);
+  return recipe;
+}
+
+void keepFormerPlan(pg::Connection& connection, StreamId id) {
+  connection.query(
+      "UPDATE domino_private.streams SET former_plan = plan, former_state_ids = state_ids"
+      " WHERE id = $1 AND former_plan IS NULL",
+      {id});
+}
+
+void setLayouts(pg::Connection& connection, StreamId id, SourceId source, const std::string& layouts) {
+  connection.query("UPDATE domino_private.progress SET layouts = $3 WHERE stream = $1 AND source = $2",
+                   {id, source, layouts});
+}
+
+StoredStream readFormerPlan(pg::Connection& connection, const StreamRecord& record) {
+  const pg::Result found = connection.query(
+      "SELECT former_plan, to_json(former_state_ids) FROM domino_private.streams WHERE id = $1", {record.id});
+  StoredStream former{record, found.text(0, 0)};
+  former.record.planDigest = digestOfPlan(former.plan);
+  nlohmann::json::parse(found.view(0, 1)).get_to(former.record.stateIds);
+  return former;
 }
 
 ir::Uses readUses(pg::Connection& connection, StreamId id) {

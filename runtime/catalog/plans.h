@@ -2,8 +2,7 @@
 #pragma once
 
 #include "ir/uses.h"
-#include "runtime/catalog/record.h"
-#include "runtime/postgres/connection.h"
+#include "runtime/catalog/streams.h"
 
 namespace domino::catalog {
 
@@ -15,6 +14,26 @@ bool beginRevision(pg::Connection& connection, const StreamRecord& record);
 /// Also notes the tables that it reads, and what else its rows depend on.
 void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan,
                const delta::StateIds& stateIds, const ir::Uses& uses);
+
+/// What a definition says besides its query.
+struct Recipe {
+  std::string name;
+  bool withData;
+  std::string onPurge;
+  std::vector<std::string> primaryKey;
+  std::vector<std::string> distributedBy;
+  kernel::Settings settings;
+};
+Recipe readRecipe(pg::Connection& connection, StreamId id);
+
+/// Before storePlan(): the present plan stays known as that of the state, until a new generation is
+/// committed.
+void keepFormerPlan(pg::Connection& connection, StreamId id);
+/// Of the table's position, as feed::formatLayouts() gives them.
+void setLayouts(pg::Connection& connection, StreamId id, SourceId source, const std::string& layouts);
+/// The record as it would be with that plan.
+StoredStream readFormerPlan(pg::Connection& connection, const StreamRecord& record);
+
 /// Without its row types.
 ir::Uses readUses(pg::Connection& connection, StreamId id);
 

@@ -65,7 +65,7 @@ struct StreamRecord {
   /// A version 1 stream: it has a slot, a decoder and a worker to itself.
   bool isDedicated = false;
   bool skipErrors = false;
-  bool hasHistory = false;
+  bool hasHistory = false;  ///< Purged rows that it keeps count too.
   bool isExtended = false;  ///< Its dialect.
   uint64_t planDigest = 0;
   /// Empty for a plan of catalog format 2, which has those of delta::initialStateIds().
@@ -83,6 +83,12 @@ struct StreamRecord {
   bool needsNewSink = false;
   /// Its CREATE STREAM has not returned.
   bool hasCreator = false;
+  /// A draft is built beside this stream, and then takes its table.
+  std::optional<StreamId> replaces;
+  /// Columns of its tables have become wider, and its history must follow when it is next planned.
+  bool isWidened = false;
+  /// Its state still belongs to the plan from before that.
+  bool hasFormerPlan = false;
   /// Names the state that belongs to the table's rows. Each rebuild makes a new one; 0 before the backfill.
   int64_t generation = 0;
   std::map<SourceId, Progress> progress;

@@ -70,6 +70,8 @@ std::string readOverview(pg::Connection& connection) {
     'sources', (SELECT coalesce(jsonb_agg(to_jsonb(v) || jsonb_build_object(
                   'name', regexp_replace(name, '^public[.]', ''), 'source', regexp_replace(source, '^public[.]', ''))), '[]')
                 FROM domino.stream_sources v),
+    'requests', (SELECT jsonb_build_array(jsonb_build_object('failed', count(*))) FROM domino_private.requests
+                 WHERE state = 'failed' AND settings ? 'unattended'),
     'decoder', (SELECT jsonb_agg(v) FROM domino.decoder v), 'tlog', (SELECT jsonb_agg(v) FROM domino.tlog v),
     'workers', (SELECT jsonb_agg(v) FROM domino.workers v)))")
       .text(0, 0);

@@ -9,13 +9,14 @@ namespace domino::catalog {
 std::vector<Request> openRequests(pg::Connection& connection) {
   const pg::Result rows = connection.prepared(
       "SELECT id, role, statement, session, transaction, finished IS NOT NULL,"
-      " settings ->> 'standard_conforming_strings' IS DISTINCT FROM 'off' FROM domino_private.requests"
+      " settings ->> 'standard_conforming_strings' IS DISTINCT FROM 'off', settings ? 'unattended' FROM "
+      "domino_private.requests"
       " WHERE state IN ('pending', 'running') ORDER BY id LIMIT 1000");
   std::vector<Request> requests;
   for (int row = 0; row < rows.rows(); ++row) {
     requests.push_back({rows.integer(row, 0), rows.text(row, 1), rows.text(row, 2),
                         static_cast<int>(rows.integer(row, 3)), rows.text(row, 4), rows.boolean(row, 5),
-                        rows.boolean(row, 6)});
+                        rows.boolean(row, 6), rows.boolean(row, 7)});
   }
   return requests;
 }

@@ -22,6 +22,8 @@ struct Request {
   bool applied;
   /// The caller's standard_conforming_strings.
   bool hasConformingStrings = true;
+  /// It came from domino.submit, so nobody may learn its outcome.
+  bool isUnattended = false;
 };
 
 /// Those that are pending, or that a service began and did not finish, in order.

@@ -15,11 +15,24 @@ pg::Connection::Request putGroups(StreamId id, GroupArrays groups) {
           {id, std::move(groups.aggregates), std::move(groups.keys), std::move(groups.states)}};
 }
 
+void forgetGroups(pg::Connection& connection, StreamId id) {
+  connection.query("DELETE FROM domino_private.groups WHERE stream = $1", {id});
+}
+
+bool hasGroups(pg::Connection& connection, StreamId id) {
+  return connection.query("SELECT FROM domino_private.groups WHERE stream = $1 LIMIT 1", {id}).rows() > 0;
+}
+
+bool hasErrors(pg::Connection& connection, StreamId id) {
+  return connection.query("SELECT FROM domino_private.errors WHERE stream = $1 LIMIT 1", {id}).rows() > 0;
+}
+
 void readGroups(pg::Connection& connection, StreamId id,
                 const std::function<void(size_t, std::string_view, std::string_view)>& consume) {
   const pg::Transaction transaction(connection);
   connection.query(
-      "DECLARE groups CURSOR FOR SELECT aggregate, key, state FROM domino_private.groups WHERE stream = $1",
+      "DECLARE groups CURSOR FOR SELECT aggregate, key, state FROM domino_private.groups WHERE stream = $1"
+      " ORDER BY aggregate",
       {id});
   while (true) {
     const pg::Result groups = connection.query("FETCH 10000 groups", {}, pg::Format::Binary);

@@ -20,6 +20,11 @@ struct GroupArrays {
 };
 pg::Connection::Request putGroups(StreamId id, GroupArrays groups);
 
+void forgetGroups(pg::Connection& connection, StreamId id);
+bool hasGroups(pg::Connection& connection, StreamId id);
+bool hasErrors(pg::Connection& connection, StreamId id);
+
+/// One aggregate after another.
 void readGroups(
     pg::Connection& connection, StreamId id,
     const std::function<void(size_t aggregate, std::string_view key, std::string_view state)>& consume);

@@ -23,6 +23,8 @@ enum class EventKind {
 };
 /// Throws std::runtime_error for a name that this release does not know.
 EventKind parseEventKind(std::string_view name);
+/// Stands for the table in the event of domino.purge(), which has none. No relation has this OID.
+inline constexpr Oid kPurgeEvents = 2;
 /// The table whose inserts are the events.
 Oid eventsTable(pg::Connection& connection);
 

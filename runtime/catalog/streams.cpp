@@ -16,7 +16,7 @@ std::vector<StreamId> idsOf(const pg::Result& rows) {
 std::vector<StreamListing> list(pg::Connection& connection, const std::string& clauses,
                                 const std::vector<pg::Parameter>& parameters) {
   const pg::Result rows = connection.query(
-      "SELECT id, version = 1, has_history, generation, relation::oid, c.oid::regclass"
+      "SELECT id, version = 1, has_history, generation, relation::oid, c.oid::regclass, replaces"
       " FROM domino_private.streams JOIN domino_private.progress p ON stream = id AND source = 0"
       " LEFT JOIN pg_class c ON c.oid = relation " +
           clauses,
@@ -24,7 +24,7 @@ std::vector<StreamListing> list(pg::Connection& connection, const std::string& c
   std::vector<StreamListing> streams;
   for (int row = 0; row < rows.rows(); ++row) {
     streams.push_back({rows.integer(row, 0), rows.boolean(row, 1), rows.boolean(row, 2), rows.integer(row, 3),
-                       static_cast<Oid>(rows.integer(row, 4)), rows.text(row, 5)});
+                       static_cast<Oid>(rows.integer(row, 4)), rows.text(row, 5), rows.integer(row, 6)});
   }
   return streams;
 }
@@ -36,6 +36,10 @@ std::optional<StreamListing> findBy(pg::Connection& connection, const std::strin
 
 }  // namespace
 
+uint64_t digestOfPlan(std::string_view plan) {
+  return XXH3_64bits(plan.data(), plan.size());
+}
+
 std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) {
   // Each statement after the one that waits for the lock sees what its holder committed.
   const std::vector<pg::Result> results = connection.pipeline(
@@ -45,6 +49,7 @@ std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) 
        {"SELECT plan, c.oid, relation, query::oid, version = 1, on_error = 'skip', has_history, "
         "dialect = 'extended', revision, planned_revision, state, building, behind, owner <> c.relowner"
         " OR old_sink, request IS NOT NULL, (extract(epoch FROM clock_period) * 1e6)::bigint,"
+        " widened, former_plan IS NOT NULL, coalesce(replaces, 0),"
         " array_to_string(state_ids, ' '), failure, last_error, "
         "full_error FROM domino_private.streams s JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1",
         {id}}});
@@ -64,7 +69,7 @@ std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) 
                       .skipErrors = boolean(),
                       .hasHistory = boolean(),
                       .isExtended = boolean(),
-                      .planDigest = XXH3_64bits(plan.data(), plan.size()),
+                      .planDigest = digestOfPlan(plan),
                       .revision = static_cast<int>(integer()),
                       .plannedRevision = static_cast<int>(integer()),
                       .state = parseState(text()),
@@ -74,6 +79,9 @@ std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) 
                       .hasCreator = boolean(),
                       .generation = sources.integer(0, 1),
                       .clockPeriod = integer()};
+  record.isWidened = boolean();
+  record.hasFormerPlan = boolean();
+  if (const StreamId replaced = integer(); replaced != 0) record.replaces = replaced;
   if (!sources.isNull(0, 7)) record.clock = sources.integer(0, 7);
   for (const std::string& one : std::vector<std::string>(absl::StrSplit(text(), ' ', absl::SkipEmpty())))
     record.stateIds.push_back(static_cast<delta::StateId>(std::stoul(one)));
@@ -110,9 +118,14 @@ std::optional<StreamListing> findStreamByRequest(pg::Connection& connection, int
   return findBy(connection, "request", request);
 }
 
+std::vector<StreamListing> draftsOf(pg::Connection& connection, StreamId id) {
+  return list(connection, "WHERE replaces = $1", {id});
+}
+
 std::vector<StreamId> orphanedStreams(pg::Connection& connection) {
   return idsOf(connection.prepared(
-      "SELECT id FROM domino_private.streams WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = relation)"));
+      "SELECT id FROM domino_private.streams WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = relation)"
+      " OR replaces NOT IN (SELECT id FROM domino_private.streams)"));
 }
 
 std::vector<StreamId> readersOf(pg::Connection& connection, StreamId id) {
@@ -131,15 +144,15 @@ void adoptQuery(pg::Connection& connection, StreamId id, Oid view, const std::st
 }
 
 void addStream(pg::Connection& connection, const NewStream& stream) {
-  connection.query(R"(
+  connection.query(
+      R"(
       INSERT INTO domino_private.streams (id, relation, shape, owner, query, definition, dialect, version, on_error,
-                                          plan, has_history, aggregates, types, state, building, request)
-      SELECT $1, oid, domino_private.shape_of(oid), relowner, $3::oid, $4, $5, $6, $7, '', false, $8, '{}',
-        $9::text, $9::text = 'running', $10
+                                          plan, has_history, aggregates, types, state, building, request, replaces)
+      SELECT $1, oid, domino_private.shape_of(oid), relowner, $3::oid, '', $4, $5, 'fail', '', false, $6, '{}',
+        $7::text, $7::text = 'running', $8, nullif($9::bigint, 0)
       FROM pg_class WHERE oid = $2)",
-                   {stream.id, stream.table, stream.view, stream.definition, stream.dialect, stream.version,
-                    stream.onError, stream.aggregates,
-                    nameOf(stream.isPaused ? State::Paused : State::Running), stream.request});
+      {stream.id, stream.table, stream.view, stream.dialect, stream.version, stream.aggregates,
+       nameOf(stream.isPaused ? State::Paused : State::Running), stream.request, stream.replaces});
   connection.query("INSERT INTO domino_private.progress (stream, source) VALUES ($1, $2)",
                    {stream.id, kLocalSource});
   connection.query(
@@ -153,6 +166,10 @@ void forgetCreator(pg::Connection& connection, StreamId id) {
 
 void setOnError(pg::Connection& connection, StreamId id, const std::string& onError) {
   connection.query("UPDATE domino_private.streams SET on_error = $2 WHERE id = $1", {id, onError});
+}
+
+void writeDefinition(pg::Connection& connection, StreamId id) {
+  connection.query("SELECT domino_private.write_definition($1)", {id});
 }
 
 bool lockStream(pg::Connection& connection, StreamId id) {

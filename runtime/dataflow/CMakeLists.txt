@@ -1,1 +1,1 @@
-domino_library(dataflow RECURSE PUBLIC domino_codegen domino_state PRIVATE PkgConfig::XXHASH)
+domino_library(dataflow RECURSE PUBLIC domino_codegen domino_state PRIVATE absl::strings PkgConfig::XXHASH)

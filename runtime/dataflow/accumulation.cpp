@@ -12,6 +12,16 @@ bool appendFinished(std::string& row, kernel::Context& context, const kernel::Ac
   return status != kernel::Status::Error;
 }
 
+kernel::AccumulatorState stateIn(std::string& bytes) {
+  const auto reallocate = [](kernel::AccumulatorState& state, size_t size) {
+    auto& owner = *static_cast<std::string*>(state.owner);
+    owner.resize(size);
+    state.data = owner.data();
+    state.size = size;
+  };
+  return {bytes.data(), bytes.size(), reallocate, &bytes};
+}
+
 Accumulation::Accumulation(Workspace& workspace, const ir::AggregateCall& call, const RowLayout& rows)
     : context_(workspace.context),
       rows_(rows),
@@ -27,13 +37,7 @@ void Accumulation::add(std::string_view row, int64_t weight) {
     const char* field = rows_.field(row, positions_[i]).data();
     nulls_[i] = !kernel::readValue(field, rows_.rep(positions_[i]), arguments_[i]);
   }
-  const auto reallocate = [](kernel::AccumulatorState& state, size_t size) {
-    auto& bytes = *static_cast<std::string*>(state.owner);
-    bytes.resize(size);
-    state.data = bytes.data();
-    state.size = size;
-  };
-  kernel::AccumulatorState state{bytes_.data(), bytes_.size(), reallocate, &bytes_};
+  kernel::AccumulatorState state = stateIn(bytes_);
   accumulator_.add(context_, site_, state, arguments_.data(), nulls_.get(), weight);
   if (context_.arena.used() > 0) context_.arena.reset();
 }

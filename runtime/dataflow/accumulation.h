@@ -11,6 +11,9 @@ namespace domino::dataflow {
 bool appendFinished(std::string& row, kernel::Context& context, const kernel::Accumulator& accumulator,
                     const kernel::Site& site, std::string_view state);
 
+/// A state whose bytes are those of the string.
+kernel::AccumulatorState stateIn(std::string& bytes);
+
 /// One accumulator with a state of its own.
 class Accumulation {
  public:

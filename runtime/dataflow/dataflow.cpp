@@ -77,11 +77,35 @@ std::optional<int64_t> Dataflow::cutoff(OperatorId source) {
 }
 
 void Dataflow::seed() {
+  for (Graph& graph : lanes_->graphs()) graph.partitions().start();
   lanes_->first().seed();
 }
 
-void Dataflow::retractPartition(OperatorId source, kernel::Oid partition) {
-  lanes_->first().retractPartition(source, partition);
+void Dataflow::purge(OperatorId source, kernel::Oid partition, const kernel::Batch& batch, uint32_t begin,
+                     uint32_t end) {
+  store_.database().footprint().addInput(inputBytes(plan_, source, batch, begin, end));
+  lanes_->first().purge(source, partition, {batch, begin, end});
+}
+
+bool Dataflow::retractPartition(OperatorId source, kernel::Oid partition) {
+  drain();
+  if (!plan_.hasHistory) {
+    int64_t rows = 0;
+    bool canRetract = true;
+    for (Graph& graph : lanes_->graphs()) {
+      const std::optional<int64_t> own = graph.partitions().rowsOf(source, partition);
+      if (!own) return false;
+      rows += *own;
+      canRetract &= graph.partitions().canRetract(source, partition);
+    }
+    if (rows != 0 && !canRetract) return false;
+  }
+  for (Graph& graph : lanes_->graphs()) graph.retractPartition(source, partition);
+  return true;
+}
+
+Graph& Dataflow::graph() {
+  return lanes_->first();
 }
 
 void Dataflow::forgetColumn(OperatorId source, size_t position) {

@@ -20,6 +20,7 @@ class Store;
 
 namespace domino::dataflow {
 
+class Graph;
 class Lanes;
 
 /// The work may be split into lanes, each with its own part of the state.
@@ -56,7 +57,7 @@ class Dataflow {
   /// The least value of a Source's horizon column that it still takes, if it has such a limit.
   std::optional<int64_t> cutoff(delta::OperatorId source);
 
-  /// Starts the Seed operators. Called once, on empty state.
+  /// Starts the Seed operators, and the counting of each partition's rows. Called once, on empty state.
   void seed();
   /// Rows `begin` to `end` of a batch whose columns are the Source's, in order. It skips the kinds of change
   /// that the Source's mode does not take, unless the rows are `present` ones: those start any mode.
@@ -67,8 +68,12 @@ class Dataflow {
   void lend(delta::OperatorId source, kernel::Oid partition, const kernel::Batch& batch, uint32_t begin,
             uint32_t end, std::shared_ptr<const void> owner, size_t bytes);
   void drain();
-  /// Takes back every row that the Source's ledger has from a partition.
-  void retractPartition(delta::OperatorId source, kernel::Oid partition);
+  /// As push(), for rows that are all deletions, in a plan that keeps purged rows.
+  void purge(delta::OperatorId source, kernel::Oid partition, const kernel::Batch& batch, uint32_t begin,
+             uint32_t end);
+  /// Takes back every row that the Source has from a partition, or purges them. Gives false if its state does
+  /// not tell what they were.
+  bool retractPartition(delta::OperatorId source, kernel::Oid partition);
   /// That column of the Source, which only a keyless ledger's identity uses, was dropped upstream. From now
   /// on it arrives as NULL, and the ledger's identities match as if it had always been NULL.
   void forgetColumn(delta::OperatorId source, size_t position);
@@ -89,8 +94,12 @@ class Dataflow {
   /// is no Source.
   bool flushesEachTransaction() const;
 
-  /// Replaces a group's state with what Host::groupChanged was given. The next flush gives the difference.
+  /// Replaces a group's state with what Host::groupChanged was given; a purged part is added instead. The
+  /// next flush gives the difference.
   void restoreGroup(delta::OperatorId aggregate, std::string_view key, std::string_view state);
+
+  /// Of a plan with history, which has only one.
+  Graph& graph();
 
   /// Rows that an operator has given since this dataflow was made, where they are counted.
   std::optional<uint64_t> rowsOut(delta::OperatorId id) const;

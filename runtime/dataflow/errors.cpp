@@ -82,6 +82,7 @@ void ErrorReporter::report(OperatorId culprit, const Columns& head, const Column
   const RowError result{fmt::format("{:016x}{:016x}", hash.high64, hash.low64), error, description.text(),
                         record.weight};
   if (chain != chains_.end()) chain->second.witness(ticket, result);
+  if (observer_) observer_(result);
   host_.error(result);
 }
 

@@ -19,6 +19,8 @@ class ErrorReporter {
   ErrorReporter(const delta::Plan& plan, const delta::StateIds& stateIds, Host& host);
 
   void setWitness(OperatorId ledger, const Witness& witness);
+  /// It is told of every error.
+  void setObserver(std::function<void(const RowError&)> observer) { observer_ = std::move(observer); }
   /// The record's key and row are an encoding of `head` and of `tail`.
   void report(OperatorId culprit, const Columns& head, const Columns& tail, const Record& record,
               const kernel::Error& error);
@@ -35,6 +37,7 @@ class ErrorReporter {
   /// Tickets and marks, which mean nothing to people. Marks also depend on batching.
   std::set<ColumnId> hidden_;
   std::map<OperatorId, Chain> chains_;
+  std::function<void(const RowError&)> observer_;
 };
 
 }  // namespace domino::dataflow

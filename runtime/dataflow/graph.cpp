@@ -40,38 +40,42 @@ Graph::Graph(const codegen::Program& program, const delta::StateIds& stateIds, s
 
 std::unique_ptr<Operator> Graph::make(OperatorId id) {
   using Made = std::unique_ptr<Operator>;
-  return std::visit(
-      ir::Overloaded{
-          [&](const delta::Source&) -> Made { return std::make_unique<Source>(workspace_, id); },
-          [&](const ir::OneOf<delta::Seed, delta::Filter, delta::Map, delta::Union,
-                              delta::WorkingTable> auto&) {
-            return std::make_unique<Operator>(workspace_, id);
-          },
-          [&](const delta::ServerCall&) { return makeServerCall(workspace_, id); },
-          [&](const delta::Unnest&) { return makeUnnest(workspace_, id); },
-          [&](const delta::Join&) { return makeJoin(workspace_, id); },
-          [&](const delta::Lookup&) { return makeLookup(workspace_, id); },
-          [&](const delta::Pad&) { return makePad(workspace_, id); },
-          [&](const delta::Aggregate&) -> Made { return std::make_unique<Aggregate>(workspace_, id); },
-          [&](const delta::TopN&) { return makeTopN(workspace_, id); },
-          [&](const delta::Window&) { return makeWindow(workspace_, id); },
-          [&](const delta::Crossing&) { return makeCrossing(workspace_, id); },
-          [&](const delta::ClockMap&) { return makeClockMap(workspace_, id); },
-          [&](const delta::Numbering&) {
-            netsEachTransaction_ = true;
-            return makeNumbering(workspace_, id);
-          },
-          [&](const delta::Recursion&) {
-            std::vector<Operator*> loop;
-            for (const OperatorId part : delta::loopOf(workspace_.plan, id))
-              loop.push_back(operators_[part].get());
-            return makeRecursion(workspace_, id, std::move(loop));
-          },
-          [&](const delta::Take& take) { return makeTake(take, id); },
-          [&](const delta::Ledger& ledger) -> Made {
-            return std::make_unique<Ledger>(workspace_, id, at<Take>(ledger.take));
-          }},
-      workspace_.plan.operators[id].node);
+  return std::visit(ir::Overloaded{[&](const delta::Source&) -> Made {
+                                     auto source = std::make_unique<Source>(workspace_, id);
+                                     partitions_.addSource(id, *source);
+                                     return source;
+                                   },
+                                   [&](const ir::OneOf<delta::Seed, delta::Filter, delta::Map, delta::Union,
+                                                       delta::WorkingTable> auto&) {
+                                     return std::make_unique<Operator>(workspace_, id);
+                                   },
+                                   [&](const delta::ServerCall&) { return makeServerCall(workspace_, id); },
+                                   [&](const delta::Unnest&) { return makeUnnest(workspace_, id); },
+                                   [&](const delta::Join&) { return makeJoin(workspace_, id); },
+                                   [&](const delta::Lookup&) { return makeLookup(workspace_, id); },
+                                   [&](const delta::Pad&) { return makePad(workspace_, id); },
+                                   [&](const delta::Aggregate&) -> Made {
+                                     return std::make_unique<Aggregate>(workspace_, id);
+                                   },
+                                   [&](const delta::TopN&) { return makeTopN(workspace_, id); },
+                                   [&](const delta::Window&) { return makeWindow(workspace_, id); },
+                                   [&](const delta::Crossing&) { return makeCrossing(workspace_, id); },
+                                   [&](const delta::ClockMap&) { return makeClockMap(workspace_, id); },
+                                   [&](const delta::Numbering&) {
+                                     netsEachTransaction_ = true;
+                                     return makeNumbering(workspace_, id);
+                                   },
+                                   [&](const delta::Recursion&) {
+                                     std::vector<Operator*> loop;
+                                     for (const OperatorId part : delta::loopOf(workspace_.plan, id))
+                                       loop.push_back(operators_[part].get());
+                                     return makeRecursion(workspace_, id, std::move(loop));
+                                   },
+                                   [&](const delta::Take& take) { return makeTake(take, id); },
+                                   [&](const delta::Ledger& ledger) -> Made {
+                                     return std::make_unique<Ledger>(workspace_, id, at<Take>(ledger.take));
+                                   }},
+                    workspace_.plan.operators[id].node);
 }
 
 std::unique_ptr<Operator> Graph::makeTake(const delta::Take& node, OperatorId id) {
@@ -90,6 +94,7 @@ void Graph::connect(const codegen::Stage& stage) {
     Operator* op = operators_[stage.consumer].get();
     consumer = {[op, port = stage.port](Records records) { op->accept(port, records); },
                 [op](kernel::Frame& frame) { op->prepare(frame); }};
+    consumer = partitions_.watch(stage, *op, std::move(consumer));
   }
   const Pipe& pipe = operators_[stage.producer]->connect(stage, std::move(consumer));
 
@@ -132,12 +137,30 @@ std::optional<int64_t> Graph::cutoff(OperatorId source) {
   return at<Source>(source).cutoff();
 }
 
-void Graph::push(OperatorId source, kernel::Oid partition, const Slice& rows, bool present, uint64_t round) {
+void Graph::push(OperatorId source, kernel::Oid partition, Slice rows, bool present, uint64_t round) {
+  const Weights weights = at<Source>(source).select(partition, round, rows, present);
+  give(source, partition, rows, weights, /*isPurge=*/false);
+}
+
+void Graph::purge(OperatorId source, kernel::Oid partition, Slice rows) {
+  const Weights weights = at<Source>(source).select(partition, 0, rows, /*present=*/false);
+  give(source, partition, rows, weights, /*isPurge=*/true);
+}
+
+void Graph::give(OperatorId source, kernel::Oid partition, const Slice& rows, const Weights& weights,
+                 bool isPurge) {
   workspace_.unflushedRows += rows.end - rows.begin;
-  at<Source>(source).push(partition, round, rows, present);
+  Origin origin = partitions_.admit(source, partition, rows, weights);
+  origin.isPurge = isPurge;
+  const OriginScope scope(workspace_.origin, origin);
+  at<Source>(source).emit(rows, weights);
 }
 
 void Graph::retractPartition(OperatorId source, kernel::Oid partition) {
+  const delta::Plan& plan = workspace_.plan;
+  if (!plan.hasHistory) return partitions_.retract(source, partition);
+  const bool isStreamed = std::get<delta::Source>(plan.operators[source].node).mode != ir::Mode::Dimension;
+  const OriginScope scope(workspace_.origin, {.isPurge = plan.keepsPurged && isStreamed});
   for (Take* take : at<Source>(source).takes) take->retractPartition(partition);
 }
 
@@ -153,13 +176,15 @@ void Graph::finishReconcile(OperatorId source, uint64_t round) {
 void Graph::flush() {
   for (const OperatorId id : order_) operators_[id]->flush();
   for (const auto& op : operators_) op->release();
+  partitions_.release();
   workspace_.unflushedRows = 0;
   workspace_.context.arena = {};
   environment_.rethrowFailure();
 }
 
 void Graph::restoreGroup(OperatorId aggregate, std::string_view key, std::string_view state) {
-  at<Aggregate>(aggregate).restore(key, state);
+  at<Aggregate>(aggregate).restore(
+      key, GroupSummary::ofStored(workspace_.program.aggregates.at(aggregate).layout, state));
 }
 
 std::optional<uint64_t> Graph::rowsOut(OperatorId id) const {

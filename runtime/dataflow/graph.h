@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "runtime/dataflow/operator.h"
+#include "runtime/dataflow/partitions.h"
 
 namespace domino::dataflow {
 
@@ -20,7 +20,10 @@ class Graph {
   DueTest dueTest();
   std::optional<int64_t> cutoff(OperatorId source);
   /// A `round` above zero makes it a reconciliation.
-  void push(OperatorId source, kernel::Oid partition, const Slice& rows, bool present, uint64_t round = 0);
+  void push(OperatorId source, kernel::Oid partition, Slice rows, bool present, uint64_t round = 0);
+  /// The rows are all deletions.
+  void purge(OperatorId source, kernel::Oid partition, Slice rows);
+  /// Without ledgers, Partitions must allow it.
   void retractPartition(OperatorId source, kernel::Oid partition);
   void forgetColumn(OperatorId source, size_t position);
   void finishReconcile(OperatorId source, uint64_t round);
@@ -30,17 +33,23 @@ class Graph {
   void restoreGroup(OperatorId aggregate, std::string_view key, std::string_view state);
   std::optional<uint64_t> rowsOut(OperatorId id) const;
 
- private:
-  std::unique_ptr<Operator> make(OperatorId id);
-  std::unique_ptr<Operator> makeTake(const delta::Take& node, OperatorId id);
-  void connect(const codegen::Stage& stage);
+  Workspace& workspace() { return workspace_; }
+  Partitions& partitions() { return partitions_; }
   template <typename Kind>
   Kind& at(OperatorId id) {
     return dynamic_cast<Kind&>(*operators_.at(id));
   }
 
+ private:
+  std::unique_ptr<Operator> make(OperatorId id);
+  std::unique_ptr<Operator> makeTake(const delta::Take& node, OperatorId id);
+  void connect(const codegen::Stage& stage);
+  void give(OperatorId source, kernel::Oid partition, const Slice& rows, const Weights& weights,
+            bool isPurge);
+
   kernel::Environment environment_;
   Workspace workspace_;
+  Partitions partitions_{workspace_};
   std::vector<OperatorId> order_;
   std::vector<std::unique_ptr<Operator>> operators_;
   /// For each Filter and Map, the pipe that counts its rows, if one does.

@@ -42,7 +42,8 @@ class Host {
   /// One answer for each encoded row of arguments.
   virtual std::vector<ServerAnswer> callServer(delta::OperatorId call,
                                                std::span<const kernel::Bytes> arguments) = 0;
-  /// At a flush, each changed group of an insert-only Aggregate, as restoreGroup() takes it.
+  /// At a flush, each changed group of an insert-only Aggregate, or purged part of one, as restoreGroup()
+  /// takes it.
   virtual void groupChanged(delta::OperatorId aggregate, std::string_view key, std::string_view state) = 0;
   /// Called between batches, also inside a join's fan-out, so that long work can be abandoned.
   virtual void poll() = 0;

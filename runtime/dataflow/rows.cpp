@@ -37,6 +37,12 @@ int64_t integerOf(std::string_view field, Rep rep) {
   return kernel::integerOf(valueOf(field, rep), rep);
 }
 
+void appendWidened(std::string& row, std::string_view field, Rep from, Rep to) {
+  if (from == to || isNull(field)) return static_cast<void>(row += field);
+  const int64_t value = integerOf(field, from);
+  row.append(1, '\1').append(bytesOf(value).substr(0, to == Rep::Int32 ? sizeof(int32_t) : sizeof(int64_t)));
+}
+
 RowLayout::RowLayout(const delta::Plan& plan, Columns columns) : columns_(std::move(columns)) {
   for (const ColumnId column : columns_) reps_.push_back(plan.columns[column].type.rep());
 }

@@ -61,6 +61,9 @@ class RowLayout {
   std::vector<Rep> reps_;
 };
 
+/// Appends an encoded value as another Rep, which is the same or that of a wider integer.
+void appendWidened(std::string& row, std::string_view field, Rep from, Rep to);
+
 /// The order of encoded rows that begin with their sort keys.
 class RowOrder {
  public:

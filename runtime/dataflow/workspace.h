@@ -4,6 +4,7 @@
 #include "ir/state_ids.h"
 #include "runtime/dataflow/errors.h"
 #include "runtime/dataflow/link_table.h"
+#include "runtime/dataflow/origin.h"
 #include "runtime/state/store.h"
 
 namespace domino::dataflow {
@@ -40,6 +41,7 @@ struct Workspace {
   int64_t negativeGroups = 0;  ///< Those that have lost more rows than they had.
   uint64_t unflushedRows = 0;  ///< That the tables have given since the last flush.
   int64_t clock = 0;           ///< As a timestamptz.
+  Origin origin;
 };
 
 /// Unlike clear(), it frees the memory.

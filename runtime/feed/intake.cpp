@@ -192,11 +192,23 @@ std::shared_ptr<const tlog::Rows> Intake::load(const Frame& frame) {
 }
 
 void Intake::deliver(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to) {
+  // An event ends all frames, so the rest of its transaction begins those that follow.
+  std::optional<Lsn> purging;
   for (const Frame& frame : tick.frames) {
     if (!overlaps(frame, from, to)) continue;
+    if (frame.table == catalog::kPurgeEvents && plan_.keepsPurged) purging = frame.first.lsn;
     for (OperatorId source : sources) {
       if (!concerns(source, frame)) continue;
-      if (frame.first.lsn == frame.lastCommit && !takes(source, frame.first)) continue;
+      if (purging == frame.first.lsn && frame.kind == Frame::Kind::Rows &&
+          node(source).mode == ir::Mode::All) {
+        deliverPurge(source, frame);
+        if (frame.first.lsn != frame.lastCommit) deliverRows(source, frame, frame.first.lsn + 1, to);
+        continue;
+      }
+      if (frame.first.lsn == frame.lastCommit && !takes(source, frame.first)) {
+        if (takesSkippedPurges_) noteSkipped(source, frame);
+        continue;
+      }
       if (frame.kind != Frame::Kind::Rows) keepUpWith(source, std::array{tlog::Rows::Run{0, frame.first}});
       switch (frame.kind) {
         case Frame::Kind::Rows:
@@ -224,42 +236,36 @@ void Intake::deliverRows(OperatorId source, const Frame& frame, Lsn from, Lsn to
     if (begin == last) break;
     run = std::find_if_not(begin, last, taken);
     const uint32_t end = run == rows->runs.end() ? rows->batch.rows : run->first;
-    if (!batch) batch = project(source, *rows);
+    if (!batch) batch = projection_.of(node(source), layouts_.at(source), *rows);
     keepUpWith(source, {begin, run});
     dataflow_.lend(source, frame.table, *batch, begin->first, end, rows, frame.size);
     tally_.rows += end - begin->first;
   }
 }
 
-/// The batch with the Source's columns. A partition has them by the same names, in an order of its own.
-kernel::Batch Intake::project(OperatorId source, const tlog::Rows& rows) {
-  const delta::Source& table = node(source);
-  if (!rows.hasOldRows && table.mode != ir::Mode::Insert) {
-    throw server::Diverged(
-        fmt::format("rows of {} were changed while it lacked REPLICA IDENTITY FULL", table.name));
+void Intake::deliverPurge(OperatorId source, const Frame& frame) {
+  const bool isTaken = takes(source, frame.first);
+  if (!isTaken && !takesSkippedPurges_) return;
+  const std::shared_ptr<const tlog::Rows> rows = load(frame);
+  kernel::Batch batch;
+  try {
+    batch = projection_.of(node(source), layouts_.at(source), *rows);
+  } catch (const server::Diverged&) {
+    if (isTaken) throw;
+    missedPurge_ = true;
+    return;
   }
-  kernel::Batch batch{rows.batch.rows, rows.batch.changes, {}};
-  batch.columns.reserve(table.columns.size());
-  size_t place = 0;
-  for (const ir::TableColumn& column : table.columns) {
-    const ColumnLayout* layout = findColumn(layouts_.at(source).columns, plan_, column);
-    if (!layout) {
-      zeros_.resize(std::max<size_t>(zeros_.size(), size_t{2} * (rows.batch.rows + 1)));
-      batch.columns.push_back({reinterpret_cast<const uint8_t*>(zeros_.data()), zeros_.data(), ""});
-      continue;
-    }
-    // Columns mostly come in order, so each search starts where the last one ended.
-    size_t tried = 0;
-    for (; tried < rows.header.size() && rows.header[place].name != layout->name; ++tried) {
-      place = (place + 1) % rows.header.size();
-    }
-    if (tried == rows.header.size() || rows.header[place].type != layout->type) {
-      throw server::Diverged(
-          fmt::format("column \"{}\" of {} was renamed, retyped or dropped", layout->name, table.name));
-    }
-    batch.columns.push_back(rows.batch.columns[place]);
+  const uint32_t last = rows->runs.size() > 1 ? rows->runs[1].first : batch.rows;
+  if (isTaken) keepUpWith(source, std::span(rows->runs).first(1));
+  const auto isDeletion = [&](uint32_t row) { return batch.changes[row] == kernel::Change::Delete; };
+  for (uint32_t begin = 0, end = 0; begin < last; begin = end) {
+    while (end < last && isDeletion(end) == isDeletion(begin)) ++end;
+    // A skipped row must be there before it can be purged.
+    if (isTaken != isDeletion(begin))
+      dataflow_.push(source, frame.table, batch, begin, end, /*present=*/!isTaken);
+    if (isDeletion(begin)) dataflow_.purge(source, frame.table, batch, begin, end);
   }
-  return batch;
+  tally_.rows += last;
 }
 
 }  // namespace domino::feed

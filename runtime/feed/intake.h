@@ -11,6 +11,7 @@
 #include "runtime/dataflow/dataflow.h"
 #include "runtime/feed/layout.h"
 #include "runtime/feed/position.h"
+#include "runtime/feed/projection.h"
 #include "runtime/feed/snapshot.h"
 #include "runtime/tlog/log.h"
 
@@ -30,6 +31,11 @@ class Intake {
   void stopSkipping() { skipping_.clear(); }
   /// Whether a streamed row was joined with a dimension that already held a later change.
   bool joinedTooLate() const { return joinedTooLate_; }
+
+  /// Of the transactions that it skips, it still takes the purges: their rows are in no snapshot.
+  void takeSkippedPurges() { takesSkippedPurges_ = true; }
+  /// Whether it has skipped a TRUNCATE or a detachment since, whose rows the TLog does not have.
+  bool missedPurge() const { return missedPurge_; }
 
   /// Tells whether a table that no layout has may be a partition of this one.
   using PartitionTest = std::function<bool(kernel::Oid root, kernel::Oid table)>;
@@ -75,7 +81,9 @@ class Intake {
   std::shared_ptr<const tlog::Rows> load(const tlog::Frame& frame);
 
   void deliverRows(delta::OperatorId source, const tlog::Frame& frame, Lsn from, Lsn to);
-  kernel::Batch project(delta::OperatorId source, const tlog::Rows& rows);
+  /// The frame's first transaction, which has called domino.purge().
+  void deliverPurge(delta::OperatorId source, const tlog::Frame& frame);
+  void noteSkipped(delta::OperatorId source, const tlog::Frame& frame);
   void deliverEvent(delta::OperatorId source, const tlog::Event& event);
   void changeColumns(delta::OperatorId source, Columns columns, bool inTime);
   void insertAttachedRows(delta::OperatorId source, WireReader wire);
@@ -96,13 +104,15 @@ class Intake {
   std::set<kernel::Oid> otherTables_;  ///< Tables that were found to be no partitions.
   bool tookStreamedRows_ = false;
   bool joinedTooLate_ = false;
+  bool takesSkippedPurges_ = false;
+  bool missedPurge_ = false;
   Tally tally_;
   /// The frames of the present tick that hold several transactions, which each turn looks at again.
   std::map<const tlog::Frame*, std::shared_ptr<const tlog::Rows>> loaded_;
   const tlog::Tick* tick_ = nullptr;
   /// Those of the present tick, once they are needed.
   std::vector<tlog::TimedCommit> commits_;
-  std::vector<uint64_t> zeros_;
+  Projection projection_{plan_};
 };
 
 }  // namespace domino::feed

@@ -37,10 +37,15 @@ void Intake::lookForPartition(const tlog::Frame& frame) {
 
 void Intake::retractLeaf(OperatorId source, kernel::Oid leaf) {
   const delta::Source& table = node(source);
-  if (!plan_.hasHistory)
+  if (table.mode == ir::Mode::Insert || table.mode == ir::Mode::Update) return;
+  if (!takesRows_ || !dataflow_.retractPartition(source, leaf))
     throw server::Diverged(fmt::format("{} or a partition of it was truncated or removed", table.name));
-  if (table.mode != ir::Mode::Insert && table.mode != ir::Mode::Update)
-    dataflow_.retractPartition(source, leaf);
+}
+
+void Intake::noteSkipped(OperatorId source, const tlog::Frame& frame) {
+  if (node(source).mode == ir::Mode::Dimension || frame.kind == tlog::Frame::Kind::Rows) return;
+  missedPurge_ |= frame.kind == tlog::Frame::Kind::Truncate ||
+                  catalog::parseEventKind(log_.loadEvent(frame).kind) == catalog::EventKind::Detach;
 }
 
 void Intake::deliverEvent(OperatorId source, const tlog::Event& event) {
@@ -81,6 +86,7 @@ void Intake::deliverEvent(OperatorId source, const tlog::Event& event) {
 void Intake::changeColumns(OperatorId source, Columns columns, bool inTime) {
   const delta::Source& table = node(source);
   Columns& known = layouts_.at(source).columns;
+  if (takesNarrower(plan_)) widenColumns(columns, plan_, table);
   for (size_t position = 0; position < table.columns.size(); ++position) {
     const ir::TableColumn& column = table.columns[position];
     const ColumnLayout* before = findColumn(known, plan_, column);

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "ir/succession.h"
 
 namespace domino::feed {
 
@@ -63,6 +64,14 @@ const ColumnLayout* findColumn(const Columns& columns, const delta::Plan& plan,
   const auto found = columns.find(column.number);
   return found != columns.end() && found->second.type == plan.columns[column.id].type.oid ? &found->second
                                                                                           : nullptr;
+}
+
+void widenColumns(Columns& columns, const delta::Plan& plan, const delta::Source& source) {
+  for (const ir::TableColumn& column : source.columns) {
+    const auto found = columns.find(column.number);
+    const kernel::Oid type = plan.columns[column.id].type.oid;
+    if (found != columns.end() && delta::widens(found->second.type, type)) found->second.type = type;
+  }
 }
 
 std::set<kernel::Oid> tablesOf(const delta::Plan& plan, const Layouts& layouts) {

@@ -46,6 +46,13 @@ Layouts parseLayouts(std::string_view text, const delta::StateIds& stateIds);
 const ColumnLayout* findColumn(const Columns& columns, const delta::Plan& plan,
                                const ir::TableColumn& column);
 
+/// Whether the plan goes on from before a column was widened. Any other is computed anew from after that.
+inline bool takesNarrower(const delta::Plan& plan) {
+  return plan.hasHistory || plan.keepsPurged;
+}
+/// Gives the columns that the plan reads as wider ones its types.
+void widenColumns(Columns& columns, const delta::Plan& plan, const delta::Source& source);
+
 /// The tables whose changes or events matter to the plan.
 std::set<kernel::Oid> tablesOf(const delta::Plan& plan, const Layouts& layouts);
 

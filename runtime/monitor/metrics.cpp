@@ -32,6 +32,7 @@ constexpr Metric kMetrics[] = {
     {"decoder_transactions_total", "decoder", "transactions", "Transactions decoded."},
     {"decoder_rows_total", "decoder", "rows", "Changes decoded."},
     {"tlog_bytes", "tlog", "bytes", "Size of the TLog on disk."},
+    {"failed_requests", "requests", "failed", "Statements from domino.submit that failed in the last week."},
     {"workers", "workers", "workers", "Threads that run streams."},
     {"cache_bytes", "workers", "cache_bytes", "Memory that holds state and buffers."},
 };

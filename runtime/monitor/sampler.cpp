@@ -49,8 +49,9 @@ void Sampler::sample(pg::Connection& connection) {
     if (memories_.contains(id)) memory = memories_.at(id);
     const std::string revision = stream["revision"];
     if (memory.revision != revision) {
-      memory.plan = ir::print(ir::planFromJson(catalog::readPlan(connection, id)));
-      memory.revision = revision;
+      const std::string plan = catalog::readPlan(connection, id);
+      memory.plan = plan.empty() ? "" : ir::print(ir::planFromJson(plan));
+      if (!plan.empty()) memory.revision = revision;
     }
     memory.history.push_back(json::array({sample["time"], stream["lag_seconds"], stream["rows_in"]}));
     if (memory.history.size() > kSamplesKept) memory.history.pop_front();

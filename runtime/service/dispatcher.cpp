@@ -84,7 +84,9 @@ bool Dispatcher::dispatch(pg::Connection& connection) {
 bool Dispatcher::mustFollow(const catalog::Request& request, const catalog::Request& earlier) const {
   if (earlier.transaction == request.transaction) return true;
   if (earlier.session != request.session) return false;
-  if (earlier.applied && statements::isCreate(request.statement)) return false;
+  if (earlier.applied && statements::isCreate(request.statement) &&
+      !statements::mayReplace(earlier.statement))
+    return false;
   const auto execution = executions_.find(earlier.id);
   const bool takesLong =
       execution != executions_.end() && Clock::now() - execution->second.began > kLongStatement;

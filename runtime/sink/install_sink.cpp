@@ -275,9 +275,11 @@ END)",
     const pg::Result found = connection_.query(R"(
         SELECT format('OPERATOR(%s.%s)', oprnamespace::regnamespace, oprname)
         FROM pg_index, unnest(indkey, indclass) key (attnum, class), pg_opclass c, pg_amop, pg_operator o
-        WHERE indrelid = $1 AND indisprimary AND key.attnum = $2 AND c.oid = key.class AND amopfamily = opcfamily
+        WHERE indrelid = $1 AND indisprimary AND key.attnum = (SELECT attnum FROM pg_attribute
+            WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum OFFSET $2 LIMIT 1)
+          AND c.oid = key.class AND amopfamily = opcfamily
           AND amoplefttype = opcintype AND amoprighttype = opcintype AND amopstrategy = 3 AND o.oid = amopopr)",
-                                               {table_, position + 1});
+                                               {table_, position});
     if (found.rows() == 0)
       throw std::runtime_error("the stream table does not have its declared primary key");
     return found.text(0, 0);

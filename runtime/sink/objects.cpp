@@ -106,6 +106,16 @@ void uninstall(pg::Connection& connection, StreamId stream) {
   dropObjects(connection, stream, {""});
 }
 
+bool isSchemaBeingDumped(pg::Connection& connection) {
+  connection.query("SELECT pg_stat_clear_snapshot()");
+  return connection
+      .query(
+          "SELECT count(*) > 0 AND count(c.pid) = 0 FROM pg_stat_activity a"
+          " LEFT JOIN pg_stat_progress_copy c USING (pid)"
+          " WHERE a.datname = current_database() AND application_name = 'pg_dump'")
+      .boolean(0, 0);
+}
+
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
   std::string joined;
   for (const std::string& part : parts) {

@@ -42,6 +42,9 @@ inline constexpr std::string_view kRestorePath =
 /// Drops the functions, views and types whose objectName() has one of the prefixes.
 void dropObjects(pg::Connection& connection, StreamId stream, const std::vector<std::string>& prefixes);
 
+/// pg_dump fails if a view or function goes while it reads the schema, which it does before it copies rows.
+bool isSchemaBeingDumped(pg::Connection& connection);
+
 /// The parts, with the separator between them.
 std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
 

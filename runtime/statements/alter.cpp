@@ -45,17 +45,26 @@ void set(const Context& context, const frontend::AlterStream& statement) {
     throw pg::Error("the dialect of a stream cannot be changed", "0A000", "",
                     "It only says which queries CREATE STREAM accepts.");
   }
+  if (options.onPurge)
+    throw pg::Error("on_purge is part of a stream's definition", "0A000", "",
+                    "Use CREATE OR REPLACE STREAM.");
   const Target target = requireTarget(context, statement.name, Right::Owner);
-  context.transact([&](pg::Connection& connection) {
-    if (!options.storage.empty()) alterTable(context, connection, target, "SET " + options.storageSql());
-    if (options.onError) catalog::setOnError(connection, target.id, *options.onError);
-    if (options.clock) catalog::setClockPeriod(connection, target.id, *options.clock);
-  });
-  context.registry.open(target.id, target.isDedicated)->reload();
+  setOptions(context, target, options);
   if (options.paused) setPaused(context, target, *options.paused);
 }
 
 }  // namespace
+
+void setOptions(const Context& context, const Target& target, const Options& options) {
+  if (options.storage.empty() && !options.onError && !options.clock) return;
+  context.transact([&](pg::Connection& connection) {
+    if (!options.storage.empty()) alterTable(context, connection, target, "SET " + options.storageSql());
+    if (options.onError) catalog::setOnError(connection, target.id, *options.onError);
+    if (options.clock) catalog::setClockPeriod(connection, target.id, *options.clock);
+    catalog::writeDefinition(connection, target.id);
+  });
+  context.registry.open(target.id, target.isDedicated)->reload();
+}
 
 void alter(const Context& context, const frontend::AlterStream& statement) {
   switch (statement.action) {

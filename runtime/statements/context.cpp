@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "ir/print.h"
 #include "runtime/catalog/plans.h"
 #include "runtime/server/errors.h"
 #include "runtime/server/service_connection.h"
@@ -61,6 +62,15 @@ std::string quote(const frontend::QualifiedName& name) {
   return (name.schema.empty() ? "" : pg::quoteIdentifier(name.schema) + ".") + pg::quoteIdentifier(name.name);
 }
 
+void requireOwner(const Context& context, pg::Connection& connection, kernel::Oid table,
+                  const std::string& name) {
+  const pg::Result isOwner =
+      connection.query("SELECT pg_has_role($2::name, relowner, 'USAGE') FROM pg_class WHERE oid = $1",
+                       {table, context.request.role});
+  if (isOwner.rows() == 0) throw pg::Error("the stream was dropped", "42P01");
+  if (!isOwner.boolean(0, 0)) throw pg::Error(fmt::format("must be owner of stream {}", name), "42501");
+}
+
 std::optional<Target> findTarget(const Context& context, const frontend::QualifiedName& name, Right right) {
   std::optional<Target> target;
   context.transact([&](pg::Connection& connection) {
@@ -73,13 +83,7 @@ std::optional<Target> findTarget(const Context& context, const frontend::Qualifi
     const auto found = catalog::findStreamByTable(connection, static_cast<kernel::Oid>(named.integer(0, 0)));
     if (!found) throw pg::Error(fmt::format("{} is not a stream", named.view(0, 1)), "42809");
     target = {found->id, found->isDedicated, named.text(0, 1), found->hasHistory};
-    if (right == Right::Owner &&
-        !connection
-             .query("SELECT pg_has_role($2::name, relowner, 'USAGE') FROM pg_class WHERE oid = $1",
-                    {found->table, context.request.role})
-             .boolean(0, 0)) {
-      throw pg::Error(fmt::format("must be owner of stream {}", target->name), "42501");
-    }
+    if (right == Right::Owner) requireOwner(context, connection, found->table, target->name);
     if (right == Right::Reader)
       catalog::requireFullRead(connection, context.request.role, catalog::readUses(connection, target->id));
   });
@@ -91,6 +95,11 @@ Target requireTarget(const Context& context, const frontend::QualifiedName& name
   throw pg::Error(
       fmt::format("stream \"{}{}\" does not exist", name.schema.empty() ? "" : name.schema + ".", name.name),
       "42P01", "", "domino.streams lists the streams.");
+}
+
+bool hasOnlyPurgedHistory(const Context& context, const Target& target) {
+  const auto stored = catalog::readStream(*context.resources.catalog.acquire(), target.id);
+  return stored && !stored->plan.empty() && !ir::planFromJson(stored->plan).hasHistory;
 }
 
 stream::command::Reply send(const Context& context, const Target& target, stream::command::Command command) {
@@ -112,6 +121,8 @@ Options::Options(const std::vector<frontend::Option>& all) {
       dialect = choose(option, {"standard", "extended"});
     } else if (option.name == "on_error") {
       onError = choose(option, {"fail", "skip"});
+    } else if (option.name == "on_purge") {
+      onPurge = option.value;
     } else if (option.name == "clock") {
       clock = option.value.value_or("");
     } else if (option.name == "paused") {

@@ -30,10 +30,15 @@ struct Target {
 /// What the caller must be, besides an administrator.
 enum class Right { Reader, Owner };
 
+void requireOwner(const Context& context, pg::Connection& connection, kernel::Oid table,
+                  const std::string& name);
 /// Finds the stream by the caller's search_path, and checks the caller's right to it. Gives nothing if no
 /// relation has that name.
 std::optional<Target> findTarget(const Context& context, const frontend::QualifiedName& name, Right right);
 Target requireTarget(const Context& context, const frontend::QualifiedName& name, Right right);
+
+/// Whether it is its purged part and its present rows: it has on_purge = keep, and no dimension.
+bool hasOnlyPurgedHistory(const Context& context, const Target& target);
 
 /// Sends the stream a command, and waits for the reply. An error shows values only to a caller who may read
 /// them.
@@ -47,6 +52,7 @@ struct Options {
 
   std::optional<std::string> dialect;
   std::optional<std::string> onError;
+  std::optional<std::string> onPurge;
   std::optional<bool> paused;
   std::optional<std::string> clock;
   std::map<std::string, std::string> storage;  ///< By name, each as `name = value`.
@@ -57,6 +63,8 @@ struct Options {
 void create(const Context& context, const frontend::CreateStream& statement);
 void drop(const Context& context, const frontend::DropStream& statement);
 void alter(const Context& context, const frontend::AlterStream& statement);
+/// Those that ALTER STREAM ... SET can change, but for `paused`.
+void setOptions(const Context& context, const Target& target, const Options& options);
 void exportSnapshots(const Context& context);
 
 /// Drops streams, each before those that it reads, in one transaction.
@@ -65,6 +73,7 @@ struct Erasure {
   bool keepLastTable = false;
   bool cascade = false;
   bool endsRequest = false;
+  bool onlyDrafts = false;  ///< One that has meanwhile taken its table stays.
 };
 void erase(const Context& context, const Erasure& erasure);
 

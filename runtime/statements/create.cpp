@@ -1,269 +1,83 @@
-// CREATE STREAM: one transaction makes the view, the table and the record, and the backfill follows.
-#include <fmt/format.h>
+// CREATE STREAM: the objects are made, and the backfill follows. That of a draft ends with the switch.
+#include <fmt/core.h>
 
-#include <algorithm>
+#include <thread>
 
-#include "runtime/catalog/clocks.h"
-#include "runtime/catalog/install.h"
-#include "runtime/catalog/sources.h"
-#include "runtime/postgres/live_catalog.h"
 #include "runtime/server/errors.h"
-#include "runtime/sink/install.h"
-#include "runtime/statements/context.h"
-#include "runtime/stream/planning.h"
+#include "runtime/statements/creation.h"
 
 namespace domino::statements {
-
 namespace {
 
-using kernel::Oid;
-
-/// Leaves room in each page, so that an update of a result row needs no new index entry.
-constexpr std::string_view kFillFactor = "fillfactor = 70";
-
-std::string chooseSetting(pg::Connection& connection, const char* name, std::string_view usual,
-                          std::string_view other) {
-  const std::string value =
-      connection.query("SELECT pg_catalog.lower(pg_catalog.current_setting($1, true))", {name}).text(0, 0);
-  if (value.empty() || value == usual || value == other) return std::string(value.empty() ? usual : value);
-  throw pg::Error(fmt::format("invalid value for parameter \"{}\": \"{}\"", name, value), "22023", "",
-                  fmt::format("Use {} or {}.", usual, other));
+/// Gives whether there may be a stream to fill.
+bool makeObjects(const Context& context, const frontend::CreateStream& statement) {
+  Created created;
+  for (int attempt = 0;; ++attempt) {
+    context.transact(
+        [&](pg::Connection& connection) { created = createObjects(context, statement, connection); });
+    if (!created.mustWait) break;
+    if (context.resources.stopping.stop_requested()) throw Interrupted();
+    std::this_thread::sleep_for(delayAfter(attempt));
+  }
+  if (!created.overruled.empty())
+    erase(context, {.streams = created.overruled, .cascade = true, .onlyDrafts = true});
+  if (!created.unchanged) return true;
+  setOptions(context, *created.unchanged, Options(statement.options));
+  context.notice(*context.resources.catalog.acquire(),
+                 fmt::format("stream \"{}\" already has this query, skipping", statement.name.name));
+  return false;
 }
 
-std::string quoteAll(const std::vector<std::string>& names) {
-  std::vector<std::string> quoted;
-  for (const std::string& name : names) quoted.push_back(pg::quoteIdentifier(name));
-  return fmt::format("({})", fmt::join(quoted, ", "));
+stream::command::Replace replacementOf(const Context& context, const catalog::StreamListing& draft,
+                                       bool discardsHistory) {
+  const auto holdOld = [&context, draft](bool settles) -> std::shared_ptr<void> {
+    const std::shared_ptr<stream::Stream> old = context.registry.find(draft.replaces);
+    if (!old) throw pg::Error("the stream was dropped", "42P01");
+    auto suspension = std::make_shared<stream::Stream::Suspension>(old);
+    if (settles) old->execute(stream::command::Settle{});
+    return suspension;
+  };
+  return {{{.request = context.request.id, .discardsHistory = discardsHistory}, holdOld}};
 }
 
-class Creation {
- public:
-  Creation(const Context& context, const frontend::CreateStream& statement, pg::Connection& connection)
-      : context_(context), statement_(statement), connection_(connection), options_(statement.options) {}
-
-  void run() {
-    if (!plan())
-      return context_.notice(connection_,
-                             fmt::format("relation \"{}\" already exists, skipping", statement_.name.name));
-    chooseOwner();
-    checkSources();
-    id_ = catalog::nextStreamId(connection_);
-    createView();
-    createTable();
-    record();
-    sink::installSink(connection_, id_, table_, plan_);
-    sink::installServerFunctions(connection_, id_, table_, plan_);
-    for (const std::string& notice : statement_.notices) context_.notice(connection_, notice);
-    for (const std::string& notice : bound_.notices) context_.notice(connection_, notice);
-    catalog::markApplied(connection_, context_.request.id);
+void fill(const Context& context, const frontend::CreateStream& statement,
+          const catalog::StreamListing& made) {
+  const Target target{.id = made.id, .isDedicated = made.isDedicated};
+  const bool isDraft = made.replaces != 0;
+  try {
+    send(context, target,
+         isDraft ? stream::command::Command(replacementOf(context, made, statement.discardHistory))
+                 : stream::command::Backfill{context.request.id});
+  } catch (const std::exception& error) {
+    if (server::isTransient(error)) throw;
+    erase(context, {.streams = {made.id},
+                    .cascade = true,
+                    .onlyDrafts = statement.orReplace && (isDraft || made.generation != 0)});
+    throw;
   }
-
- private:
-  /// Gives false if the name is taken, and that is no error.
-  bool plan() {
-    const bool isUsuallyExtended = catalog::defaultDialect(connection_) == "extended";
-    const catalog::AsCaller caller(connection_, context_.request);
-    if (!caller.hasRole() && !caller.isSuperuser()) {
-      throw pg::Error(
-          fmt::format("the service's role is no member of role {}, which would own the stream",
-                      context_.request.role),
-          "42501", "",
-          fmt::format("Run GRANT {} TO the service's role.", pg::quoteIdentifier(context_.request.role)));
-    }
-    if (caller.hasRole()) owner_ = context_.request.role;
-    const std::string schema = statement_.name.schema.empty() ? caller.firstSchema() : statement_.name.schema;
-    if (schema.empty()) throw pg::Error("no schema has been selected to create in", "3F000");
-    if (schema.starts_with("pg_temp")) throw pg::Error("a stream cannot be temporary", "0A000");
-    name_ = quote({schema, statement_.name.name});
-    // Of two statements for one name, the second must see the first one's table.
-    connection_.query("SELECT pg_catalog.pg_advisory_xact_lock(1685024107, pg_catalog.hashtext($1))",
-                      {name_});
-    if (relationNamed() != 0) {
-      if (statement_.ifNotExists) return false;
-      throw pg::Error(fmt::format("relation \"{}\" already exists", statement_.name.name), "42P07");
-    }
-
-    version_ = std::stoi(chooseSetting(connection_, "domino.default_version", "2", "1"));
-    const bool extended =
-        (isUsuallyExtended
-             ? chooseSetting(connection_, "domino.dialect", "extended", "standard")
-             : chooseSetting(connection_, "domino.dialect", "standard", "extended")) == "extended";
-    kernel::Settings settings = pg::readSettings(connection_);
-    settings.values.insert(caller.syntax().begin(), caller.syntax().end());
-    planned_ =
-        stream::planQuery(connection_, *context_.resources.locale, statement_,
-                          {extended ? frontend::Dialect::Extended : frontend::Dialect::Standard, settings},
-                          {.role = context_.request.role});
-    return true;
-  }
-
-  /// A service that is no superuser cannot act as one, nor write a table that one owns.
-  void chooseOwner() {
-    if (!owner_.empty()) return;
-    owner_ =
-        connection_.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {firstSource()})
-            .text(0, 0);
-    bound_.notices.push_back(fmt::format("the stream belongs to role {}, as its source does", owner_));
-  }
-
-  Oid firstSource() const {
-    const auto streamed = std::ranges::find_if(bound_.uses.tables, [](const auto& source) {
-      return std::ranges::any_of(source.second, [](ir::Mode mode) { return mode != ir::Mode::Dimension; });
-    });
-    return streamed->first;
-  }
-
-  Oid relationNamed() {
-    return static_cast<Oid>(
-        connection_.query("SELECT pg_catalog.to_regclass($1)::pg_catalog.oid", {name_}).integer(0, 0));
-  }
-
-  void checkSources() {
-    catalog::requireFullRead(connection_, owner_, bound_.uses);
-    for (const auto& [table, modes] : bound_.uses.tables) {
-      const bool retracts =
-          std::ranges::any_of(modes, [](ir::Mode mode) { return mode != ir::Mode::Insert; });
-      const pg::Result facts = connection_.query(
-          "SELECT oid::regclass, relrowsecurity, pg_has_role(relowner, 'USAGE') AND NOT "
-          "row_security_active(oid),"
-          " relowner::regrole, quote_ident(current_user) FROM pg_class WHERE oid = $1",
-          {table});
-      const std::string refusal = fmt::format("cannot stream from {}: ", facts.view(0, 0));
-      if (const auto objection = catalog::objectionTo(connection_, table, retracts))
-        throw pg::Error(refusal + *objection, "0A000");
-      if (!facts.boolean(0, 2)) {
-        throw pg::Error(
-            refusal + "the service's role must own it, and see all its rows", "42501", "",
-            fmt::format("Run GRANT {0} TO {1}; with FORCE ROW LEVEL SECURITY, also ALTER ROLE {1} BYPASSRLS.",
-                        facts.view(0, 3), facts.view(0, 4)));
-      }
-      rowSecurity_ |= facts.boolean(0, 1);
-    }
-  }
-
-  /// The server runs users' code even here: a domain's check of a literal, or a constant in a partition key.
-  void asCaller(const std::string& sql) {
-    connection_.execute("SET LOCAL statement_timeout = '10s'");
-    try {
-      catalog::executeAs(connection_, owner_, plan_.settings, sql);
-    } catch (const pg::Error& error) {
-      if (error.sqlState != "57014") throw;
-      throw pg::Error("a function that the definition calls was cancelled, or did not return within 10 s",
-                      "55000", error.context);
-    }
-    connection_.execute("SET LOCAL statement_timeout = 0");
-  }
-
-  /// The caller makes it under the stream's own name, where it has the right to.
-  void createView() {
-    asCaller(fmt::format("CREATE VIEW {} {} WITH (security_invoker) AS {}", name_, quoteAll(plan_.sink.names),
-                         statement_.plainQuery));
-    view_ = relationNamed();
-    catalog::adoptQuery(connection_, id_, view_, statement_.name.name);
-  }
-
-  std::string columnsSql() {
-    const pg::Result columns = connection_.query(
-        "SELECT atttypid, format('%I %s%s', attname, format_type(atttypid, atttypmod),"
-        " CASE WHEN attcollation <> typcollation  THEN ' COLLATE ' || attcollation::regcollation END)"
-        " FROM pg_attribute JOIN pg_type t ON t.oid = atttypid"
-        " WHERE attrelid = $1 AND attnum > 0 ORDER BY attnum",
-        {view_});
-    std::vector<std::string> parts;
-    for (int row = 0; row < columns.rows(); ++row) {
-      const kernel::Type& type = plan_.columns[plan_.sink.columns.at(row)].type;
-      if (columns.integer(row, 0) != type.oid) {
-        throw pg::Error(fmt::format("PostgreSQL makes column {} of the query, where Domino would compute {}",
-                                    columns.view(row, 1), type.name),
-                        "0A000", "", "Cast the column's arguments to the types that you mean.");
-      }
-      parts.push_back(columns.text(row, 1));
-    }
-    if (plan_.sink.declaredKey) {
-      std::vector<std::string> key;
-      for (size_t position : plan_.sink.locator) key.push_back(plan_.sink.names[position]);
-      parts.push_back("PRIMARY KEY " + quoteAll(key));
-    }
-    return fmt::format("({})", fmt::join(parts, ", "));
-  }
-
-  void createTable() {
-    std::string sql = fmt::format("CREATE TABLE {} {}", name_, columnsSql());
-    const bool isHeap = statement_.accessMethod.empty() || statement_.accessMethod == "heap";
-    if (!statement_.partitionBy.empty()) {
-      sql += fmt::format(" PARTITION BY {}\n", statement_.partitionBy);
-    } else if (isHeap && plan_.sink.unique && !plan_.sink.appendOnly) {
-      options_.storage.emplace("fillfactor", kFillFactor);
-    }
-    // Before version 17 a partitioned table has no access method, and its partitions are heaps anyway.
-    if (!statement_.accessMethod.empty() && (!isHeap || statement_.partitionBy.empty())) {
-      sql += " USING " + pg::quoteIdentifier(statement_.accessMethod);
-    }
-    if (!options_.storage.empty()) sql += " WITH " + options_.storageSql();
-    asCaller(sql);
-    table_ = relationNamed();
-    // A paused stream leaves time to make its table on the subscriber.
-    if (!options_.paused.value_or(false)) catalog::refuseIfPublished(connection_, table_);
-    if (rowSecurity_) connection_.execute(fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY", name_));
-  }
-
-  void record() {
-    catalog::addStream(connection_,
-                       {.id = id_,
-                        .table = table_,
-                        .view = view_,
-                        .definition = context_.request.statement,
-                        .dialect = bound_.dialect == frontend::Dialect::Extended ? "extended" : "standard",
-                        .version = version_,
-                        .onError = options_.onError.value_or("fail"),
-                        .aggregates = bound_.aggregates,
-                        .isPaused = options_.paused.value_or(false),
-                        .request = context_.request.id});
-    stream::store(connection_, id_, planned_, delta::initialStateIds(plan_));
-    if (options_.clock) catalog::setClockPeriod(connection_, id_, *options_.clock);
-    if (auto notice = catalog::clockNotice(connection_, id_, plan_, options_.clock.has_value()))
-      bound_.notices.push_back(std::move(*notice));
-  }
-
-  const Context& context_;
-  const frontend::CreateStream& statement_;
-  pg::Connection& connection_;
-  Options options_;
-  std::string owner_;
-  std::string name_;
-  int version_ = 2;
-  stream::Planned planned_{};
-  frontend::BoundStream& bound_ = planned_.bound;
-  const delta::Plan& plan_ = planned_.plan;
-  bool rowSecurity_ = false;
-  StreamId id_ = 0;
-  Oid view_ = 0;
-  Oid table_ = 0;
-};
+  if (!isDraft) return;
+  // Nothing is left of the old stream in the catalog, so this only frees what it had.
+  erase(context, {.streams = {made.replaces}, .onlyDrafts = true});
+  Options storage(statement.options);
+  storage.onError = storage.clock = std::nullopt;
+  setOptions(context, target, storage);
+}
 
 }  // namespace
 
 void create(const Context& context, const frontend::CreateStream& statement) {
   const bool applied = context.request.applied;
-  if (!applied)
-    context.transact([&](pg::Connection& connection) { Creation(context, statement, connection).run(); });
+  if (!applied && !makeObjects(context, statement)) return;
 
   const auto made = catalog::findStreamByRequest(*context.resources.catalog.acquire(), context.request.id);
   if (!made) {
-    if (applied) throw pg::Error("the stream failed or was dropped during its backfill", "42P01");
+    if (applied || statement.orReplace)
+      throw pg::Error("the stream failed or was dropped during its backfill", "42P01");
     return;
   }
-  const StreamId id = made->id;
-  try {
-    send(context, {.id = id, .isDedicated = made->isDedicated},
-         stream::command::Backfill{context.request.id});
-  } catch (const std::exception& error) {
-    if (server::isTransient(error)) throw;
-    erase(context, {.streams = {id}, .cascade = true});
-    throw;
-  }
+  fill(context, statement, *made);
   context.transact([&](pg::Connection& connection) {
-    catalog::forgetCreator(connection, id);
+    catalog::forgetCreator(connection, made->id);
     catalog::finishRequest(connection, context.request.id, std::nullopt);
   });
 }

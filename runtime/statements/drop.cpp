@@ -21,6 +21,13 @@ void collectReaders(pg::Connection& connection, StreamId id, std::vector<StreamI
   streams.push_back(id);
 }
 
+/// It locks the stream, so the answer holds until the transaction ends.
+bool isDraft(pg::Connection& connection, StreamId id) {
+  const auto stream =
+      catalog::lockStream(connection, id) ? catalog::findStream(connection, id) : std::nullopt;
+  return stream && stream->replaces != 0;
+}
+
 void refuseIfRead(pg::Connection& connection, const Target& target, const std::vector<StreamId>& streams) {
   std::vector<std::string> names;
   for (const StreamId id : std::set(streams.begin(), streams.end())) {
@@ -67,9 +74,11 @@ void erase(const Context& context, const Erasure& erasure) {
   };
   try {
     context.transact([&](pg::Connection& connection) {
-      for (StreamId id : erasure.streams)
+      for (StreamId id : erasure.streams) {
+        if (erasure.onlyDrafts && !isDraft(connection, id)) continue;
         dropFromServer(connection, id, erasure.keepLastTable && id == erasure.streams.back(),
                        erasure.cascade);
+      }
       if (erasure.endsRequest) catalog::markApplied(connection, context.request.id);
     });
   } catch (const std::exception&) {
@@ -105,13 +114,15 @@ void drop(const Context& context, const frontend::DropStream& statement) {
       if (reader) context.notice(connection, fmt::format("drop cascades to stream {}", reader->name));
     }
   });
-  if (target) erase(context, {streams, statement.keepTable, statement.cascade, true});
+  if (!target) return;
+  erase(context, {streams, statement.keepTable, statement.cascade, true});
+  dropOrphans(context.resources, context.registry);
 }
 
 void dropOrphans(stream::Resources& resources, Registry& registry) {
   const std::vector<StreamId> orphans = catalog::orphanedStreams(*resources.catalog.acquire());
   const catalog::Request none{};
-  for (const StreamId id : orphans) erase({resources, registry, none}, {{id}});
+  for (const StreamId id : orphans) erase({resources, registry, none}, {.streams = {id}, .cascade = true});
 }
 
 }  // namespace domino::statements

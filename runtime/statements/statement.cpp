@@ -8,6 +8,7 @@
 #include "runtime/server/errors.h"
 #include "runtime/statements/context.h"
 #include "runtime/statements/verify.h"
+#include "runtime/system/logging.h"
 
 namespace domino::statements {
 
@@ -15,15 +16,13 @@ namespace {
 
 void refresh(const Context& context, const frontend::RefreshStream& statement) {
   const Target target = requireTarget(context, statement.name, Right::Reader);
-  if (target.hasHistory) {
-    if (!statement.discardHistory) {
-      throw pg::Error(fmt::format("stream {} has history, which its tables no longer tell", target.name),
-                      "55000", "",
-                      "REFRESH STREAM ... DISCARD HISTORY computes it from the present rows alone.");
-    }
-    requireTarget(context, statement.name, Right::Owner);
+  if (target.hasHistory && statement.discardHistory) requireTarget(context, statement.name, Right::Owner);
+  if (target.hasHistory && !statement.discardHistory && !hasOnlyPurgedHistory(context, target)) {
+    throw pg::Error(fmt::format("stream {} has history, which its tables no longer tell", target.name),
+                    "55000", "",
+                    "REFRESH STREAM ... DISCARD HISTORY computes it from the present rows alone.");
   }
-  send(context, target, stream::command::Refresh{context.request.id});
+  send(context, target, stream::command::Refresh{context.request.id, statement.discardHistory});
 }
 
 std::string explain(const Context& context, const frontend::ExplainStream& statement) {
@@ -101,12 +100,22 @@ void execute(stream::Resources& resources, Registry& registry, catalog::Request 
     failure = server::asSqlError(error);
   }
   const auto connection = resources.catalog.acquire();
+  if (failure && request.isUnattended) {
+    logging::error(fmt::format("request {} of role {}, from domino.submit, failed: {}", request.id,
+                               request.role, faults ? failure->what() : server::asFailure(*failure).summary));
+  }
   failure ? catalog::failRequest(*connection, request.id, *failure, faults)
           : catalog::finishRequest(*connection, request.id, output);
 }
 
 bool isCreate(const std::string& statement) {
-  return parseAs<frontend::CreateStream>(statement).has_value();
+  const auto create = parseAs<frontend::CreateStream>(statement);
+  return create && !create->orReplace;
+}
+
+bool mayReplace(const std::string& statement) {
+  const auto create = parseAs<frontend::CreateStream>(statement);
+  return create && create->orReplace;
 }
 
 bool interrupts(const std::string& statement) {

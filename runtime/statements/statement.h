@@ -26,7 +26,9 @@ class Registry {
 /// database; the request is then still open, and the next service takes it up.
 void execute(stream::Resources& resources, Registry& registry, catalog::Request request);
 
+/// Without OR REPLACE, and with it.
 bool isCreate(const std::string& statement);
+bool mayReplace(const std::string& statement);
 /// Whether it is a DROP or a PAUSE, which end whatever their stream is doing.
 bool interrupts(const std::string& statement);
 

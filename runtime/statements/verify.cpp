@@ -9,6 +9,7 @@
 #include "ir/open_order.h"
 #include "ir/print.h"
 #include "runtime/catalog/clocks.h"
+#include "runtime/catalog/results.h"
 #include "runtime/statements/context.h"
 #include "runtime/stream/planning.h"
 
@@ -47,18 +48,25 @@ nlohmann::json describeQuery(const Context& context, const catalog::StoredStream
   const delta::Plan plan = ir::planFromJson(stored.plan);
   nlohmann::json answer;
   context.transact([&](pg::Connection& connection) {
-    const auto [planned, text] = stream::planView(connection, *context.resources.locale, stored.record, plan);
+    const auto [planned, text] = stream::planView(connection, *context.resources.locale, stored.record);
     const ir::OpenOrder open = ir::openOrderOf(ir::optimize(planned.bound.query));
-    answer = {{"query", connection.query("SELECT $1::oid::regclass", {stored.record.query}).text(0, 0)},
-              {"open", open.columns},
-              {"addsFloats", open.addsFloats},
-              {"settings", plan.settings.values}};
+    // The table's columns may be in another order than the query's.
+    std::vector<std::string> names;
+    for (const std::string& name : plan.sink.names) names.push_back(pg::quoteIdentifier(name));
+    const auto arranged = [&](std::string_view query) {
+      return fmt::format("(SELECT {} FROM {} q)", fmt::join(names, ", "), query);
+    };
+    answer = {
+        {"query", arranged(connection.query("SELECT $1::oid::regclass", {stored.record.query}).view(0, 0))},
+        {"open", open.columns},
+        {"addsFloats", open.addsFloats},
+        {"settings", plan.settings.values}};
     if (open.decidesRows) answer["obstacle"] = "its query leaves open which rows it has";
     if (planned.bound.lacksReplacements)
       answer["obstacle"] =
           "it calls a function that reads the present time, or the stored rows of a materialized view";
     if (planned.bound.replacements.empty()) return;
-    answer["view"] = std::exchange(answer["query"], text);
+    answer["view"] = std::exchange(answer["query"], arranged(text));
     for (const frontend::FunctionCopy& copy : planned.bound.copies)
       answer["copies"].push_back(createCopySql(connection, copy));
     // The text names what these schemas have without them. See pg::readView.
@@ -83,15 +91,26 @@ void exportSnapshots(const Context& context) {
       {context.request.statement.substr(kVerifyRequest.size())});
   if (found.rows() == 0) throw pg::Error("the stream was dropped", "42P01");
   const Target target = requireTarget(context, {found.text(0, 0), found.text(0, 1)}, Right::Reader);
-  if (target.hasHistory) throw pg::Error(fmt::format("stream {} has history", target.name), "55000");
+  if (target.hasHistory && !hasOnlyPurgedHistory(context, target))
+    throw pg::Error(fmt::format("stream {} has history", target.name), "55000");
 
   const auto stored = catalog::readStream(*connections.acquire(), target.id);
   if (!stored || stored->record.query == 0) throw pg::Error("the stream was dropped", "42P01");
+  if (stored->plan.empty()) throw pg::Error("it has no plan yet", "55000");
   nlohmann::json answer = describeQuery(context, *stored);
 
   const auto sources = connections.acquire();
   const auto table = context.resources.target.acquire();
   send(context, target, stream::command::OpenSnapshots{{{{catalog::kLocalSource, &*sources}}, &*table}});
+  if (target.hasHistory && catalog::hasGroups(*table, target.id)) {
+    sources->execute("ROLLBACK");
+    table->execute("ROLLBACK");
+    const auto findings =
+        std::get<stream::Findings>(send(context, target, stream::command::Audit{context.request.id}));
+    answer = {{"rows", findings.rows}, {"differing", findings.differing}, {"examples", findings.examples}};
+    return context.notice(*connections.acquire(),
+                          answer.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
+  }
   const auto exportSnapshot = [](pg::Connection& connection) {
     return connection.execute("SELECT pg_export_snapshot()").text(0, 0);
   };

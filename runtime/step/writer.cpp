@@ -17,6 +17,34 @@ using server::SlowQueries;
 constexpr uint64_t kSmallNotes = 1 << 20;
 constexpr const char* kWriting = "the server to write its table";
 
+void sendNotes(catalog::StreamId id, Changes& changes,
+               const std::function<void(pg::Connection::Request)>& send) {
+  using sink::ArrayParameter;
+  changes.errors.drain([&](std::span<const Record> records) {
+    ArrayParameter identities(kernel::oid::Bytea), weights(kernel::oid::Int8);
+    ArrayParameter states(kernel::oid::Text), messages(kernel::oid::Text), inputs(kernel::oid::Text);
+    for (const Record& record : records) {
+      const SkippedRow row = SkippedRow::decode(record.row.view());
+      identities.addWire(record.key.view());
+      states.addWire(row.sqlState);
+      messages.addWire(row.message);
+      inputs.addWire(row.input);
+      weights.addInt64(record.weight);
+    }
+    send(catalog::addErrors(
+        id, {identities.take(), states.take(), messages.take(), inputs.take(), weights.take()}));
+  });
+  changes.groups.drain([&](std::span<const Record> records) {
+    ArrayParameter places(kernel::oid::Int8), keys(kernel::oid::Bytea), states(kernel::oid::Bytea);
+    for (const Record& record : records) {
+      places.addInt64(kernel::load<int64_t>(record.key.data));
+      keys.addWire(record.key.view().substr(sizeof(int64_t)));
+      states.addWire(record.row.view());
+    }
+    send(catalog::putGroups(id, {places.take(), keys.take(), states.take()}));
+  });
+}
+
 }  // namespace
 
 sink::Sink& Writer::sink() {
@@ -55,7 +83,8 @@ std::optional<sink::Written> Writer::write(Step& step, CommitOptions options, si
   sink::Requests requests = step.advanceRequests;
   const std::optional<sink::Written> written = sink().gather(step.changes.rows, requests, mode);
   if (!written) return writeLarge(step, mode);
-  sendNotes(step.changes, [&](pg::Connection::Request request) { requests.push_back(std::move(request)); });
+  sendNotes(entry_.id(), step.changes,
+            [&](pg::Connection::Request request) { requests.push_back(std::move(request)); });
   if (!step.isMandatory && !step.movesClock && requests.size() == step.advanceRequests.size())
     return std::nullopt;
   activity_.watch(kWriting, /*mayYield=*/true, [&](SlowQueries::Query& query) {
@@ -84,40 +113,33 @@ sink::Written Writer::writeLarge(Step& step, sink::Mode mode) {
     query.backend = connection->backendPid();
     pg::Transaction transaction(*connection);
     connection->pipeline(step.advanceRequests);
-    sendNotes(step.changes, [&](const pg::Connection::Request& request) {
-      connection->prepared(request.sql, request.parameters);
-    });
+    writeNotes(*connection, entry_.id(), step.changes);
     written = sink().write(*connection, step.changes.rows, mode, observe);
     transaction.commit();
   });
   return written;
 }
 
-void Writer::sendNotes(Changes& changes, const std::function<void(pg::Connection::Request)>& send) const {
-  using sink::ArrayParameter;
-  changes.errors.drain([&](std::span<const Record> records) {
-    ArrayParameter identities(kernel::oid::Bytea), weights(kernel::oid::Int8);
-    ArrayParameter states(kernel::oid::Text), messages(kernel::oid::Text), inputs(kernel::oid::Text);
-    for (const Record& record : records) {
-      const SkippedRow row = SkippedRow::decode(record.row.view());
-      identities.addWire(record.key.view());
-      states.addWire(row.sqlState);
-      messages.addWire(row.message);
-      inputs.addWire(row.input);
-      weights.addInt64(record.weight);
-    }
-    send(catalog::addErrors(
-        entry_.id(), {identities.take(), states.take(), messages.take(), inputs.take(), weights.take()}));
+void writeNotes(pg::Connection& connection, catalog::StreamId id, Changes& changes) {
+  sendNotes(id, changes, [&](const pg::Connection::Request& request) {
+    connection.prepared(request.sql, request.parameters);
   });
-  changes.groups.drain([&](std::span<const Record> records) {
-    ArrayParameter places(kernel::oid::Int8), keys(kernel::oid::Bytea), states(kernel::oid::Bytea);
-    for (const Record& record : records) {
-      places.addInt64(kernel::load<int64_t>(record.key.data));
-      keys.addWire(record.key.view().substr(sizeof(int64_t)));
-      states.addWire(record.row.view());
-    }
-    send(catalog::putGroups(entry_.id(), {places.take(), keys.take(), states.take()}));
-  });
+}
+
+void replaceRows(pg::Connection& connection, catalog::StreamId id, const delta::Plan& plan, Step& step) {
+  sink::Sink table(connection, id, plan);
+  table.tolerateMissingRows(true);
+  table.readPresent(connection, step.changes.rows);
+  connection.pipeline(step.advanceRequests);
+  writeNotes(connection, id, step.changes);
+  connection.execute("SAVEPOINT fast");
+  try {
+    table.write(connection, step.changes.rows);
+  } catch (const pg::Error& error) {
+    if (!sink::needsCare(error)) throw;
+    connection.execute("ROLLBACK TO fast");
+    table.write(connection, step.changes.rows, sink::Mode::Careful);
+  }
 }
 
 }  // namespace domino::step

@@ -34,7 +34,6 @@ class Writer {
   sink::Sink& sink();
   std::optional<sink::Written> write(Step& step, CommitOptions options, sink::Mode mode);
   sink::Written writeLarge(Step& step, sink::Mode mode);
-  void sendNotes(Changes& changes, const std::function<void(pg::Connection::Request)>& send) const;
 
   const Target target_;
   const catalog::Entry& entry_;
@@ -44,5 +43,12 @@ class Writer {
   /// Rows have left the table with a partition, so a missing one proves nothing.
   bool isPurged_ = false;
 };
+
+// These two work in the open transaction.
+
+/// Writes the skipped rows and the groups.
+void writeNotes(pg::Connection& connection, catalog::StreamId id, Changes& changes);
+/// Makes the table hold just the step's rows, which are a whole result. The step cannot be used again.
+void replaceRows(pg::Connection& connection, catalog::StreamId id, const delta::Plan& plan, Step& step);
 
 }  // namespace domino::step

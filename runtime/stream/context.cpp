@@ -1,6 +1,8 @@
 #include "runtime/stream/context.h"
 
+#include "ir/succession.h"
 #include "runtime/sink/install.h"
+#include "runtime/stream/planning.h"
 
 namespace domino::stream {
 
@@ -20,13 +22,17 @@ bool Context::load() {
   const std::optional<std::string> text = entry.read();
   if (!text) return false;
   activity.setName(record().name);
+  if (text->empty()) {
+    replan(*this);
+    return true;
+  }
   generations.keepOnly(record().generation);
   if (!compiled_ || !compiled_->belongsTo(record()))
     compiled_ = std::make_unique<CompiledPlan>(*text, record(), resources.compiler, resources.locale);
-  slotHold.configure(compiled_->recovery().method == delta::Recovery::Method::Restore, record().isBehind);
+  slotHold.configure(compiled_->recovery().livesInServer(), record().isBehind);
   if (record().needsNewSink && !record().needsPlanning()) {
-    entry.renewSink([&](pg::Connection& connection) {
-      sink::installSink(connection, entry.id(), record().table, plan());
+    entry.renewSink(delta::canWiden(plan()), [&](pg::Connection& connection) {
+      if (!record().replaces) sink::installSink(connection, entry.id(), record().table, plan());
       sink::installServerFunctions(connection, entry.id(), record().table, plan());
     });
   }

@@ -17,7 +17,8 @@ struct Context {
   Context(Resources& shared, catalog::StreamId id, const std::vector<feed::Feed*>& feeds,
           const std::function<void()>& wake, std::function<bool()> isWanted);
 
-  /// Reads the record and the plan, and gives false if the stream is gone. No store of it may be open.
+  /// Reads the record and the plan, or makes the first of a stream from a dump. It gives false if the stream
+  /// is gone. No store of it may be open.
   bool load();
   bool isLoaded() const { return compiled_ != nullptr; }
   /// After load().

@@ -33,6 +33,14 @@ bool continues(feed::Feed& feed, const Checkpoint::Source& stored, pg::Lsn table
 
 }  // namespace
 
+bool isContinued(const Checkpoint& checkpoint, feed::Inputs& inputs, const Position& table) {
+  return std::ranges::all_of(inputs.all(), [&](feed::Input& input) {
+    const auto stored = checkpoint.sources.find(input.feed.source());
+    return stored != checkpoint.sources.end() &&
+           continues(input.feed, stored->second, table.at(stored->first));
+  });
+}
+
 Pipeline::Pipeline(Context& context, int64_t generation)
     : context_(context),
       generation_(generation),
@@ -83,11 +91,7 @@ bool Pipeline::checkpointMatchesTable() const {
 bool Pipeline::resume() {
   if (!stored_ || stored_->revision != context_.record().plannedRevision) return false;
   const Position table = context_.record().position();
-  for (feed::Input& input : context_.inputs.all()) {
-    const auto stored = stored_->sources.find(input.feed.source());
-    if (stored == stored_->sources.end() || !continues(input.feed, stored->second, table.at(stored->first)))
-      return false;
-  }
+  if (!isContinued(*stored_, context_.inputs, table)) return false;
   context_.inputs.pin(stored_->position());
   for (feed::Input& input : context_.inputs.all()) {
     const Checkpoint::Source& stored = stored_->sources.at(input.feed.source());

@@ -12,6 +12,9 @@ namespace domino::stream {
 
 using feed::Position;
 
+/// Whether the feeds have the changes that follow the checkpoint of a table that stands at that position.
+bool isContinued(const Checkpoint& checkpoint, feed::Inputs& inputs, const Position& table);
+
 /// After any exception it must be discarded: the next one starts from the last checkpoint.
 class Pipeline {
  public:

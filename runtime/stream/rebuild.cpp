@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <utility>
 #include "ir/stored_xml.h"
 #include "runtime/catalog/plans.h"
 #include "runtime/catalog/results.h"
 #include "runtime/server/errors.h"
+#include "runtime/stream/history/widening.h"
 #include "runtime/stream/planning.h"
 #include "runtime/stream/table_scan.h"
 
@@ -14,33 +16,6 @@ namespace {
 
 using catalog::State;
 using feed::SourceId;
-
-/// Applies what the snapshots did not see.
-void followSnapshots(Context& context, Runner& runner, const Starts& starts) {
-  for (feed::Input& input : context.inputs.all()) {
-    const Start& start = starts.at(input.feed.source());
-    feed::Intake& intake = runner.pipeline().begin(input, {start.layouts, start.position}).intake();
-    for (const auto& [table, layout] : start.layouts) intake.skip(table, start.visibility);
-  }
-  try {
-    runner.applyToPresent();
-  } catch (const server::Diverged& change) {
-    throw TryAgain(fmt::format("its tables to hold still: {}", change.what()));
-  } catch (const tlog::Gap&) {
-    throw TryAgain("a backfill that ends before --tlog-keep-size is reached");
-  }
-}
-
-/// Whether changes that matter lie between the table's position and the beginning of a TLog.
-bool missedChanges(Context& context) {
-  return std::ranges::any_of(context.inputs.all(), [&](const feed::Input& input) {
-    const catalog::Progress& table = context.record().progress.at(input.feed.source());
-    const feed::Lineage& lineage = input.feed.lineage();
-    return table.epoch != lineage.epoch ||
-           (input.feed.log().begin() > table.lsn &&
-            (context.record().isBehind || table.timeline != lineage.timeline));
-  });
-}
 
 /// Applies the TLog from the table's position on, with the dimensions as the snapshots saw them. Gives
 /// whether a row has met a dimension that was ahead of it.
@@ -74,11 +49,58 @@ bool followTable(Context& context, Runner& runner, const Starts& starts, bool mi
 
 }  // namespace
 
-std::unique_ptr<Runner> recompute(Context& context, const Caller& caller, bool withData, State after) {
+void followSnapshots(Context& context, Runner& runner, const Starts& starts, const Position& purgesFrom) {
+  for (feed::Input& input : context.inputs.all()) {
+    const Start& start = starts.at(input.feed.source());
+    pg::Lsn from = start.position;
+    const auto purges = purgesFrom.find(input.feed.source());
+    if (purges != purgesFrom.end()) from = std::min(from, std::max(purges->second, input.feed.log().begin()));
+    feed::Intake& intake = runner.pipeline().begin(input, {start.layouts, from}).intake();
+    if (purges != purgesFrom.end()) intake.takeSkippedPurges();
+    for (const auto& [table, layout] : start.layouts) intake.skip(table, start.visibility);
+  }
+  try {
+    runner.applyToPresent();
+  } catch (const server::Diverged& change) {
+    throw TryAgain(fmt::format("its tables to hold still: {}", change.what()));
+  } catch (const tlog::Gap&) {
+    throw TryAgain("a backfill that ends before --tlog-keep-size is reached");
+  }
+}
+
+bool missedChanges(Context& context) {
+  return std::ranges::any_of(context.inputs.all(), [&](const feed::Input& input) {
+    const catalog::Progress& table = context.record().progress.at(input.feed.source());
+    const feed::Lineage& lineage = input.feed.lineage();
+    return table.epoch != lineage.epoch ||
+           (input.feed.log().begin() > table.lsn &&
+            (context.record().isBehind || table.timeline != lineage.timeline));
+  });
+}
+
+void loadGroups(Context& context, catalog::StreamId owner, dataflow::Dataflow& dataflow,
+                const GroupTaker& take) {
+  // An aggregate's groups may be rows of the next, whose stored state counts them already.
+  size_t current = 0;
+  catalog::readGroups(*context.resources.target.acquire(), owner,
+                      [&](size_t place, std::string_view key, std::string_view state) {
+                        context.activity.poll();
+                        if (std::exchange(current, place) != place) dataflow.flush();
+                        take(place, key, state);
+                      });
+}
+
+void restoreGroups(Context& context, dataflow::Dataflow& dataflow) {
+  loadGroups(context, context.entry.id(), dataflow,
+             [&](size_t place, std::string_view key, std::string_view state) {
+               dataflow.restoreGroup(context.compiled().recovery().mirrored.at(place), key, state);
+             });
+}
+
+std::unique_ptr<Runner> compute(Context& context, TableScan& scan, bool withData) {
   if (catalog::callsServer(context.plan())) context.resources.target.renew();
   auto runner = std::make_unique<Runner>(context, feed::uniqueNumber());
   Pipeline& pipeline = runner->pipeline();
-  TableScan scan(context, caller);
   const Starts starts = scan.read(pipeline.dataflow(), {.withStreamedRows = withData});
   if (ir::readsStoredXml(context.plan())) {
     // The table gets the snapshot's rows. Any change past the position brings the next rebuild.
@@ -90,9 +112,20 @@ std::unique_ptr<Runner> recompute(Context& context, const Caller& caller, bool w
   } else {
     followSnapshots(context, *runner, starts);
   }
-  runner->writer().subtractTable(pipeline.output().changes().rows);
-  pipeline.checkpointAhead();
-  runner->commitAs({.state = after, .replacesAll = true}, caller);
+  return runner;
+}
+
+void commitDifference(Runner& runner, catalog::Advance::Outcome outcome, const Caller& caller) {
+  runner.writer().subtractTable(runner.pipeline().output().changes().rows);
+  runner.pipeline().checkpointAhead();
+  outcome.replacesAll = true;
+  runner.commitAs(std::move(outcome), caller);
+}
+
+std::unique_ptr<Runner> recompute(Context& context, const Caller& caller, bool withData, State after) {
+  TableScan scan(context, caller);
+  std::unique_ptr<Runner> runner = compute(context, scan, withData);
+  commitDifference(*runner, {after}, caller);
   return runner;
 }
 
@@ -101,18 +134,16 @@ std::unique_ptr<Runner> restore(Context& context, const Caller& caller, const st
   bool missed = !trustsLog || missedChanges(context);
   auto runner = std::make_unique<Runner>(context, feed::uniqueNumber());
   Pipeline& pipeline = runner->pipeline();
-  pipeline.output().discard(true);
+  // With wider types, the same groups may give other rows.
+  const bool comparesTable = context.record().hasFormerPlan && showsAllGroups(context);
+  pipeline.output().discard(!comparesTable);
   TableScan scan(context, caller);
   const Starts starts = scan.read(pipeline.dataflow(), {.withStreamedRows = false, .keepsClock = true});
   pipeline.dataflow().flush();
-  catalog::readGroups(*context.resources.target.acquire(), context.entry.id(),
-                      [&](size_t place, std::string_view key, std::string_view state) {
-                        context.activity.poll();
-                        pipeline.dataflow().restoreGroup(context.compiled().recovery().mirrored.at(place),
-                                                         key, state);
-                      });
+  restoreGroups(context, pipeline.dataflow());
   pipeline.flush();
   pipeline.output().discard(false);
+  if (comparesTable) runner->writer().subtractTable(pipeline.output().changes().rows);
 
   if (trustsLog) {
     missed |= followTable(context, *runner, starts, missed);

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "runtime/stream/runner.h"
+#include "runtime/stream/table_scan.h"
 
 namespace domino::stream {
 
@@ -23,5 +24,24 @@ std::unique_ptr<Runner> restore(Context& context, const Caller& caller, const st
 
 /// Compares the ledgers of a runner that stands where the table does with the present rows.
 void reconcile(Context& context, const Caller& caller, Runner& runner);
+
+// The parts of which these, and those in history/, are made.
+
+/// As recompute(), but it commits nothing.
+std::unique_ptr<Runner> compute(Context& context, TableScan& scan, bool withData);
+/// Applies what the snapshots did not see. From `purgesFrom` on, it also takes the purges that they saw.
+void followSnapshots(Context& context, Runner& runner, const Starts& starts, const Position& purgesFrom = {});
+/// For a new generation that has given its whole result.
+void commitDifference(Runner& runner, catalog::Advance::Outcome outcome, const Caller& caller);
+/// Whether changes that matter lie between the table's position and the beginning of a TLog.
+bool missedChanges(Context& context);
+
+/// `place` is the aggregate's among those that are mirrored.
+using GroupTaker = std::function<void(size_t place, std::string_view key, std::string_view state)>;
+/// Has `take` give the dataflow the groups that the server has stored for a stream.
+void loadGroups(Context& context, catalog::StreamId owner, dataflow::Dataflow& dataflow,
+                const GroupTaker& take);
+/// The stream's own.
+void restoreGroups(Context& context, dataflow::Dataflow& dataflow);
 
 }  // namespace domino::stream

@@ -3,14 +3,28 @@
 #include <fmt/core.h>
 
 #include "runtime/server/errors.h"
+#include "runtime/stream/history/purges.h"
+#include "runtime/stream/history/widening.h"
 #include "runtime/stream/rebuild.h"
 #include "runtime/system/logging.h"
 
 namespace domino::stream {
 namespace {
 
-/// The runner whose ledgers hold exactly what the table was made from, if they have survived.
-std::unique_ptr<Runner> survivingLedgers(Context& context) {
+std::unique_ptr<Runner> restoreFromServer(Context& context, const Caller& caller, const Damage& damage) {
+  try {
+    if (!damage.diverged) return restore(context, caller, damage.reason, /*trustsLog=*/true);
+  } catch (const server::Diverged& change) {
+    return restore(context, caller, change.what(), /*trustsLog=*/false);
+  } catch (const tlog::Gap& gap) {
+    return restore(context, caller, gap.what(), /*trustsLog=*/false);
+  }
+  return restore(context, caller, damage.reason, /*trustsLog=*/false);
+}
+
+}  // namespace
+
+std::unique_ptr<Runner> survivingState(Context& context) {
   auto runner = std::make_unique<Runner>(context, context.record().generation);
   Pipeline& pipeline = runner->pipeline();
   if (pipeline.checkpointMatchesTable()) return runner;
@@ -27,19 +41,6 @@ std::unique_ptr<Runner> survivingLedgers(Context& context) {
   }
 }
 
-std::unique_ptr<Runner> restoreFromServer(Context& context, const Caller& caller, const Damage& damage) {
-  try {
-    if (!damage.diverged) return restore(context, caller, damage.reason, /*trustsLog=*/true);
-  } catch (const server::Diverged& change) {
-    return restore(context, caller, change.what(), /*trustsLog=*/false);
-  } catch (const tlog::Gap& gap) {
-    return restore(context, caller, gap.what(), /*trustsLog=*/false);
-  }
-  return restore(context, caller, damage.reason, /*trustsLog=*/false);
-}
-
-}  // namespace
-
 std::string reasonForRepair(Context& context, const std::optional<Damage>& damage) {
   if (damage) return damage->reason;
   for (feed::Input& input : context.inputs.all()) {
@@ -55,6 +56,9 @@ std::string reasonForRepair(Context& context, const std::optional<Damage>& damag
 }
 
 std::unique_ptr<Runner> repair(Context& context, const Caller& caller, const Damage& damage) {
+  if (context.record().hasFormerPlan) {
+    if (std::unique_ptr<Runner> runner = widenState(context, caller)) return runner;
+  }
   const std::string event =
       fmt::format("stream {} reads its tables again: {}", context.record().name, damage.reason);
   switch (context.compiled().recovery().method) {
@@ -64,12 +68,17 @@ std::unique_ptr<Runner> repair(Context& context, const Caller& caller, const Dam
       return recompute(context, caller, /*withData=*/true, catalog::State::Running);
     case Restore:
       return restoreFromServer(context, caller, damage);
+    case Refold:
+      logging::info(event);
+      return refoldAfterGap(context, caller, damage.reason);
     case Reconcile:
-      if (std::unique_ptr<Runner> runner = survivingLedgers(context)) {
+      if (context.plan().keepsPurged && !caller.acceptsGap) return failOverGap(context, damage.reason);
+      if (std::unique_ptr<Runner> runner = survivingState(context)) {
         logging::warning(event);
         reconcile(context, caller, *runner);
         return runner;
       }
+      if (context.plan().keepsPurged) return refoldAfterGap(context, caller, damage.reason);
       break;
     case None:
       break;

@@ -29,8 +29,7 @@ Runner::Runner(Context& context, int64_t generation)
       writer_({context.resources.target, context.resources.groupCommit, context.commitMember}, context.entry,
               context.plan(), context.activity),
       policy_({.isDedicated = context.record().isDedicated,
-               .isRestoredFromTable =
-                   context.compiled().recovery().method == delta::Recovery::Method::Restore}) {}
+               .isRestoredFromTable = context.compiled().recovery().livesInServer()}) {}
 
 Runner::~Runner() {
   context_.checkpoints.noteClosed();
@@ -108,8 +107,8 @@ void Runner::watchClock() {
     catalog::moveClocks(*context_.resources.catalog.acquire(), {context_.entry.id()});
   const int64_t clock = pipeline_.dataflow().clock().value();
   const int64_t earliest = clock + (pace == ir::ClockPace::Periodic ? context_.record().clockPeriod : 1);
-  dataflow::DueTest isDue = [](int64_t) { return true; };
-  if (pace == ir::ClockPace::Exact) isDue = pipeline_.dataflow().dueTest();
+  dataflow::DueTest isDue = pipeline_.dataflow().dueTest();
+  if (isDue && pace == ir::ClockPace::Periodic) isDue = [](int64_t) { return true; };
   if (isDue)
     isDue = [earliest, test = std::move(isDue)](int64_t time) { return time >= earliest && test(time); };
   context_.resources.timekeeper.watch(context_.entry.id(), std::move(isDue));

@@ -28,7 +28,7 @@ class Runner : public Run {
   void commitAs(catalog::Advance::Outcome outcome, const Caller& caller);
   /// Commits all that is applied. Gives false if the table is locked.
   bool commitApplied();
-  void checkpoint();
+  void checkpoint() override;
   /// The stream has stood still, so its clock is to jump to the present even if no row is due.
   void noteStandstill() { hasStood_ = true; }
 

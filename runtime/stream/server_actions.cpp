@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "runtime/server/errors.h"
+#include "runtime/stream/history/purges.h"
+#include "runtime/stream/history/replacement.h"
 #include "runtime/stream/planning.h"
 #include "runtime/stream/rebuild.h"
 #include "runtime/stream/repair.h"
@@ -51,7 +53,7 @@ std::unique_ptr<Run> ServerActions::build(const Caller& caller,
   std::optional<Activity::Permit> permit;
   if (caller.request == 0 && context_.compiled().recovery().method != delta::Recovery::Method::Restore)
     permit.emplace(context_.activity, context_.resources.repairs);
-  if (record().needsPlanning()) replan(context_);
+  if (record().needsPlanning()) replan(context_, caller.discardsHistory);
   context_.entry.setBuilding(true);
 
   std::unique_ptr<Runner> runner = make();
@@ -73,7 +75,39 @@ std::unique_ptr<Run> ServerActions::repair(const std::optional<Damage>& damage, 
 
 std::unique_ptr<Run> ServerActions::refresh(const Caller& caller) {
   const State after = record().state == State::Paused ? State::Paused : State::Running;
-  return build(caller, [&] { return recompute(context_, caller, /*withData=*/true, after); });
+  if (!context_.plan().keepsPurged || caller.discardsHistory || record().generation == 0)
+    return build(caller, [&] { return recompute(context_, caller, /*withData=*/true, after); });
+  const bool isCurrent = catchUpIfPossible(caller);
+  return build(caller, [&] { return refoldOnRequest(context_, caller, after, isCurrent); });
+}
+
+// Only the old state knows what a dropped partition held.
+bool ServerActions::catchUpIfPossible(const Caller& caller) {
+  try {
+    const std::unique_ptr<Runner> runner = resume();
+    if (!runner) return false;
+    runner->applyToPresent();
+    runner->commitAs({record().state, record().failure}, caller);
+    runner->checkpoint();
+    return true;
+  } catch (const std::exception& error) {
+    if (server::isTransient(error) || !load()) throw;
+    return false;
+  }
+}
+
+void ServerActions::replace(const Replacement& replacement) {
+  build(replacement.caller, [&] {
+    replaceStream(context_, replacement);
+    return nullptr;
+  });
+}
+
+Findings ServerActions::audit(const Caller& caller) {
+  const Activity::Scope scope(context_.activity, Activity::Patience::Abandon);
+  const std::unique_ptr<Runner> running = resume();
+  if (!running) throw TryAgain("its state");
+  return auditPurged(context_, caller, *running);
 }
 
 void ServerActions::publishSources(const Caller& caller) {

@@ -25,6 +25,8 @@ class ServerActions : public Actions {
   std::unique_ptr<Run> backfill(const Caller& caller) override;
   std::unique_ptr<Run> repair(const std::optional<Damage>& damage, const Caller& caller) override;
   std::unique_ptr<Run> refresh(const Caller& caller) override;
+  void replace(const Replacement& replacement) override;
+  Findings audit(const Caller& caller) override;
   void publishSources(const Caller& caller) override;
 
   void checkpointAtTable() override;
@@ -40,6 +42,7 @@ class ServerActions : public Actions {
 
  private:
   std::unique_ptr<Runner> resume();
+  bool catchUpIfPossible(const Caller& caller);
   /// What each way of reading the tables needs before and after.
   std::unique_ptr<Run> build(const Caller& caller, const std::function<std::unique_ptr<Runner>()>& make);
 

@@ -28,6 +28,7 @@ command::Reply Stream::execute(command::Command command) {
 std::string Stream::explain() {
   const auto stored = catalog::readStream(*context_.resources.catalog.acquire(), context_.entry.id());
   if (!stored) throw pg::Error("the stream was dropped", "42P01");
+  if (stored->plan.empty()) throw pg::Error("the stream has no plan yet", "55000", "", "See domino.streams.");
   const delta::Plan plan = ir::planFromJson(stored->plan);
   command::Reply reply;
   // A backfill or a function that hangs would keep it waiting.

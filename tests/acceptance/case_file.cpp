@@ -135,6 +135,7 @@ std::vector<Step> readSteps(std::string_view script) {
 std::optional<StreamChange> readStreamStatement(std::string_view statement) {
   Words words(statement);
   const bool creates = words.accept("CREATE");
+  const bool replaces = creates && words.accept("OR") && words.accept("REPLACE");
   const bool drops = words.accept("DROP");
   const bool other = words.accept("ALTER") || words.accept("REFRESH") || words.accept("EXPLAIN");
   if (!(creates || drops || other) || !words.accept("STREAM")) return std::nullopt;
@@ -143,6 +144,7 @@ std::optional<StreamChange> readStreamStatement(std::string_view statement) {
     words.accept("EXISTS");
   }
   StreamChange change{.name = words.name()};
+  change.replaces = replaces;
   if (creates) {
     const std::string columns = words.accept("(") ? "(" + words.enclosed() + ")" : "";
     words.accept("AS");

@@ -24,6 +24,7 @@ struct StreamChange {
   std::string name;     ///< As written.
   std::string query;    ///< For Create: what gives its rows and column names.
   std::string newName;  ///< For Rename, with the old name's schema.
+  bool replaces = false;
 };
 
 /// Nothing unless it is a stream statement.

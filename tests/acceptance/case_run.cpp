@@ -60,6 +60,7 @@ class Run {
     if (checks_ == 0) throw std::runtime_error("the case checks nothing");
     if (expectedError_) throw std::runtime_error("no statement follows the expected error");
     sessions_.clear();
+    if (service_.isRunning()) rerunDefinitions();
     service_.stop();
   }
 
@@ -76,6 +77,21 @@ class Run {
       found->second.execute("SET statement_timeout = '60s'");
     }
     return found->second;
+  }
+
+  /// Whatever has become of the names, each stream's definition must still be its own.
+  void rerunDefinitions() {
+    const pg::Result streams = connection().execute(
+        "SELECT overlay(definition PLACING ' OR REPLACE ' FROM 7 FOR 1) FROM domino.streams WHERE state = "
+        "'running'");
+    for (int row = 0; row < streams.rows(); ++row) {
+      executeStream(connection(), streams.text(row, 0));
+      if (!connection()
+               .execute("SELECT notices::text FROM domino.requests ORDER BY id DESC LIMIT 1")
+               .view(0, 0)
+               .ends_with("skipping\"}"))
+        throw std::runtime_error("this made another stream: " + streams.text(row, 0));
+    }
   }
 
   void requireMatch(const std::string& message, const std::string& pattern) {
@@ -100,7 +116,11 @@ class Run {
     const std::optional<StreamChange> change = readStreamStatement(sql);
     if (!change) return static_cast<void>(connection().execute(sql));
     executeStream(connection(), sql);
-    if (change->kind == StreamChange::Kind::Create) queries_.emplace(change->name, change->query);
+    if (change->kind == StreamChange::Kind::Create) {
+      // IF NOT EXISTS may have skipped it.
+      if (change->replaces) queries_.erase(change->name);
+      queries_.emplace(change->name, change->query);
+    }
     if (change->kind == StreamChange::Kind::Rename && queries_.contains(change->name)) {
       queries_[change->newName] = queries_.extract(change->name).mapped();
     }

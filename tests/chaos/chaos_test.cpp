@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include <cstring>
 #include "tests/support/cluster.h"
 #include "tests/support/compare.h"
 #include "tests/support/damage.h"
@@ -18,7 +19,16 @@ namespace {
 
 struct Stream {
   std::string name;
-  std::string query;  ///< Its column `amount` adds up to zero.
+  std::string query;         ///< Its column `amount` adds up to zero.
+  bool keepsPurged = false;  ///< It reads `receipts`, a copy of `entries` that is purged, in place of that.
+
+  /// Both wordings have the same result.
+  std::string statement(bool isReworded) const {
+    std::string own = isReworded ? "SELECT * FROM (" + query + ") q" : query;
+    if (keepsPurged) own.replace(own.find("entries"), std::strlen("entries"), "receipts");
+    return fmt::format("CREATE OR REPLACE STREAM {} AS ({}) WITH (dialect = extended, on_purge = {})", name,
+                       own, keepsPurged ? "keep" : "retract");
+  }
 };
 
 const std::vector<Stream> kStreams = {
@@ -37,6 +47,8 @@ const std::vector<Stream> kStreams = {
      "SELECT date_trunc('minute', at) AS minute, sum(amount) AS amount, count(*)"
      " FROM STREAMING INSERT entries GROUP BY 1 HAVING max(at) > now() - interval '10 minutes'"},
     {"stamped", "SELECT branch, sum(balance) AS amount, now() FROM STREAMING accounts GROUP BY 1"},
+    {"kept", "SELECT account, sum(amount) AS amount, count(*), max(amount) FROM STREAMING entries GROUP BY 1",
+     true},
 };
 
 /// Every fault occurs in each round of this many.
@@ -103,6 +115,20 @@ class Chaos : public ::testing::Test {
     service_.restart();
   }
 
+  void killDuringReplacement() {
+    for (int i = 0; i < 3; ++i)
+      sql_.query("SELECT domino.submit($1)", {random_.among(kStreams).statement(random_.chance(50))});
+    awaitTransfers(random_.between(0, 80));
+    service_.restart();
+  }
+
+  void killAfterPurge() {
+    sql_.execute(fmt::format("SELECT domino.purge(); DELETE FROM receipts WHERE account % 2 = {}",
+                             random_.between(0, 1)));
+    awaitTransfers(random_.between(0, 10));
+    service_.restart();
+  }
+
   void corruptFile(const char* folder) {
     const auto files = filesOf(service_, folder);
     if (!files.empty()) corrupt(random_.among(files), random_.between(0, 100));
@@ -162,6 +188,7 @@ class Chaos : public ::testing::Test {
 
   /// The server loses transfers that the streams have taken, and passes its old position without the service.
   void restoreCopy() {
+    sync();
     ColdCopy copy(cluster_);
     sql_ = cluster_.connect();
     awaitTransfers(random_.between(10, 100));
@@ -178,8 +205,11 @@ class Chaos : public ::testing::Test {
     sync();
     const pg::Result failed = sql_.execute(
         "SELECT name FROM domino.streams WHERE has_history AND state = 'failed' AND last_error LIKE '%gap%'");
-    for (int i = 0; i < failed.rows(); ++i)
-      executeStream(sql_, "REFRESH STREAM " + failed.text(i, 0) + " DISCARD HISTORY");
+    for (int i = 0; i < failed.rows(); ++i) {
+      const std::string name = failed.text(i, 0);
+      executeStream(
+          sql_, name == "kept" ? "ALTER STREAM kept RESUME" : "REFRESH STREAM " + name + " DISCARD HISTORY");
+    }
     // A later rebuild would hide what this fault has left wrong.
     writer_ = {};
     expectExact();
@@ -220,6 +250,8 @@ class Chaos : public ::testing::Test {
     return {
         {"kill", [&] { service_.restart(); }},
         {"kill during a statement", [&] { killDuringStatement(); }},
+        {"kill during a replacement", [&] { killDuringReplacement(); }},
+        {"kill after a purge", [&] { killAfterPurge(); }},
         {"server crash", [&] { restartServer(Cluster::Shutdown::Immediate); }},
         {"server restart", [&] { restartServer(Cluster::Shutdown::Fast); }},
         {"cut commit", [&] { relay_.cutNextCommit(); }},
@@ -261,13 +293,13 @@ TEST_F(Chaos, EveryReadAddsUpToZeroAndEveryStreamEndsExact) {
       INSERT INTO accounts SELECT n, n % 7, 0 FROM generate_series(1, 100) n;
       CREATE TABLE owners AS SELECT id, branch FROM accounts;
       CREATE TABLE entries (account int, amount int, at timestamptz DEFAULT now());
+      CREATE TABLE receipts (account int, amount int);
       CREATE PROCEDURE transfer(payer int, payee int, sum int) LANGUAGE sql AS $$
         UPDATE accounts SET balance = balance - sum WHERE id = payer;
         INSERT INTO entries VALUES (payer, -sum), (payee, sum);
+        INSERT INTO receipts VALUES (payer, -sum), (payee, sum);
         UPDATE accounts SET balance = balance + sum WHERE id = payee $$)");
-  for (const Stream& stream : kStreams)
-    executeStream(
-        sql_, fmt::format("CREATE STREAM {} AS ({}) WITH (dialect = extended)", stream.name, stream.query));
+  for (const Stream& stream : kStreams) executeStream(sql_, stream.statement(false));
 
   std::string history;
   writer_ = writer();

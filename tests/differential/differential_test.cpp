@@ -14,16 +14,24 @@ CREATE VIEW drifted AS SELECT name FROM domino.streams WHERE drifts > 0;
 -- check drifted = SELECT '' WHERE false
 )";
 
-TEST(Differential, RandomStreamsAgreeWithPostgres) {
+void runSeeds(std::string (*write)(uint64_t seed), uint64_t usualCount) {
   const uint64_t first = firstSeed();
-  const uint64_t count = numberFromEnvironment("DOMINO_SEEDS", 30);
+  const uint64_t count = numberFromEnvironment("DOMINO_SEEDS", usualCount);
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    const std::string script = randomCase(seed) + kNoDrift;
+    const std::string script = write(seed) + kNoDrift;
     const std::string failure = runCase(script, "");
     EXPECT_TRUE(failure.empty()) << "seed " << seed << ": " << failure
                                  << "\n-- To reproduce it, save this and run build/acceptance_test FILE.\n"
                                  << script << "-- The script ends here.";
   }
+}
+
+TEST(Differential, RandomStreamsAgreeWithPostgres) {
+  runSeeds(randomCase, 30);
+}
+
+TEST(Differential, RollupsLiveThroughPurgesAndChanges) {
+  runSeeds(randomLifetime, 12);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <absl/time/civil_time.h>
 #include <fmt/format.h>
 
+#include <map>
 #include "tests/differential/queries.h"
 #include "tests/support/sql.h"
 
@@ -107,10 +108,10 @@ class Scenario {
   }
 
   std::string createStream(const Query& query, const std::string& data = "DATA",
-                           const std::string& expected = "", const std::string& clauses = "") {
+                           const std::string& expected = "") {
     std::string name = fmt::format("s{}", streams_++);
     script_ += queries_.takeDefinitions();
-    script_ += fmt::format("CREATE STREAM {} AS ({} WITH {}){};\n", name, query.sql, data, clauses);
+    script_ += fmt::format("CREATE STREAM {} AS ({} WITH {});\n", name, query.sql, data);
     checks_ += fmt::format("-- check {}{}\n", name, expected.empty() ? "" : " = " + expected);
     return name;
   }
@@ -122,13 +123,30 @@ class Scenario {
     if (!query.aggregates && random_.chance(40)) queries_.tables.push_back({name, query.columns});
   }
 
-  void createExtendedStream() {
+  /// Gives the part of the statement that follows the name.
+  std::string extendedDefinition(std::string& refresh) {
     const Query query = queries_.extended(random_.between(0, 2));
     const bool isDistributed = !query.distributionKeys.empty() && random_.chance(60);
-    const std::string name = createStream(
-        query, "DATA", "",
+    script_ += queries_.takeDefinitions();
+    if (query.sql.find(" fixed") != std::string::npos) refresh += " DISCARD HISTORY";
+    return fmt::format(
+        "AS ({}){}", query.sql,
         isDistributed ? fmt::format(" DISTRIBUTED BY ({})", random_.among(query.distributionKeys)) : "");
-    refreshable_.push_back(query.sql.find(" fixed") == std::string::npos ? name : name + " DISCARD HISTORY");
+  }
+
+  void createExtendedStream() {
+    const std::string name = fmt::format("s{}", streams_++);
+    replaceable_[name] = refreshable_.size();
+    const std::string definition = extendedDefinition(refreshable_.emplace_back(name));
+    script_ += fmt::format("CREATE STREAM {} {};\n", name, definition);
+    checks_ += fmt::format("-- check {}\n", name);
+  }
+
+  /// By another query altogether, whose columns have the same names.
+  void replaceStream() {
+    const auto& [name, place] = *std::next(replaceable_.begin(), random_.between(0, 2));
+    const std::string definition = extendedDefinition(refreshable_[place] = name);
+    script_ += fmt::format("CREATE OR REPLACE STREAM {} {} DISCARD HISTORY;\n", name, definition);
   }
 
   /// Adds a join with a dimension that changes, and gives its text.
@@ -197,7 +215,11 @@ class Scenario {
     // A filter that ties a cross-joined dimension to a further stream would be its join condition.
     const bool isCrossed = taken.sql.starts_with(first.sql + " CROSS JOIN");
     const Query expected = queries_.over({fromModel, isCrossed ? numbers(taken.columns) : names}, true);
-    createStream({replaced(expected.sql, fromModel, fromStreams), {}}, data, expected.sql);
+    const std::string query = replaced(expected.sql, fromModel, fromStreams);
+    const std::string name = createStream({query, {}}, data, expected.sql);
+    if (mode != "INSERT" && joins.find("STREAMING") == std::string::npos && !season_)
+      rewordings_.push_back(
+          fmt::format("CREATE OR REPLACE STREAM {} AS (SELECT * FROM ({}) q WITH {});\n", name, query, data));
   }
 
   void insert(const Table& table, int rows) {
@@ -233,7 +255,7 @@ class Scenario {
   }
 
   void transaction() {
-    if (random_.chance(3)) {
+    if (random_.chance(5)) {
       script_ += fmt::format("TRUNCATE {};\n", random_.among(tables_).name);
       return;
     }
@@ -264,6 +286,8 @@ class Scenario {
       transaction();
       script_ += fmt::format("ALTER STREAM s{} RESUME;\n", paused);
     }
+    if (event >= 6 && event < 10) replaceStream();
+    if (event >= 10 && event < 16 && !rewordings_.empty()) script_ += random_.among(rewordings_);
     script_ += checks_;
   }
 
@@ -273,6 +297,8 @@ class Scenario {
   Queries queries_;
   std::vector<Table> tables_;
   std::vector<std::string> refreshable_;  ///< What may follow REFRESH STREAM without changing the answer.
+  std::map<std::string, size_t> replaceable_;  ///< Each with its place among those.
+  std::vector<std::string> rewordings_;        ///< Replacements that must keep a stream's history.
   std::string script_;
   std::string checks_;
   int streams_ = 0;

@@ -62,6 +62,11 @@ class Model : public Actions {
   std::unique_ptr<Run> refresh(const Caller&) override {
     return build("refresh", stored.state == catalog::State::Paused ? stored.state : catalog::State::Running);
   }
+  void replace(const Replacement&) override {
+    build("replace", catalog::State::Running);
+    stored.replaces.reset();
+  }
+  Findings audit(const Caller&) override { return work("audit"), Findings{}; }
   void publishSources(const Caller&) override { work("publish"); }
   void checkpointAtTable() override { EXPECT_EQ(openRuns, 0); }
   void stopFollowing() override {
@@ -90,6 +95,7 @@ class Model : public Actions {
       advanceTo(model_.end);
       model_.store(catalog::State::Running, std::nullopt);
     }
+    void checkpoint() override { model_.work("checkpoint"); }
     void openSnapshots(const SnapshotConnections&) override { advanceTo(model_.end); }
     std::vector<OperatorFigures> operatorFigures() override { return {{model_.table(), 0}}; }
 

@@ -116,7 +116,7 @@ BEGIN
     SELECT stream FROM domino_private.sources JOIN pg_constraint c ON conrelid = relation AND contype = 'p'
       JOIN pg_attribute a ON attrelid = conrelid AND attnum = ANY (conkey)
     WHERE relation = ANY (line) AND identity_key IS NOT NULL AND age(c.xmin) <= 0 AND age(a.xmin) <= 0),
-    'it knows the rows of the table by their primary key', true);
+    'it knows the rows of the table by their primary key, which only CALL domino.alter_source can widen', true);
   PERFORM domino_private.refuse_or_sever(ARRAY(SELECT id FROM domino_private.streams WHERE relation = ANY (line)),
     'the columns of a stream table cannot be rewritten unless domino.internal_modify is on', true)
   WHERE NOT domino_private.may_modify();

@@ -31,5 +31,5 @@ GRANT SELECT (name, state, version, has_history, lag_bytes, lag) ON domino.strea
 GRANT INSERT (statement, settings) ON domino.requests TO domino_admin;
 GRANT USAGE ON SEQUENCE domino_private.requests_id_seq TO domino_admin;
 GRANT EXECUTE ON ALL ROUTINES IN SCHEMA domino TO PUBLIC;
-REVOKE EXECUTE ON FUNCTION domino._withdraw FROM PUBLIC;
-GRANT EXECUTE ON FUNCTION domino._withdraw TO domino_admin;
+REVOKE EXECUTE ON FUNCTION domino._withdraw, domino._loosen_streams, domino._tighten_streams FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION domino._withdraw, domino._loosen_streams, domino._tighten_streams TO domino_admin;

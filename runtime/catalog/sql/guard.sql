@@ -6,12 +6,16 @@ LANGUAGE sql STABLE RETURN coalesce(nullif(current_setting('domino.internal_modi
 CREATE OR REPLACE FUNCTION domino_private.guard() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF NOT domino_private.may_modify() THEN
-    RAISE insufficient_privilege USING
-      MESSAGE = format('cannot change stream table %s unless domino.internal_modify is on', TG_RELID::regclass),
-      HINT = 'Write to the tables that the stream reads, or SET domino.internal_modify = on.';
+  IF domino_private.may_modify() THEN RETURN NULL; END IF;
+  IF TG_OP = 'TRUNCATE' OR current_setting('domino.recomputing', true) = 'on' THEN
+    IF domino._is_unserved() THEN
+      PERFORM domino_private.give_up_rows(TG_RELID);
+      RETURN NULL;
+    END IF;
   END IF;
-  RETURN NULL;
+  RAISE insufficient_privilege USING
+    MESSAGE = format('cannot change stream table %s unless domino.internal_modify is on', TG_RELID::regclass),
+    HINT = 'Write to the tables that the stream reads, or SET domino.internal_modify = on.';
 END $$;
 
 -- A stream table and its partitions at every level.
@@ -77,7 +81,7 @@ BEGIN
     IF in_time AND NOT domino_private.may_modify() THEN
       RAISE insufficient_privilege USING
         MESSAGE = format('cannot change the columns of stream table %s unless domino.internal_modify is on', stream.relation),
-        HINT = 'Create the stream anew with the columns that you want.';
+        HINT = 'Use CREATE OR REPLACE STREAM.';
     END IF;
     PERFORM domino_private.sever(ARRAY[stream.id], 'the columns of its table were changed');
   END IF;

@@ -88,6 +88,10 @@ BEGIN
       d.oid, 'domino_private.streams'::regclass::oid));
 END $$;
 
+-- Whether every stream is yet to be planned in this database, as after a dump was restored.
+CREATE OR REPLACE FUNCTION domino_private.is_restored() RETURNS boolean
+LANGUAGE sql STABLE RETURN domino_private.has_moved() OR NOT EXISTS (SELECT FROM domino_private.streams WHERE plan <> '');
+
 CREATE OR REPLACE FUNCTION domino_private.has_event_triggers() RETURNS boolean
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

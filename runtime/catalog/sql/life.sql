@@ -1,5 +1,8 @@
 -- The beginning and the end of a stream's objects.
 
+CREATE OR REPLACE FUNCTION domino_private.service_role() RETURNS regrole
+LANGUAGE sql STABLE RETURN (SELECT nspowner::regrole FROM pg_namespace WHERE nspname = 'domino_private');
+
 -- Anyone may read a stream's view, for it checks its reader's privileges. What default privileges gave goes.
 CREATE OR REPLACE FUNCTION domino_private.grant_query(view regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -8,6 +11,9 @@ BEGIN
     SELECT DISTINCT format('REVOKE ALL ON %s FROM %s CASCADE', view, coalesce(nullif(grantee, 0)::regrole::text, 'PUBLIC'))
     FROM pg_class, aclexplode(relacl) WHERE oid = view AND grantee <> relowner));
   EXECUTE format('GRANT SELECT ON %s TO PUBLIC', view);
+  EXECUTE format('COMMENT ON VIEW %s IS %L', view,
+    'Part of a Domino stream. To change the type of a column that it uses, run the DDL through '
+    'CALL domino.alter_source(''ALTER TABLE ...''). To stop using a column, run CREATE OR REPLACE STREAM.');
 END $$;
 
 -- Moves a stream's view to our schema, names it after the stream, and takes it from its creator.
@@ -20,7 +26,7 @@ BEGIN
     EXECUTE format('ALTER VIEW %s RENAME TO %I', view, spare);
   END IF;
   EXECUTE format('ALTER VIEW %s SET SCHEMA domino_queries', view);
-  EXECUTE format('ALTER VIEW %s OWNER TO CURRENT_USER', view);
+  EXECUTE format('ALTER VIEW %s OWNER TO %s', view, domino_private.service_role());
   PERFORM domino_private.grant_query(view);
   -- Names like "1$row" are the sink's.
   IF stream_name !~ '^[0-9]+[$]' THEN
@@ -30,6 +36,17 @@ BEGIN
       NULL;  -- A stream of another schema has the name.
     END;
   END IF;
+END $$;
+
+-- Lets the stream's owner replace its view, until domino_private.adopt_query takes it back.
+CREATE OR REPLACE FUNCTION domino_private.lend_query(stream domino_private.streams) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  EXECUTE format('ALTER VIEW %s RENAME TO %I', stream.query, format('domino stream %s', stream.id));
+  PERFORM domino_private.run(ARRAY[format('ALTER VIEW %s SET SCHEMA %s', stream.query, relnamespace::regnamespace)])
+  FROM pg_class WHERE oid = stream.relation;
+  PERFORM domino_private.run(ARRAY[format('ALTER VIEW %s OWNER TO %s', stream.query, relowner::regrole)])
+  FROM pg_class WHERE oid = stream.relation;
 END $$;
 
 -- Makes a stream's table, with its partitions, an ordinary one.

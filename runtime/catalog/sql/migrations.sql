@@ -8,7 +8,8 @@ DO $$ BEGIN
   END IF;
   IF NOT domino_private.has_moved() THEN PERFORM domino_private.follow_meanings(false); END IF;
 
-  ALTER TABLE domino_private.installation ADD routines text, ADD dialect text NOT NULL DEFAULT 'standard';
+  ALTER TABLE domino_private.installation ADD routines text, ADD dialect text NOT NULL DEFAULT 'standard',
+    ALTER format SET DEFAULT 3;
   ALTER TABLE domino_private.sources ADD unprotected boolean NOT NULL DEFAULT false;
   ALTER TABLE domino_private.tables ADD membership oid;
   ALTER TABLE domino_private.leaves ADD late boolean NOT NULL DEFAULT false;
@@ -17,7 +18,9 @@ DO $$ BEGIN
     ADD drifts bigint NOT NULL DEFAULT 0, ADD partitions oid[] NOT NULL DEFAULT '{}',
     ADD purged boolean NOT NULL DEFAULT false, ADD old_sink boolean NOT NULL DEFAULT false,
     ADD failure text, ADD state_ids integer[] NOT NULL DEFAULT '{}',
-    ADD reads_clock boolean NOT NULL DEFAULT false, ADD clock_period interval NOT NULL DEFAULT '1 minute';
+    ADD reads_clock boolean NOT NULL DEFAULT false, ADD clock_period interval NOT NULL DEFAULT '1 minute',
+    ADD recipe jsonb NOT NULL DEFAULT '{}', ADD replaces bigint, ADD can_widen boolean NOT NULL DEFAULT false,
+    ADD widened boolean NOT NULL DEFAULT false, ADD former_plan text, ADD former_state_ids integer[], ALTER owner TYPE oid;
   ALTER TABLE domino_private.progress ADD source integer NOT NULL DEFAULT 0, ADD clock bigint,
     DROP CONSTRAINT progress_pkey, ADD PRIMARY KEY (stream, source);
   CREATE INDEX ON domino_private.streams (query);
@@ -45,6 +48,13 @@ DO $$ BEGIN
     PRIMARY KEY (stream, relation, function, view, acting_view, acting_function, in_text)
   );
   INSERT INTO domino_private.readings SELECT stream, relation, 0, 0, 0, 0, false, modes FROM domino_private.sources;
+  CREATE TABLE domino_private.loosened (
+    stream bigint PRIMARY KEY,
+    query text NOT NULL,
+    relations jsonb NOT NULL,
+    columns jsonb NOT NULL,
+    keys jsonb NOT NULL
+  );
   CREATE UNLOGGED TABLE domino_private.looks (
     part text PRIMARY KEY,
     version text NOT NULL

@@ -51,6 +51,8 @@ DECLARE
   hierarchy text := (SELECT concat(count(*), ' ', sum(xmin::text::bigint)) FROM pg_inherits);
 BEGIN
   IF domino_private.has_moved() THEN RETURN; END IF;
+  -- Someone has called the first half of domino.alter_source alone.
+  PERFORM domino._tighten_streams('') WHERE EXISTS (SELECT FROM domino_private.loosened);
   IF domino_private.is_new('sources', concat_ws(' ', hierarchy, domino_private.has_event_triggers(),
       domino_private.version_of(ARRAY(SELECT relation FROM domino_private.tables), ARRAY(SELECT leaf FROM domino_private.leaves)),
       (SELECT count(*) FROM domino_private.sources WHERE by_values OR unprotected OR identity_key IS NOT NULL),
@@ -76,7 +78,7 @@ END $$;
 CREATE OR REPLACE FUNCTION domino_private.follow_move() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  UPDATE domino_private.streams SET revision = revision + 1, types = '{}', partitions = '{}';
+  UPDATE domino_private.streams SET revision = revision + 1, types = '{}', partitions = '{}', former_plan = NULL;
   DELETE FROM domino_private.dependencies;
   DELETE FROM domino_private.readings WHERE modes IS NULL;
   DELETE FROM domino_private.looks;

@@ -16,7 +16,12 @@ BEGIN
     AND EXISTS (SELECT FROM domino_private.streams WHERE id = target AND revision = plan_revision AND NOT severed
                   AND state = old_state AND owner = (SELECT relowner FROM pg_class WHERE oid = relation)
                   AND NOT EXISTS (SELECT FROM domino_private.readings r, domino_private.denied(owner, r) WHERE r.stream = target));
-  IF FOUND THEN RETURN; END IF;
+  IF FOUND THEN
+    IF new_generation <> old_generation THEN
+      UPDATE domino_private.streams SET former_plan = NULL, former_state_ids = NULL WHERE id = target AND former_plan IS NOT NULL;
+    END IF;
+    RETURN;
+  END IF;
   PERFORM domino_private.require_rights(target);
   RAISE SQLSTATE 'DM001' USING MESSAGE = 'the stream was changed by someone else';
 END $$;
@@ -31,12 +36,12 @@ BEGIN
   IF NOT FOUND THEN UPDATE domino_private.streams SET building = false WHERE id = target; END IF;
 END $$;
 
--- For a rebuild, which brings its own errors and groups.
-CREATE OR REPLACE FUNCTION domino_private.forget_result(target bigint) RETURNS void
+-- For a rebuild, which brings its own groups, and its own errors unless it keeps history that they belong to.
+CREATE OR REPLACE FUNCTION domino_private.forget_result(target bigint, keeps_errors boolean) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  UPDATE domino_private.streams SET purged = false WHERE id = target AND purged;
-  DELETE FROM domino_private.errors WHERE stream = target;
+  UPDATE domino_private.streams SET purged = false WHERE id = target AND purged AND NOT keeps_errors;
+  DELETE FROM domino_private.errors WHERE stream = target AND NOT keeps_errors;
   DELETE FROM domino_private.groups WHERE stream = target;
 END $$;
 

@@ -51,7 +51,8 @@ RETURN ARRAY['domino.dialect', 'domino.default_version', 'TimeZone', 'DateStyle'
              'default_table_access_method', 'array_nulls', 'xmloption', 'domino.allow_published',
              'standard_conforming_strings', 'quote_all_identifiers', 'transform_null_equals'];
 
-CREATE OR REPLACE FUNCTION domino._submit(sql text, path text) RETURNS bigint
+-- If the outcome is not `awaited`, the service reports a failure.
+CREATE OR REPLACE FUNCTION domino._submit(sql text, path text, awaited boolean) RETURNS bigint
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   request bigint;
@@ -62,7 +63,7 @@ BEGIN
   END IF;
   INSERT INTO domino.requests (statement, settings)
   SELECT sql, jsonb_object_agg(name, current_setting(name, true)) || jsonb_strip_nulls(jsonb_build_object(
-    'search_path', path, 'temporary_schema', nullif(pg_my_temp_schema(), 0)::regnamespace))
+    'unattended', nullif(NOT awaited, false), 'search_path', path, 'temporary_schema', nullif(pg_my_temp_schema(), 0)::regnamespace))
   FROM unnest(domino._callers_settings()) name
   WHERE current_setting(name, true) <> ''
   RETURNING id INTO request;
@@ -71,7 +72,8 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION domino.submit(sql text) RETURNS bigint
-LANGUAGE sql RETURN domino._submit(sql, current_setting('search_path'));
+LANGUAGE sql RETURN domino._submit(sql, current_setting('search_path'), false);
+DROP FUNCTION IF EXISTS domino._submit(text, text);
 
 -- Takes back a request that no service has begun. Returns whether it did.
 CREATE OR REPLACE FUNCTION domino._withdraw(request bigint) RETURNS boolean
@@ -154,6 +156,6 @@ DECLARE
   request pg_catalog.int8;
 BEGIN
   CALL domino._require_own_transaction('domino.execute', 'Use domino.submit there, or turn autocommit on.');
-  request := domino.submit(sql);
+  request := domino._submit(sql, pg_catalog.current_setting('search_path'), true);
   CALL domino.wait(request);
 END $$;

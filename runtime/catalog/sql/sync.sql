@@ -49,6 +49,10 @@ BEGIN
   RETURN rounds;
 END $$;
 
+CREATE OR REPLACE FUNCTION domino._is_gone(target bigint) RETURNS boolean
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN target <> 0 AND NOT EXISTS (SELECT FROM domino_private.streams WHERE id = target);
+
 CREATE OR REPLACE FUNCTION domino._has_passed(target bigint, marker pg_lsn) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -106,6 +110,11 @@ BEGIN
         PERFORM domino._sync_clocks(rounds[1], started);
         CONTINUE;
       END IF;
+    ELSIF marker IS NOT NULL AND domino._is_gone(rounds[1]) THEN
+      -- It may have been replaced.
+      rounds := NULL;
+      marker := NULL;
+      CONTINUE;
     ELSIF marker IS NOT NULL AND domino._has_passed(rounds[1], marker) THEN
       -- A stream that failed meanwhile passes the barrier too, and naming it is an error.
       IF stream IS NOT NULL THEN PERFORM domino._sync_rounds(stream, pg_catalog.to_regclass(stream)); END IF;

@@ -4,8 +4,9 @@
 CREATE SCHEMA domino_private;  -- Nobody but the service has USAGE on it.
 CREATE SCHEMA domino_queries;  -- What a stream's owner must be able to name, and each stream's query as a view.
 
+-- A dump of the schema alone lacks its row, and has the defaults.
 CREATE TABLE domino_private.installation (
-  format integer NOT NULL,
+  format integer NOT NULL DEFAULT 3,
   singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton),
   id uuid NOT NULL DEFAULT pg_catalog.gen_random_uuid(),
   routines text,  -- A digest of the SQL that was last installed.
@@ -25,13 +26,13 @@ CREATE TABLE domino_private.streams (
   id bigserial PRIMARY KEY,
   relation regclass NOT NULL UNIQUE,
   shape text NOT NULL,  -- The table's columns.
-  owner regrole NOT NULL,  -- Whom the sink's functions run as.
+  owner oid NOT NULL,   -- Whom the sink's functions run as. A dump must load where there is no such role.
   query regclass,       -- The view; NULL once CASCADE has dropped it.
-  definition text NOT NULL,
+  definition text NOT NULL,  -- As it was last printed.
   dialect text NOT NULL,
   version integer NOT NULL,
   on_error text NOT NULL,
-  plan text NOT NULL,
+  plan text NOT NULL,  -- Empty until a stream that came from a dump of the schema is planned.
   has_history boolean NOT NULL,
   aggregates boolean NOT NULL,
   types oid[] NOT NULL,  -- Those of the plan's columns that are not built in.
@@ -57,6 +58,14 @@ CREATE TABLE domino_private.streams (
   state_ids integer[] NOT NULL DEFAULT '{}',  -- Under which each operator's state is stored; empty for its place.
   reads_clock boolean NOT NULL DEFAULT false,
   clock_period interval NOT NULL DEFAULT '1 minute',  -- For a plan that recomputes rows at each move of its clock.
+  recipe jsonb NOT NULL DEFAULT '{}',  -- What planning needs besides the view: see domino_private.recipe_of.
+  -- Makes it a draft, which is built beside that stream. Its table is empty, and it then takes the other's.
+  replaces bigint,
+  can_widen boolean NOT NULL DEFAULT false,  -- Its history can follow domino.alter_source.
+  widened boolean NOT NULL DEFAULT false,    -- It must, when it is next planned.
+  -- The plan of its state, from then until that is converted.
+  former_plan text,
+  former_state_ids integer[],
   CONSTRAINT failure_has_reason CHECK ((state = 'failed') = (failure IS NOT NULL))
 );
 CREATE INDEX ON domino_private.streams (query);
@@ -125,7 +134,7 @@ CREATE TABLE domino_private.errors (
   PRIMARY KEY (stream, digest)
 );
 
--- A copy of the groups of insert-only aggregates, which no table could give again.
+-- What no table could give again: the groups of insert-only aggregates, and the purged parts of others.
 CREATE TABLE domino_private.groups (
   stream bigint REFERENCES domino_private.streams ON DELETE CASCADE,
   aggregate integer,
@@ -169,6 +178,15 @@ CREATE TABLE domino_private.events (
   kind text NOT NULL,
   payload bytea NOT NULL,
   id bigserial PRIMARY KEY
+);
+
+-- Empty outside of domino.alter_source: the streams whose views do not hold their tables, and what they held.
+CREATE TABLE domino_private.loosened (
+  stream bigint PRIMARY KEY,
+  query text NOT NULL,
+  relations jsonb NOT NULL,  -- By OID, the name of each that it reads.
+  columns jsonb NOT NULL,    -- See domino_private.columns_in_use.
+  keys jsonb NOT NULL        -- By a table's OID, the columns of the key by which it knows its rows.
 );
 
 -- What the service reports. A row counts only while the service that wrote it is connected.
@@ -216,4 +234,4 @@ CREATE TABLE domino_private.requests (
 );
 CREATE INDEX ON domino_private.requests (id) WHERE state IN ('pending', 'running');
 
-INSERT INTO domino_private.installation (format) VALUES (3);
+INSERT INTO domino_private.installation DEFAULT VALUES;

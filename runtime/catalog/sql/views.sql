@@ -38,11 +38,11 @@ CREATE OR REPLACE VIEW domino.streams AS
     CASE WHEN g.behind_since IS NOT NULL THEN greatest(pg_catalog.clock_timestamp() - g.behind_since, interval '0')
          WHEN r.caught_up THEN interval '0' END AS lag,
     CASE WHEN s.full_error IS NOT NULL AND domino._may_read(current_user, s.id) THEN s.full_error ELSE s.last_error END AS last_error,
-    s.definition, r.waiting_for, s.dialect, s.on_error,
+    domino._definition(s.id) AS definition, r.waiting_for, s.dialect, s.on_error,
     p.lsn AS position, r.rows_in, r.rows_out, r.steps,
     r.step_seconds / nullif(r.steps, 0) * interval '1 second' AS time_per_step,
     r.state_bytes, r.backfill_rows, r.backfill_total, r.backfill_written, r.backfill_changes, s.drifts,
-    timestamptz '2000-01-01 00:00+00' + p.clock * interval '1 microsecond' AS clock
+    timestamptz '2000-01-01 00:00+00' + p.clock * interval '1 microsecond' AS clock, s.recipe ->> 'on_purge' AS on_purge
   FROM domino_private.streams s JOIN pg_catalog.pg_class c ON c.oid = s.relation
     JOIN domino_private.progress p ON (p.stream, p.source) = (s.id, 0)
     LEFT JOIN domino._lags() g ON g.id = s.id
@@ -50,13 +50,14 @@ CREATE OR REPLACE VIEW domino.streams AS
     LEFT JOIN LATERAL pg_catalog.jsonb_to_record(l.figures) r(
       caught_up boolean, waiting_for text, rows_in bigint, rows_out bigint,
       steps bigint, step_seconds float8, state_bytes bigint, backfill_rows bigint, backfill_total bigint,
-      backfill_written bigint, backfill_changes bigint) ON true;
+      backfill_written bigint, backfill_changes bigint) ON true
+  WHERE s.replaces IS NULL;
 
 CREATE OR REPLACE VIEW domino.stream_sources AS
   SELECT t.relation::text AS name, s.relation::text AS source,
     ARRAY(SELECT CASE letter WHEN 'A' THEN 'all' WHEN 'I' THEN 'insert' WHEN 'U' THEN 'update' WHEN 'D' THEN 'delete'
                  ELSE 'dimension' END FROM pg_catalog.string_to_table(s.modes, NULL) letter) AS modes
-  FROM domino_private.sources s JOIN domino_private.streams t ON t.id = s.stream;
+  FROM domino_private.sources s JOIN domino_private.streams t ON t.id = s.stream WHERE t.replaces IS NULL;
 
 CREATE OR REPLACE VIEW domino.stream_errors AS
   SELECT s.relation::text AS name, e.sqlstate, CASE WHEN shows THEN e.message END AS message,
@@ -101,7 +102,8 @@ CREATE OR REPLACE VIEW domino.workers AS
       connected float8, workers integer, steps bigint, step_seconds float8, cache_bytes bigint, memory_bytes bigint) ON true;
 
 CREATE OR REPLACE VIEW domino.mx_stream AS
-  SELECT relation::oid AS streamrelid, version FROM domino_private.streams JOIN pg_catalog.pg_class ON oid = relation;
+  SELECT relation::oid AS streamrelid, version FROM domino_private.streams JOIN pg_catalog.pg_class ON oid = relation
+  WHERE replaces IS NULL;
 
 CREATE OR REPLACE FUNCTION domino.is_aggregate_stream(target oid) RETURNS boolean
 LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp

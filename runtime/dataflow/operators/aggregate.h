@@ -3,7 +3,9 @@
 #pragma once
 
 #include "runtime/dataflow/operator.h"
+#include "runtime/dataflow/operators/group_shares.h"
 #include "runtime/dataflow/operators/groups.h"
+#include "runtime/dataflow/operators/purged_part.h"
 #include "runtime/dataflow/operators/recent_groups.h"
 #include "runtime/state/net_buffer.h"
 
@@ -17,9 +19,26 @@ class Aggregate : public Operator {
   void prepare(kernel::Frame& frame) override;
   void flush() override;
   void release() override;
-  void restore(std::string_view key, std::string_view state);
+
+  /// As Dataflow::restoreGroup.
+  void restore(std::string_view key, const GroupSummary& summary);
+  /// Takes back the rows of a partition, or with on_purge = keep purges them.
+  void retract(ShareId share);
+
+  // For taking over from an earlier plan.
+  Groups& groups() { return groups_; }
+  GroupShares& shares();
+  void addShare(ShareId share, std::string_view key, std::string_view state);
+  /// The groups have been given their shares' accumulators since the last flush.
+  void addShare(ShareId share, size_t set, Records values);
+  void markUnknown(std::string_view key, size_t call);
 
  private:
+  void accumulate(Records records, bool mayAbsorb);
+  void addValues(size_t set, Records values);
+  /// For a change that no generated code makes.
+  state::Cell& open(std::string_view key);
+  std::string stored(const state::Cell& group);
   void touch(state::Cell& group);
   /// Sets `outcome_` to the group's row or error, after a byte that tells which. Empty if it has no rows.
   void evaluate(const state::Cell& group);
@@ -28,6 +47,9 @@ class Aggregate : public Operator {
 
   Groups groups_;
   std::optional<RecentGroups> recent_;
+  std::optional<GroupShares> shares_;
+  std::optional<PurgedPart> purged_;
+  Origin origin_;  ///< Of the rows that it is taking.
   std::vector<Pipe> valuePipes_;
   state::NetBuffer changed_;  ///< Each marked group's key, and the outcome that it had.
   std::vector<state::Cell*> cells_;

@@ -1,6 +1,7 @@
 #include "runtime/dataflow/operators/entries.h"
 
 #include <xxhash.h>
+#include "runtime/dataflow/shares.h"
 
 namespace domino::dataflow {
 
@@ -43,6 +44,24 @@ std::string_view takeString(std::string_view& bytes) {
   const std::string_view text = bytes.substr(sizeof(uint32_t), load<uint32_t>(bytes.data()));
   bytes.remove_prefix(sizeof(uint32_t) + text.size());
   return text;
+}
+
+/// Visits those of a part, with their weights times `sign`.
+template <typename ErrorVisitor>
+void readProducts(std::string_view part, int64_t sign, const Entries::Replay& onRow,
+                  const ErrorVisitor& onError) {
+  std::string_view products = part.substr(kHeadingBytes + (isFirstPart(part) ? kDigestBytes : 0));
+  while (!products.empty()) {
+    const int64_t weight = sign * load<int64_t>(products.data());
+    const char kind = products[sizeof weight];
+    products.remove_prefix(sizeof weight + 1);
+    if (kind == kRow) {
+      onRow(takeString(products), weight);
+    } else {
+      const auto next = [&] { return std::string(takeString(products)); };
+      onError(RowError{next(), {next(), next()}, next(), weight});
+    }
+  }
 }
 
 }  // namespace
@@ -103,25 +122,32 @@ std::optional<int64_t> Entries::retract(std::string_view key, Tickets tickets, c
     if (!found || ticketOf(cursor_.row()) < tickets.first) return std::nullopt;
     part_ = cursor_.row();
     set_.add(key, part_, -1);
-    const bool isFirst = isFirstPart(part_);
-    replayPart(std::string_view(part_).substr(kHeadingBytes + (isFirst ? kDigestBytes : 0)), replay);
-    if (isFirst) return ticketOf(part_);
+    readProducts(part_, -1, replay, [this](const RowError& error) { workspace_.host.error(error); });
+    if (isFirstPart(part_)) return ticketOf(part_);
     workspace_.pollAndEvict();
   }
 }
 
-void Entries::replayPart(std::string_view products, const Replay& replay) {
-  while (!products.empty()) {
-    const int64_t weight = -load<int64_t>(products.data());
-    const char kind = products[sizeof weight];
-    products.remove_prefix(sizeof weight + 1);
-    if (kind == kRow) {
-      replay(takeString(products), weight);
-    } else {
-      const auto next = [&] { return std::string(takeString(products)); };
-      workspace_.host.error({next(), {next(), next()}, next(), weight});
-    }
+std::vector<Entries::Entry> Entries::read(std::string_view key) {
+  std::vector<Entry> entries;
+  for (cursor_.first(key); cursor_.valid(); cursor_.next()) {
+    if (isFirstPart(cursor_.row()))
+      entries.push_back({std::string(cursor_.row().substr(kHeadingBytes, kDigestBytes))});
+    Entry& entry = entries.back();
+    readProducts(
+        cursor_.row(), 1, [&](std::string_view row, int64_t weight) { entry.rows.emplace_back(row, weight); },
+        [&](const RowError& error) { entry.errors.push_back(error); });
   }
+  return entries;
+}
+
+void Entries::write(std::string_view key, int64_t ticket, const Entry& entry) {
+  const Record taken{1, Bytes::of(key), {}};
+  open({&taken, 1}, ticket);
+  open_.front().first.replace(kHeadingBytes, kDigestBytes, entry.digest);
+  for (const auto& [row, weight] : entry.rows) addRow(ticket, row, weight);
+  for (const RowError& error : entry.errors) addError(ticket, error);
+  close();
 }
 
 std::optional<int64_t> Entries::match(const Record& record, Tickets tickets) {
@@ -143,13 +169,7 @@ void Entries::move(std::string_view from, std::string_view to) {
 }
 
 void Entries::forEachKey(std::string_view prefix, const std::function<void(const std::string&)>& visit) {
-  state::Table::Scan scan = set_.scanKeys(prefix);
-  for (auto cells = scan.next(); !cells.empty(); cells = scan.next()) {
-    std::vector<std::string> keys;
-    for (const state::Cell* cell : cells) keys.emplace_back(cell->key());
-    for (const std::string& key : keys) visit(key);
-    workspace_.pollAndEvict();
-  }
+  dataflow::forEachKey(workspace_, set_.scanKeys(prefix), visit);
 }
 
 void Entries::release() {

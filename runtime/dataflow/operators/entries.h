@@ -23,7 +23,17 @@ class Entries {
   /// Gets each row that is taken back, with its weight negated. The host gets the errors.
   using Replay = std::function<void(std::string_view row, int64_t weight)>;
 
+  struct Entry {
+    std::string digest;
+    std::vector<std::pair<std::string, int64_t>> rows;  ///< Each with its weight.
+    std::vector<RowError> errors;
+  };
+
   Entries(Workspace& workspace, OperatorId id);
+
+  /// The earliest first.
+  std::vector<Entry> read(std::string_view key);
+  void write(std::string_view key, int64_t ticket, const Entry& entry);
 
   /// Starts an entry for each record whose weight is not zero, with tickets from `first` on. The records must
   /// last until close().
@@ -51,7 +61,6 @@ class Entries {
 
   /// The part that the ticket's next product is appended to.
   std::string& partOf(int64_t ticket);
-  void replayPart(std::string_view products, const Replay& replay);
 
   Workspace& workspace_;
   state::Multiset& set_;

@@ -1,6 +1,8 @@
 #include "runtime/dataflow/operators/groups.h"
 
 #include <algorithm>
+#include <utility>
+#include "runtime/dataflow/shares.h"
 
 namespace domino::dataflow {
 
@@ -9,22 +11,18 @@ using Form = codegen::AggregateLayout::Call::Form;
 
 namespace {
 
-std::string_view viewOf(std::span<char> bytes) {
-  return {bytes.data(), bytes.size()};
+/// Its keys are those of the groups, after a byte. The empty key says that it has any.
+constexpr uint32_t kUnknownIndex = kFirstShareIndex - 1;
+
+std::string unknownKey(std::string_view group) {
+  return std::string("g").append(group);
 }
 
 }  // namespace
 
 Groups::Groups(Workspace& workspace, OperatorId id)
-    : workspace_(workspace),
-      compiled_(workspace.program.aggregates.at(id)),
-      layout_(compiled_.layout),
-      table_(workspace.table(id)) {
-  slot_.reallocate = [](kernel::AccumulatorState& state, size_t size) {
-    Groups& self = *static_cast<Slot&>(state).groups;
-    state.data = self.resizeSlot(*static_cast<Cell*>(state.owner), state.index, size).data();
-    state.size = size;
-  };
+    : GroupStates(workspace, id, 0), unknown_(workspace.table(id, kUnknownIndex)) {
+  hasUnknown_ = unknown_.find(std::string_view()) != nullptr;
   const delta::Plan& plan = workspace.plan;
   for (const Layout::ValueSet& planned : layout_.sets) {
     Set& set = sets_.emplace_back(RowLayout(plan, planned.columns),
@@ -53,53 +51,6 @@ void Groups::fetch(Records records, Cell** groups) {
   }
 }
 
-void Groups::mark(Cell& group) {
-  if (group.size == 0) table_.resize(group, layout_.fixedBytes());
-  table_.markDirty(group);
-  group.data[layout_.changedOffset()] = 1;
-}
-
-void Groups::unmark(Cell& group) {
-  table_.markDirty(group);
-  group.data[layout_.changedOffset()] = 0;
-  // A retraction that came early may leave sums behind in a group that counts no rows.
-  if (group.value().find_first_not_of('\0') == std::string_view::npos) table_.resize(group, 0);
-}
-
-std::span<char> Groups::slotOf(const Cell& group, uint32_t slot) const {
-  const uint32_t begin = slot == 0 ? 0 : load<uint32_t>(group.data + layout_.slotEndOffset(slot - 1));
-  const auto end = load<uint32_t>(group.data + layout_.slotEndOffset(slot));
-  return {group.data + layout_.fixedBytes() + begin, end - begin};
-}
-
-std::span<char> Groups::resizeSlot(Cell& group, uint32_t slot, size_t size) {
-  const std::span<char> old = slotOf(group, slot);
-  const size_t begin = old.data() - group.data;
-  const size_t later = group.size - begin - old.size();
-  if (size > old.size()) table_.resize(group, begin + size + later);
-  std::memmove(group.data + begin + size, group.data + begin + old.size(), later);
-  if (size > old.size()) {
-    std::memset(group.data + begin + old.size(), 0, size - old.size());
-  } else {
-    table_.resize(group, begin + size + later);
-  }
-  for (uint32_t i = slot; i < layout_.slots; ++i) {
-    char* end = group.data + layout_.slotEndOffset(i);
-    const auto moved = static_cast<uint32_t>(load<uint32_t>(end) + size - old.size());
-    std::memcpy(end, &moved, sizeof moved);
-  }
-  return {group.data + begin, size};
-}
-
-void Groups::accumulate(Records records, Cell* const* groups) {
-  kernel::Frame frame = workspace_.frame();
-  frame.input = records.data();
-  frame.groups = reinterpret_cast<char** const*>(groups);
-  frame.slot = &slot_;
-  compiled_.accumulate(&frame, 0, records.size());
-  workspace_.context.arena.reset();
-}
-
 void Groups::addValues(size_t index, Records records) {
   Set& set = sets_[index];
   if (!set.percentiles.empty()) {
@@ -118,17 +69,46 @@ void Groups::addValues(size_t index, Records records) {
   const Layout::ValueSet& planned = layout_.sets[index];
   for (const Record& record : records) {
     Cell& group = table_.lookup(record.key.view());
-    const std::string_view kept = viewOf(slotOf(group, *planned.slot));
-    if (!kept.empty()) {
-      const int order = set.order.compareWholly(record.row.view(), kept);
-      if (planned.end == Layout::End::First ? order >= 0 : order <= 0) continue;
-    }
+    const std::string_view kept = slotOf(group, *planned.slot);
+    if (!kept.empty() && !isBeyond(index, planned.end, record.row.view(), kept)) continue;
     record.row.view().copy(resizeSlot(group, *planned.slot, record.row.size).data(), record.row.size);
   }
 }
 
+bool Groups::isBeyond(size_t set, Layout::End end, std::string_view value, std::string_view other) {
+  const int order = sets_[set].order.compareWholly(value, other);
+  return end == Layout::End::First ? order < 0 : order > 0;
+}
+
+void Groups::markUnknown(std::string_view key, size_t call) {
+  if (!std::exchange(hasUnknown_, true)) unknown_.assign(unknown_.lookup(std::string_view()), "any");
+  Cell& calls = unknown_.lookup(unknownKey(key));
+  unknown_.resize(calls, calls_.size());
+  calls.data[call] = 1;
+}
+
+bool Groups::isUnknown(std::string_view key, size_t call) {
+  const Cell* calls = hasUnknown_ ? unknown_.find(unknownKey(key)) : nullptr;
+  return calls != nullptr && calls->data[call] != 0;
+}
+
+void Groups::forEachUnknown(const std::function<void(std::string_view key, size_t call)>& visit) {
+  forEachKey(workspace_, state::Table::Scan(unknown_, unknownKey({})), [&](const std::string& stored) {
+    const std::string_view key = std::string_view(stored).substr(1);
+    for (size_t call = 0; call < calls_.size(); ++call) {
+      if (isUnknown(key, call)) visit(key, call);
+    }
+  });
+}
+
+void Groups::blankUnknown(std::string_view key, GroupSummary& summary) {
+  for (size_t call = 0; call < calls_.size(); ++call) {
+    if (isUnknown(key, call)) summary.calls[call].reset();
+  }
+}
+
 std::string_view Groups::endOf(uint32_t set, const Cell& group, Layout::End end) {
-  if (const std::optional<uint32_t>& slot = layout_.sets[set].slot) return viewOf(slotOf(group, *slot));
+  if (const std::optional<uint32_t>& slot = layout_.sets[set].slot) return slotOf(group, *slot);
   state::Multiset::Cursor& cursor = *sets_[set].cursor;
   const bool forward = end == Layout::End::First;
   bool found = forward ? cursor.first(group.key()) : cursor.last(group.key());
@@ -143,7 +123,11 @@ void Groups::appendKeys(std::string& row, const Cell& group) {
 
 bool Groups::appendResults(std::string& row, const Cell& group) {
   for (size_t call = 0; call < calls_.size(); ++call) {
-    if (!appendResult(row, group, call)) return false;
+    if (hasUnknown_ && isUnknown(group.key(), call)) {
+      kernel::appendNull(row);
+    } else if (!appendResult(row, group, call)) {
+      return false;
+    }
   }
   return true;
 }
@@ -165,8 +149,7 @@ bool Groups::appendResult(std::string& row, const Cell& group, size_t index) {
       }
       break;
     case Form::Accumulated:
-      return appendFinished(row, workspace_.context, function->accumulator, *call.site,
-                            viewOf(slotOf(group, place)));
+      return appendFinished(row, workspace_.context, function->accumulator, *call.site, slotOf(group, place));
     case Form::First:
     case Form::Last: {
       const std::string_view value =

@@ -192,6 +192,13 @@ void Take::forgetColumn(ColumnId column) {
   });
 }
 
+void Take::adopt(std::string_view key, const Entries::Entry& entry) {
+  entries_.write(key, counters().nextTicket++, entry);
+  for (const RowError& error : entry.errors) workspace_.host.error(error);
+  for (const auto& [row, weight] : entry.rows) ledger_->give(weight, {}, ledger_->keep(row));
+  ledger_->send();
+}
+
 void Take::release() {
   Operator::release();
   entries_.release();

@@ -28,6 +28,11 @@ class Take : public Operator {
   void finishReconcile(uint64_t round);
   void forgetColumn(ColumnId column);
 
+  /// A key is the partition's OID, and then the identity.
+  Entries& entries() { return entries_; }
+  /// Takes an entry as it is, and has the Ledger give its rows.
+  void adopt(std::string_view key, const Entries::Entry& entry);
+
  private:
   friend class Ledger;
 

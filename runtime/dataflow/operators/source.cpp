@@ -49,7 +49,7 @@ Source::Source(Workspace& workspace, OperatorId id) : Operator(workspace, id) {
                            workspace.table(id)});
 }
 
-void Source::push(kernel::Oid partition, uint64_t round, Slice rows, bool present) {
+Weights Source::select(kernel::Oid partition, uint64_t round, Slice& rows, bool present) {
   const std::optional<int64_t> least = cutoff();
   // A Take must see every retraction, for the version that it took may be another.
   for (Take* take : takes) take->expect(partition, round, least);
@@ -57,16 +57,29 @@ void Source::push(kernel::Oid partition, uint64_t round, Slice rows, bool presen
     markKept(rows, *least);
     rows.marks = &kept_;
   }
-  emit(rows, present ? kPresent : weightsOf(node<delta::Source>().mode));
+  return present ? kPresent : weightsOf(node<delta::Source>().mode);
+}
+
+int64_t Source::valueAt(const kernel::Column& column, uint32_t row) const {
+  return horizon_->rep == Rep::Int32 ? static_cast<const int32_t*>(column.values)[row]
+                                     : static_cast<const int64_t*>(column.values)[row];
+}
+
+int64_t Source::latestOf(const Slice& rows) const {
+  int64_t latest = INT64_MIN;
+  if (!horizon_) return latest;
+  const kernel::Column& column = rows.batch.columns[horizon_->place];
+  for (uint32_t row = rows.begin; row < rows.end; ++row) {
+    if (column.valid[row / 8] >> row % 8 & 1) latest = std::max(latest, valueAt(column, row));
+  }
+  return latest;
 }
 
 void Source::markKept(const Slice& rows, int64_t cutoff) {
   const kernel::Column& column = rows.batch.columns[horizon_->place];
   kept_.assign(wordsOfMarks(rows.end), 0);
   for (uint32_t row = rows.begin; row < rows.end; ++row) {
-    const int64_t value = horizon_->rep == Rep::Int32 ? static_cast<const int32_t*>(column.values)[row]
-                                                      : static_cast<const int64_t*>(column.values)[row];
-    const uint64_t isKept = (column.valid[row / 8] >> row % 8 & 1) & (value >= cutoff);
+    const uint64_t isKept = (column.valid[row / 8] >> row % 8 & 1) & (valueAt(column, row) >= cutoff);
     kept_[row / 64] |= isKept << row % 64;
   }
 }

@@ -10,13 +10,19 @@ class Source : public Operator {
  public:
   Source(Workspace& workspace, OperatorId id);
 
-  /// As Graph::push.
-  void push(kernel::Oid partition, uint64_t round, Slice rows, bool present);
+  /// Leaves in the slice only the rows that it takes, and gives their weights. The rest is as in Graph::push.
+  Weights select(kernel::Oid partition, uint64_t round, Slice& rows, bool present);
+  using Operator::emit;
   void moveClock() override;
   void release() override;
 
   /// As Dataflow::cutoff.
   std::optional<int64_t> cutoff();
+
+  /// The greatest value of the horizon's column among the rows; the least integer without a horizon.
+  int64_t latestOf(const Slice& rows) const;
+  /// Whether no row with up to that value can matter any more.
+  bool hasLeftForGood(int64_t latest) { return horizon_ && latest < findCutoff(); }
 
   std::vector<Take*> takes;
 
@@ -31,6 +37,7 @@ class Source : public Operator {
   };
 
   int64_t findCutoff();
+  int64_t valueAt(const kernel::Column& column, uint32_t row) const;
   void markKept(const Slice& rows, int64_t cutoff);
 
   std::optional<Horizon> horizon_;

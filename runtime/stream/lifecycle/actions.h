@@ -27,6 +27,23 @@ struct Damage {
 struct Caller {
   int64_t request = 0;  ///< The statement that gets the notices; 0 for none.
   bool acceptsLatePartitions = false;
+  bool acceptsGap = false;
+  bool discardsHistory = false;
+};
+
+/// How a draft takes the place of another stream.
+struct Replacement {
+  Caller caller;
+  /// Keeps the old stream from working for as long as the result lives. If it `settles`, it first commits all
+  /// up to the present, and stores its state.
+  std::function<std::shared_ptr<void>(bool settles)> holdOld;
+};
+
+/// How a stream's table differs from its purged part and its present rows.
+struct Findings {
+  int64_t rows = 0;  ///< That it should have.
+  int64_t differing = 0;
+  std::vector<std::string> examples;
 };
 
 struct OperatorFigures {
@@ -54,6 +71,8 @@ class Run {
   virtual feed::Spans uncommitted() const = 0;
   /// Applies all up to the present, and commits it as one step that leaves the stream running.
   virtual void catchUp(const Caller& caller) = 0;
+  /// Call it with nothing uncommitted.
+  virtual void checkpoint() = 0;
   virtual void openSnapshots(const SnapshotConnections& connections) = 0;
   virtual std::vector<OperatorFigures> operatorFigures() = 0;
 };
@@ -81,8 +100,12 @@ class Actions {
   virtual std::unique_ptr<Run> backfill(const Caller& caller) = 0;
   /// The stream may be failed afterwards.
   virtual std::unique_ptr<Run> repair(const std::optional<Damage>& damage, const Caller& caller) = 0;
-  /// Discards any history. A paused stream stays paused.
+  /// Of any history, at most its purged part stays. A paused stream stays paused.
   virtual std::unique_ptr<Run> refresh(const Caller& caller) = 0;
+  /// Fills a draft, and gives it the table. It can be reopened afterwards.
+  virtual void replace(const Replacement& replacement) = 0;
+  /// Of a stream that keeps purged rows. It changes nothing.
+  virtual Findings audit(const Caller& caller) = 0;
   virtual void publishSources(const Caller& caller) = 0;
 
   /// Tries to store the state as the table has it, with which the stream can come through a gap that opens

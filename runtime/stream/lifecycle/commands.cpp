@@ -73,8 +73,11 @@ Reply Lifecycle::handle(const Resume& resume) {
     throw pg::Error(fmt::format("stream {} cannot go on: {}", before.name, before.failure->summary), "55000",
                     "", "REFRESH STREAM ... DISCARD HISTORY computes it anew from the present rows.");
   }
-  const Caller caller{resume.request,
-                      before.failure && before.failure->reason == catalog::FailureReason::LatePartition};
+  const auto failedFor = [&](catalog::FailureReason reason) {
+    return before.failure && before.failure->reason == reason;
+  };
+  const Caller caller{resume.request, failedFor(catalog::FailureReason::LatePartition),
+                      failedFor(catalog::FailureReason::Gap)};
   if (caller.acceptsLatePartitions) actions_.publishSources(caller);
   std::unique_ptr<Run> run;
   try {
@@ -104,11 +107,34 @@ Reply Lifecycle::handle(const Resume& resume) {
 Reply Lifecycle::handle(const Refresh& refresh) {
   if (std::holds_alternative<Running>(phase_)) enterClosed();
   refreshRecord();
-  enterStoredState(actions_.refresh({refresh.request}));
+  enterStoredState(
+      actions_.refresh({.request = refresh.request, .discardsHistory = refresh.discardsHistory}));
   return {};
 }
 
-Reply Lifecycle::handle(const OpenSnapshots& open) {
+Reply Lifecycle::handle(const Replace& replace) {
+  refreshRecord();
+  if (!actions_.record().replaces) return {};
+  if (const auto& failure = actions_.record().failure) throw pg::Error(failure->summary, "55000");
+  actions_.replace(replace.replacement);
+  refreshRecord();
+  return {};
+}
+
+Reply Lifecycle::handle(const Settle&) {
+  Run& run = requireRunning();
+  run.catchUp({});
+  run.checkpoint();
+  enterClosed();
+  return {};
+}
+
+Reply Lifecycle::handle(const Audit& audit) {
+  handle(Settle{});
+  return actions_.audit({audit.request});
+}
+
+Run& Lifecycle::requireRunning() {
   refreshRecord();
   if (actions_.record().state == State::Running && !std::holds_alternative<Running>(phase_)) {
     if (std::unique_ptr<Run> run = reopenOrBuild({})) enterStoredState(std::move(run));
@@ -117,7 +143,11 @@ Reply Lifecycle::handle(const OpenSnapshots& open) {
   if (!running)
     throw pg::Error("it is not running", "55000", "",
                     "See domino.streams, and go on with ALTER STREAM ... RESUME.");
-  running->run->openSnapshots(open.connections);
+  return *running->run;
+}
+
+Reply Lifecycle::handle(const OpenSnapshots& open) {
+  requireRunning().openSnapshots(open.connections);
   return {};
 }
 

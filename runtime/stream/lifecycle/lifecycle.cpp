@@ -93,7 +93,7 @@ bool Lifecycle::load() {
     enterDropped();
     return false;
   }
-  if (actions_.record().state == State::Running) isAtRest_ = false;
+  if (actions_.record().state == State::Running) isAtRest_ = actions_.record().replaces.has_value();
   return true;
 }
 
@@ -102,7 +102,7 @@ Next Lifecycle::advance(Closed& closed) {
   const catalog::StreamRecord& record = actions_.record();
   if (record.state != State::Running) {
     enterStoredState(nullptr);
-  } else if (record.generation == 0 && record.hasCreator && record.isBuilding) {
+  } else if (record.replaces || (record.generation == 0 && record.hasCreator && record.isBuilding)) {
     phase_ = AwaitingBackfill{};
   } else if (record.generation == 0) {
     enterStoredState(actions_.backfill({}));

@@ -16,7 +16,7 @@ class Lifecycle {
   Next step(Clock::time_point now = Clock::now());
 
   const phase::Phase& phase() const { return phase_; }
-  /// Whether it is paused, failed or gone. Any thread may ask.
+  /// Whether it is paused, failed, gone or a draft. Any thread may ask.
   bool isAtRest() const { return isAtRest_; }
 
  private:
@@ -49,12 +49,17 @@ class Lifecycle {
   command::Reply handle(const command::Pause& pause);
   command::Reply handle(const command::Resume& resume);
   command::Reply handle(const command::Refresh& refresh);
+  command::Reply handle(const command::Replace& replace);
+  command::Reply handle(const command::Settle& settle);
+  command::Reply handle(const command::Audit& audit);
   command::Reply handle(const command::OpenSnapshots& open);
   command::Reply handle(const command::Explain& explain);
   command::Reply handle(const command::Reload& reload);
   static command::Reply handle(const command::Suspend& suspend);
   command::Reply handle(const command::Retire& retire);
   command::Reply handle(const command::DropState& drop);
+  /// Enters Running, or throws.
+  Run& requireRunning();
   /// Gives the run from the checkpoint. If there is none, it builds the stream, enters a phase, and gives
   /// null.
   std::unique_ptr<Run> reopenOrBuild(const Caller& caller);

@@ -68,7 +68,7 @@ bool Mailbox::hasRetries() const {
 bool Mailbox::mayTake(const Message& message) const {
   // A Pause that must wait for a lock would otherwise undo a later Resume.
   if (isOneOf<Resume>(message) && std::ranges::any_of(messages_, isOneOf<Pause>)) return false;
-  return suspensions_ == 0 || isOneOf<Suspend, Retire, DropState, Explain>(message);
+  return suspensions_ == 0 || isOneOf<Suspend, Settle, Retire, DropState, Explain>(message);
 }
 
 std::optional<Mailbox::Message> Mailbox::take(Clock::time_point now) {

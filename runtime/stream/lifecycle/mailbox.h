@@ -25,8 +25,18 @@ struct Resume {
 };
 struct Refresh {
   int64_t request;
+  bool discardsHistory = false;
 };
-/// For `domino verify`.
+/// In place of Backfill, for a draft.
+struct Replace {
+  Replacement replacement;
+};
+/// It commits all up to the present, stores its state, and closes that.
+struct Settle {};
+/// For `domino verify`, as is the next.
+struct Audit {
+  int64_t request;
+};
 struct OpenSnapshots {
   SnapshotConnections connections;
 };
@@ -36,15 +46,16 @@ struct Explain {
 };
 /// Its record in the catalog has changed.
 struct Reload {};
-/// Until Mailbox::unsuspend(), it does no work, and takes only Suspend, Retire, DropState and Explain.
+/// Until Mailbox::unsuspend(), it does no work, and takes only Suspend, Settle, Retire, DropState and
+/// Explain.
 struct Suspend {};
 /// It has been dropped.
 struct Retire {};
 struct DropState {};
 
-using Command = std::variant<Backfill, Pause, Resume, Refresh, OpenSnapshots, Explain, Reload, Suspend,
-                             Retire, DropState>;
-using Reply = std::variant<std::monostate, std::vector<OperatorFigures>>;
+using Command = std::variant<Backfill, Pause, Resume, Refresh, Replace, Settle, Audit, OpenSnapshots, Explain,
+                             Reload, Suspend, Retire, DropState>;
+using Reply = std::variant<std::monostate, std::vector<OperatorFigures>, Findings>;
 
 }  // namespace command
 

@@ -6,8 +6,9 @@
 //                      Repairing          none fits
 //                      Stopped            the catalog has it paused or failed
 //   AwaitingBackfill   Running            Backfill
+//                      Closed             Replace, which has given the draft its table
 //   Running            Closed             a step has failed, and can be halved
-//                      Repairing          a gap, or a change that the TLog does not tell, such as TRUNCATE
+//                      Repairing          a gap, or a change that neither the TLog nor the state tells
 //                      Drifted            drift, without history
 //                      Failing            the transaction at fault is found
 //                      Stopped            Pause
@@ -43,7 +44,7 @@ struct Closed {
   std::optional<FaultSearch> search;
 };
 
-/// It has never had rows, and its CREATE STREAM is about to send Backfill.
+/// It has never had rows, and its CREATE STREAM is about to send Backfill, or Replace.
 struct AwaitingBackfill {};
 
 /// It applies its sources' changes and commits them.

@@ -1,0 +1,2 @@
+domino_test(migrations domino_test_support)
+add_dependencies(migrations_test domino)
