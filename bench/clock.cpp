@@ -1,6 +1,8 @@
 // A rolling window: what a move of the clock costs, and whether its state stays level.
 #include <fmt/format.h>
 
+#include <array>
+
 #include "bench/bench.h"
 #include "tests/support/compare.h"
 #include "tests/support/server_clock.h"
@@ -78,22 +80,27 @@ void clockTenfold(Bench& bench) {
 
 void clockState(Bench& bench) {
   constexpr int kLength = 900;
+  constexpr int kTurns = 15;
   for (const auto& [name, from] : {std::pair{"", "STREAMING visits"},
                                    {", with a dimension", "STREAMING visits JOIN pages USING (page)"}}) {
     Series early;
     Series late;
     for (int run = 0; run < bench.runs; ++run) {
       Window window(from, kLength);
-      for (int turn = 1; turn <= 20; ++turn) {
+      // Dead rows stay on disk until a merge, so the size rises and falls.
+      std::array<double, 2> peaks{};
+      for (int turn = 0; turn < 2 * kTurns; ++turn) {
         window.pass(kLength);
         window.write(kLength);
         window.pass(0);
-        if (turn == 2 || turn == 20) (turn == 2 ? early : late).push_back(window.stateMegabytes());
+        peaks.at(turn / kTurns) = std::max(peaks.at(turn / kTurns), window.stateMegabytes());
       }
+      early.push_back(peaks[0]);
+      late.push_back(peaks[1]);
       window.requireRight();
     }
-    bench.report.add({fmt::format("State of a rolling window{}, after 20 lengths", name), "MB", late,
-                      atMost(1.25), "after 2", early});
+    bench.report.add({fmt::format("State of a rolling window{}: its peak in lengths 16 to 30", name), "MB",
+                      late, atMost(1.25), "in the first 15", early});
   }
 }
 

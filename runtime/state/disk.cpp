@@ -11,6 +11,7 @@
 #include <climits>
 #include <system_error>
 #include <thread>
+#include <utility>
 
 #include "runtime/state/database.h"
 #include "runtime/state/guarded_files.h"
@@ -114,6 +115,7 @@ void Disk::Batch::put(std::string_view key, std::string_view value) {
 
 void Disk::Batch::erase(std::string_view key) {
   throwIfFailed(batch_->Delete(key));
+  ++erasures_;
 }
 
 void Disk::Batch::erasePrefix(std::string_view prefix) {
@@ -186,7 +188,14 @@ void Disk::write(Batch& batch, Room::Claim claim) {
   awaitMerges();
   requireRoom(batch.bytes(), claim);
   check(db_->Write({}, batch.batch_.get()));
+  {
+    const std::lock_guard lock(mergeMutex_);
+    writtenBytes_ += batch.bytes();
+    writtenKeys_ += batch.batch_->Count();
+    discardedBytes_ += batch.erasures_ * (writtenBytes_ / writtenKeys_);
+  }
   batch.batch_->Clear();
+  if (std::exchange(batch.erasures_, 0) > 0) mergeIfWorthIt();
 }
 
 void Disk::sync() {

@@ -40,6 +40,7 @@ class Disk {
    private:
     friend class Disk;
     std::unique_ptr<rocksdb::WriteBatch> batch_;
+    uint64_t erasures_ = 0;
   };
 
   /// `memory` covers the write buffers and the cache of data, index and filter blocks.
@@ -84,7 +85,10 @@ class Disk {
   std::unique_ptr<rocksdb::DB> db_;
 
   std::mutex mergeMutex_;
+  /// What a merge of all files would free, roughly.
   uint64_t discardedBytes_ = 0;
+  uint64_t writtenBytes_ = 0;
+  uint64_t writtenKeys_ = 0;
   bool isMerging_ = false;
   /// Last, so that it ends before the rest.
   std::future<void> merging_;
