@@ -127,6 +127,9 @@ RelationPtr beforeClock(const Query& query, const RelationPtr& rows, const Colum
     descend(join->left);
   } else if (join && join->kind == Join::Kind::Inner && hasAll(join->right)) {
     descend(join->right);
+  } else if (join && join->kind != Join::Kind::Inner) {
+    // The clock decides whether those columns are NULL, so the dimension is looked up by what it gives.
+    return mapper(rows);
   } else {
     throw Unsupported(
         "this subquery or LEFT JOIN would meet its dimension only after the clock has been tested",

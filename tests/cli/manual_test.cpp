@@ -35,7 +35,7 @@ TEST_F(Manual, Migrations) {
   runPage("docs/migrations.md");
   EXPECT_EQ(valueOf(sql_, "SELECT string_agg(name, ' ' ORDER BY name) FROM domino.streams"),
             "click_totals page_totals");
-  EXPECT_EQ(errorOf(sql_, "SELECT seconds FROM page_totals"), "");
+  EXPECT_EQ(errorOf(sql_, "SELECT longest FROM page_totals"), "");
 }
 
 }  // namespace
