@@ -89,6 +89,7 @@ void operators(Bench& bench);
 void operatorsTenfold(Bench& bench);
 void clockState(Bench& bench);
 void clockTenfold(Bench& bench);
+void groups(Bench& bench);
 void compilation(Bench& bench);
 void tpch(Bench& bench);
 

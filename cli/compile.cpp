@@ -9,6 +9,7 @@
 #include "frontend/snapshot/declarations.h"
 #include "ir/lower.h"
 #include "ir/print.h"
+#include "ir/sharing/sharing.h"
 #include "runtime/postgres/live_catalog.h"
 
 namespace domino::cli {
@@ -48,6 +49,25 @@ class Compilation {
 
   size_t streams() const { return streams_; }
 
+  /// Prints each member's plan once more, if it shares any of it.
+  void printGroups() const {
+    for (const auto& [group, members] : groups_) {
+      std::vector<const delta::Plan*> plans;
+      std::vector<std::string> names;
+      for (const delta::Plan& plan : members) {
+        plans.push_back(&plan);
+        names.push_back(plan.name);
+      }
+      const std::vector<delta::SharedPart> parts = delta::findSharedParts(plans);
+      for (size_t i = 0; i < plans.size(); ++i) {
+        auto notes = delta::describeSharing(parts, i, names);
+        if (notes.empty()) continue;
+        output(fmt::format("\nin group {}:\n{}", group,
+                           ir::print(*plans[i], [&](delta::OperatorId id) { return notes[id]; })));
+      }
+    }
+  }
+
  private:
   void setDialect(const std::string& setting) {
     const std::string& name = setting.empty() ? options_.dialect : setting;
@@ -77,10 +97,18 @@ class Compilation {
       const delta::Plan plan = ir::lower(query);
       for (const std::string& notice : bound.notices) fmt::print(stderr, "NOTICE:  {}\n", notice);
       output((streams_++ == 0 || options_.emit == "json" ? "" : "\n") + print(query, plan));
+      if (options_.emit == "delta") noteGroup(statement, plan);
     } catch (const ir::Unsupported& unsupported) {
       throw frontend::Refusal(
           frontend::Diagnostic{"", unsupported.what(), statement.name.span, unsupported.hint});
     }
+  }
+
+  void noteGroup(const frontend::CreateStream& statement, const delta::Plan& plan) {
+    std::map<std::string, std::string> options;
+    for (const frontend::Option& option : statement.options) options[option.name] = option.value.value_or("");
+    const std::string& group = options["stream_group"];
+    if (!group.empty() && group != "none" && options["on_error"] != "skip") groups_[group].push_back(plan);
   }
 
   std::string print(const ir::Query& query, const delta::Plan& plan) const {
@@ -100,6 +128,7 @@ class Compilation {
   frontend::SnapshotCatalog* snapshot_ = nullptr;  ///< `catalog_`, if there is no server.
   std::optional<frontend::Declarations> declarations_;
   size_t streams_ = 0;
+  std::map<std::string, std::vector<delta::Plan>> groups_;
 };
 
 }  // namespace
@@ -120,6 +149,7 @@ int compile(const CompileOptions& options) {
       status = kFailure;
     }
   }
+  compilation.printGroups();
   if (status == kSuccess && compilation.streams() == 0)
     fmt::print(stderr, "{} has no CREATE STREAM.\n", name);
   return status;

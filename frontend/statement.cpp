@@ -14,7 +14,7 @@ namespace {
 
 bool isOurs(const Option& option) {
   return option.name == "dialect" || option.name == "on_error" || option.name == "paused" ||
-         option.name == "clock" || option.name == "on_purge";
+         option.name == "clock" || option.name == "on_purge" || option.name == "stream_group";
 }
 
 void requireValue(Option& option, std::string_view one, std::string_view other) {
@@ -23,6 +23,15 @@ void requireValue(Option& option, std::string_view one, std::string_view other) 
                                                   option.value.value_or("")),
                            .span = option.span,
                            .hint = fmt::format("the values are {} and {}", one, other),
+                           .sqlState = "22023"});
+}
+
+void requireGroupName(const Option& option) {
+  constexpr size_t kLongestName = 63;
+  if (option.value && !option.value->empty() && option.value->size() <= kLongestName) return;
+  throw Refusal(Diagnostic{.message = "invalid value for option \"stream_group\"",
+                           .span = option.span,
+                           .hint = fmt::format("give a name of up to {} bytes, or none", kLongestName),
                            .sqlState = "22023"});
 }
 
@@ -36,6 +45,10 @@ void checkOptions(std::vector<Option>& options) {
                      .span = option.span,
                      .hint = "remove one of them",
                      .sqlState = "22023"});
+    }
+    if (option.name == "stream_group") {
+      requireGroupName(option);
+      continue;
     }
     if (isOurs(option) && option.value) option.value = lowerCase(*option.value);
     if (option.name == "dialect") requireValue(option, "standard", "extended");

@@ -90,4 +90,23 @@ bool mayChangeKind(const Plan& plan, ColumnId column) {
   return sums.contains(column) || type.element || type.fields;
 }
 
+bool dependsOnWidth(const Plan& plan) {
+  const auto isNarrow = [](const ir::Type& type) { return widens(type.base, kernel::oid::Int8); };
+  const auto seesBits = [&](const ir::Expression& expression) {
+    const auto* call = std::get_if<ir::Call>(&expression.node);
+    constexpr std::array<std::string_view, 5> kOnBits{"<<", ">>", "to_hex", "to_bin", "to_oct"};
+    return call && std::ranges::count(kOnBits, call->spelling) > 0 && isNarrow(call->arguments.front()->type);
+  };
+  return std::ranges::any_of(plan.operators, [&](const Operator& op) {
+    if (const auto* filter = std::get_if<Filter>(&op.node)) return ir::contains(*filter->predicate, seesBits);
+    if (const auto* map = std::get_if<Map>(&op.node))
+      return std::ranges::any_of(map->assignments,
+                                 [&](const auto& each) { return ir::contains(*each.value, seesBits); });
+    // The server may then pick another function of that name.
+    const auto* call = std::get_if<ServerCall>(&op.node);
+    return call &&
+           std::ranges::any_of(call->arguments, [&](ColumnId id) { return isNarrow(plan.columns[id].type); });
+  });
+}
+
 }  // namespace domino::delta

@@ -16,4 +16,7 @@ std::optional<CallSet> callsThatRestOn(const Plan& plan, OperatorId producer, Co
 /// sum.
 bool mayChangeKind(const Plan& plan, ColumnId column);
 
+/// Whether it may compute another value from the same integer once that is wider, as a shift does.
+bool dependsOnWidth(const Plan& plan);
+
 }  // namespace domino::delta

@@ -48,6 +48,7 @@ Meanings::Meanings(const Plan& plan, Likeness likeness) : plan_(plan), likeness_
 
 Meaning Meanings::ofType(const ir::Type& type) const {
   if (likeness_ == Likeness::OfShape) return 0;
+  if (likeness_ == Likeness::Strict) return hashOf(type.oid, type.typmod, type.collation.oid, type.textual);
   if (type.element) return hashOf("array", ofType(*type.element));
   if (widens(type.base, kernel::oid::Int8)) return kernel::oid::Int8;
   return widens(type.base, kernel::oid::Text) ? kernel::oid::Text : type.base;
@@ -56,17 +57,21 @@ Meaning Meanings::ofType(const ir::Type& type) const {
 Meaning Meanings::ofExpression(const ir::Expression& expression, const Flow& flow) const {
   if (const auto* column = std::get_if<ir::ColumnRef>(&expression.node)) return flow.columns.at(column->id);
   if (const auto* constant = std::get_if<ir::Constant>(&expression.node))
-    return constant->wire ? hashOf(constant->text, ofType(expression.type)) : kNull;
+    return constant->wire                  ? hashOf(constant->text, ofType(expression.type))
+           : likeness_ == Likeness::Strict ? hashOf(kNull, ofType(expression.type))
+                                           : kNull;
   const std::vector<ir::ExprPtr> children = operandsOf(expression);
   std::vector<Meaning> parts;
   for (const ir::ExprPtr& child : children) parts.push_back(ofExpression(*child, flow));
-  if (std::holds_alternative<ir::Relabel>(expression.node)) return parts.front();
+  if (std::holds_alternative<ir::Relabel>(expression.node) && likeness_ != Likeness::Strict)
+    return parts.front();
 
   std::string what;
   if (const auto* call = std::get_if<ir::Call>(&expression.node)) {
     if (call->spelling == "::" && parts.size() == 1 && ofType(children[0]->type) == ofType(expression.type))
       return parts.front();
     what = fmt::format("{} {}", call->spelling, call->collation.oid);
+    if (likeness_ == Likeness::Strict) what += call->name;
   } else if (const auto* logical = std::get_if<ir::Logical>(&expression.node)) {
     what = nameOf(logical->kind);
   }
@@ -96,7 +101,8 @@ Meanings::Flow Meanings::ofAggregate(const Aggregate& aggregate) const {
   std::set<Meaning> keys;
   for (const ColumnId key : aggregate.keys) keys.insert(flow.columns[key] = input.columns.at(key));
   flow.rows = hashOf("groups", input.rows, keys.size());
-  if (likeness_ == Likeness::Exact) flow.rows = hashOf(flow.rows, fmt::join(keys, " "));
+  if (likeness_ != Likeness::OfShape) flow.rows = hashOf(flow.rows, fmt::join(keys, " "));
+  if (likeness_ == Likeness::Strict) flow.rows = hashOf(flow.rows, aggregate.byIdentity);
   for (const ir::AggregateCall& call : aggregate.calls) {
     std::string used;
     for (const ColumnId column : call.arguments) {
@@ -118,7 +124,7 @@ Meanings::Flow Meanings::ofJoin(OperatorId left, OperatorId right, const std::ve
   Meaning leftRole = ofRows(left);
   Meaning rightRole = ofRows(right);
   for (const JoinKey& key : keys) {
-    if (likeness_ == Likeness::Exact)
+    if (likeness_ != Likeness::OfShape)
       condition += hashOf(ofColumn(left, key.left) + ofColumn(right, key.right), nameOf(key.match));
     leftRole += ofColumn(left, key.left);
     rightRole += ofColumn(right, key.right);
@@ -158,7 +164,7 @@ Meanings::Flow Meanings::ofOther(const Operator& op) const {
     id = 0;
   });
   const Meaning own = hashOf(op.node.index(), fmt::join(used, " "),
-                             likeness_ == Likeness::Exact ? fingerprint(anonymous) : "");
+                             likeness_ != Likeness::OfShape ? fingerprint(anonymous) : "");
   flow.rows += own;
   for (size_t place = 0; const ColumnId column : idsOf(op.node, Role::Define))
     flow.columns[column] = hashOf(own, place++);
@@ -189,10 +195,10 @@ Meanings::Flow Meanings::derive(const Operator& op) {
           },
           [&](const ServerCall& call) {
             Flow flow = flows_[call.input];
-            Meaning value = likeness_ == Likeness::Exact ? hashOf(call.sql) : 0;
+            Meaning value = likeness_ != Likeness::OfShape ? hashOf(call.sql) : 0;
             for (const ColumnId argument : call.arguments) value = hashOf(value, flow.columns.at(argument));
             flow.columns[call.result] =
-                likeness_ == Likeness::Exact ? value : hashOf(value, repeats_[value]++);
+                likeness_ != Likeness::OfShape ? value : hashOf(value, repeats_[value]++);
             return flow;
           },
           [&](const Take& take) {

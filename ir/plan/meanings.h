@@ -17,6 +17,8 @@ using Meaning = uint64_t;
 class Meanings {
  public:
   enum class Likeness {
+    /// Their results could stand in for one another, so widths and collations count too.
+    Strict,
     Exact,
     /// For two plans of one query, as it was written and as the server prints it. Types and casts do not
     /// count, nor do the conditions and keys that decide the rows.

@@ -295,7 +295,8 @@ bool canWiden(const Plan& plan) try {
       stored.insert(call.arguments.begin(), call.arguments.end());
     }
   }
-  return std::ranges::none_of(stored, [&](ColumnId column) { return mayChangeKind(plan, column); });
+  return !dependsOnWidth(plan) &&
+         std::ranges::none_of(stored, [&](ColumnId column) { return mayChangeKind(plan, column); });
 } catch (const ir::Unsupported&) {
   return false;
 }

@@ -32,6 +32,24 @@ bool switchToDraft(pg::Connection& connection, StreamId draft, bool keepsErrors)
       .boolean(0, 0);
 }
 
+std::set<std::string> newColumnsOf(pg::Connection& connection, StreamId draft) {
+  const pg::Result rows = connection.query(
+      "SELECT c.name FROM domino_private.streams draft JOIN domino_private.streams old ON old.id = "
+      "draft.replaces,"
+      " domino_private.column_changes(old.relation, draft.query) c WHERE draft.id = $1 AND action <> 'drop'",
+      {draft});
+  std::set<std::string> names;
+  for (int row = 0; row < rows.rows(); ++row) names.insert(rows.text(row, 0));
+  return names;
+}
+
+void muteTable(pg::Connection& connection, StreamId id, bool mutes) {
+  connection.query(
+      "SELECT domino_private.emit(domino_private.tree_of(relation), $2, '') FROM domino_private.streams "
+      "WHERE id = $1",
+      {id, mutes ? "mute" : "unmute"});
+}
+
 void addDeclaredKey(pg::Connection& connection, StreamId id) {
   connection.query("SELECT domino_private.add_declared_key($1)", {id});
 }

@@ -1,6 +1,8 @@
 // The stream that CREATE OR REPLACE builds beside the one that it replaces. sql/replace.sql says more.
 #pragma once
 
+#include <set>
+
 #include "runtime/catalog/record.h"
 #include "runtime/postgres/connection.h"
 
@@ -21,5 +23,10 @@ bool switchToDraft(pg::Connection& connection, StreamId draft, bool keepsErrors)
 void addDeclaredKey(pg::Connection& connection, StreamId id);
 /// For one that has replaced a stream which was never started.
 void pauseStream(pg::Connection& connection, StreamId id);
+
+/// The columns that the table will gain, or have with another type.
+std::set<std::string> newColumnsOf(pg::Connection& connection, StreamId draft);
+/// While a stream's table is muted, the streams that read it skip its rows. It must not be so at the commit.
+void muteTable(pg::Connection& connection, StreamId id, bool mutes);
 
 }  // namespace domino::catalog

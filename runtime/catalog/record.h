@@ -89,6 +89,7 @@ struct StreamRecord {
   bool isWidened = false;
   /// Its state still belongs to the plan from before that.
   bool hasFormerPlan = false;
+  std::string group;  ///< Empty unless it is in a stream group.
   /// Names the state that belongs to the table's rows. Each rebuild makes a new one; 0 before the backfill.
   int64_t generation = 0;
   std::map<SourceId, Progress> progress;

@@ -12,8 +12,9 @@ std::optional<std::string> firstValue(const pg::Result& result) {
 }  // namespace
 
 EventKind parseEventKind(std::string_view name) {
-  constexpr std::string_view kKinds[] = {"columns", "columns late", "attach",  "attach late", "attach unread",
-                                         "rows",    "detach",       "revised", "clock"};
+  constexpr std::string_view kKinds[] = {"columns",       "columns late", "attach", "attach late",
+                                         "attach unread", "rows",         "detach", "revised",
+                                         "clock",         "mute",         "unmute"};
   return parseName<EventKind>(kKinds, name, "kind of event");
 }
 

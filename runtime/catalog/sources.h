@@ -20,6 +20,8 @@ enum class EventKind {
   Detach,
   Revised,  ///< Of a stream's view: its plan is out of date.
   Clock,    ///< Of a stream's view: its clock moves to the payload, a timestamptz.
+  Mute,     ///< Up to the Unmute in this transaction, its rows change in no column that a stream reads.
+  Unmute,
 };
 /// Throws std::runtime_error for a name that this release does not know.
 EventKind parseEventKind(std::string_view name);

@@ -16,7 +16,8 @@ std::vector<StreamId> idsOf(const pg::Result& rows) {
 std::vector<StreamListing> list(pg::Connection& connection, const std::string& clauses,
                                 const std::vector<pg::Parameter>& parameters) {
   const pg::Result rows = connection.query(
-      "SELECT id, version = 1, has_history, generation, relation::oid, c.oid::regclass, replaces"
+      "SELECT id, version = 1, has_history, generation, relation::oid, c.oid::regclass, replaces, "
+      "stream_group"
       " FROM domino_private.streams JOIN domino_private.progress p ON stream = id AND source = 0"
       " LEFT JOIN pg_class c ON c.oid = relation " +
           clauses,
@@ -24,7 +25,8 @@ std::vector<StreamListing> list(pg::Connection& connection, const std::string& c
   std::vector<StreamListing> streams;
   for (int row = 0; row < rows.rows(); ++row) {
     streams.push_back({rows.integer(row, 0), rows.boolean(row, 1), rows.boolean(row, 2), rows.integer(row, 3),
-                       static_cast<Oid>(rows.integer(row, 4)), rows.text(row, 5), rows.integer(row, 6)});
+                       static_cast<Oid>(rows.integer(row, 4)), rows.text(row, 5), rows.integer(row, 6),
+                       rows.text(row, 7)});
   }
   return streams;
 }
@@ -49,7 +51,7 @@ std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) 
        {"SELECT plan, c.oid, relation, query::oid, version = 1, on_error = 'skip', has_history, "
         "dialect = 'extended', revision, planned_revision, state, building, behind, owner <> c.relowner"
         " OR old_sink, request IS NOT NULL, (extract(epoch FROM clock_period) * 1e6)::bigint,"
-        " widened, former_plan IS NOT NULL, coalesce(replaces, 0),"
+        " widened, former_plan IS NOT NULL, coalesce(replaces, 0), stream_group,"
         " array_to_string(state_ids, ' '), failure, last_error, "
         "full_error FROM domino_private.streams s JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1",
         {id}}});
@@ -82,6 +84,7 @@ std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) 
   record.isWidened = boolean();
   record.hasFormerPlan = boolean();
   if (const StreamId replaced = integer(); replaced != 0) record.replaces = replaced;
+  record.group = text();
   if (!sources.isNull(0, 7)) record.clock = sources.integer(0, 7);
   for (const std::string& one : std::vector<std::string>(absl::StrSplit(text(), ' ', absl::SkipEmpty())))
     record.stateIds.push_back(static_cast<delta::StateId>(std::stoul(one)));

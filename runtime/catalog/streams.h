@@ -26,6 +26,7 @@ struct StreamListing {
   Oid table;
   std::string name;   ///< Empty if its table is gone.
   StreamId replaces;  ///< 0 unless it is a draft.
+  std::string group;
 };
 /// It waits as readStream() does.
 std::vector<StreamListing> listStreams(pg::Connection& connection);

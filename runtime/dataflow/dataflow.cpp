@@ -104,6 +104,11 @@ bool Dataflow::retractPartition(OperatorId source, kernel::Oid partition) {
   return true;
 }
 
+void Dataflow::giveResult() {
+  for (Graph& graph : lanes_->graphs()) graph.at<Operator>(plan_.sink.input).giveResult();
+  flush();
+}
+
 Graph& Dataflow::graph() {
   return lanes_->first();
 }

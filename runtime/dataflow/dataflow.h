@@ -94,6 +94,9 @@ class Dataflow {
   /// is no Source.
   bool flushesEachTransaction() const;
 
+  /// After a flush, gives the host the whole result once more. The plan must end in a Join or an Aggregate.
+  void giveResult();
+
   /// Replaces a group's state with what Host::groupChanged was given; a purged part is added instead. The
   /// next flush gives the difference.
   void restoreGroup(delta::OperatorId aggregate, std::string_view key, std::string_view state);

@@ -7,6 +7,7 @@
 
 #include <list>
 #include <memory>
+#include <stdexcept>
 #include <vector>
 
 #include "runtime/dataflow/pipe.h"
@@ -32,6 +33,8 @@ class Operator {
   virtual void moveClock() {}
   /// Empty if no move of the clock would make it give rows.
   virtual DueTest dueTest() { return {}; }
+  /// Gives all the rows that it has ever given, netted, from its state. Only a Join and an Aggregate can.
+  virtual void giveResult() { throw std::logic_error("the operator does not keep its result"); }
   /// Frees what it needs only while rows flow.
   virtual void release();
 

@@ -103,15 +103,13 @@ void Intake::keepUpWith(OperatorId source, std::span<const tlog::Rows::Run> runs
   dataflow_.moveClock(latest);
 }
 
-std::optional<Lsn> Intake::frontier(const Visibility& visibility, Lsn from, Lsn to) const {
-  Lsn afterSeen = from;
-  Lsn firstUnseen = to;
+void Intake::narrow(Frontier& frontier, const Visibility& visibility, Lsn from, Lsn to) const {
   const auto take = [&](tlog::Commit commit) {
     if (commit.lsn < from || commit.lsn >= to) return;
     if (visibility.sees(commit.xid)) {
-      afterSeen = std::max(afterSeen, commit.lsn + 1);
+      frontier.afterSeen = std::max(frontier.afterSeen, commit.lsn + 1);
     } else {
-      firstUnseen = std::min(firstUnseen, commit.lsn);
+      frontier.firstUnseen = std::min(frontier.firstUnseen, commit.lsn);
     }
   };
   tlog::Log::Reader reader(log_, from);
@@ -125,7 +123,6 @@ std::optional<Lsn> Intake::frontier(const Visibility& visibility, Lsn from, Lsn 
       for (const tlog::Rows::Run& run : rows->runs) take(run.commit);
     }
   }
-  return afterSeen <= firstUnseen ? std::optional(afterSeen) : std::nullopt;
 }
 
 // A transaction that changes a dimension applies those changes before its streamed rows.
@@ -166,8 +163,9 @@ Lsn Intake::nextCommit(const tlog::Tick& tick, const Sources& sources, Lsn from,
 }
 
 bool Intake::concerns(OperatorId source, const Frame& frame) const {
-  return frame.kind == Frame::Kind::Event ? frame.table == node(source).table
-                                          : layouts_.at(source).leaves.contains(frame.table);
+  return frame.kind == Frame::Kind::Event
+             ? frame.table == node(source).table
+             : layouts_.at(source).leaves.contains(frame.table) && !bypassed_.contains(source);
 }
 
 bool Intake::takes(OperatorId source, tlog::Commit commit) {
@@ -198,7 +196,7 @@ void Intake::deliver(const tlog::Tick& tick, const Sources& sources, Lsn from, L
     if (!overlaps(frame, from, to)) continue;
     if (frame.table == catalog::kPurgeEvents && plan_.keepsPurged) purging = frame.first.lsn;
     for (OperatorId source : sources) {
-      if (!concerns(source, frame)) continue;
+      if (!concerns(source, frame) || (frame.kind == Frame::Kind::Rows && muted_.contains(source))) continue;
       if (purging == frame.first.lsn && frame.kind == Frame::Kind::Rows &&
           node(source).mode == ir::Mode::All) {
         deliverPurge(source, frame);

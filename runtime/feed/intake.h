@@ -29,6 +29,8 @@ class Intake {
   /// Has a Source skip the transactions that a snapshot sees, until stopSkipping(). It must outlive that.
   void skip(delta::OperatorId source, const Visibility& visibility) { skipping_[source] = &visibility; }
   void stopSkipping() { skipping_.clear(); }
+  /// Has these Sources take no rows, for they get them in another way.
+  void bypass(std::set<delta::OperatorId> sources) { bypassed_ = std::move(sources); }
   /// Whether a streamed row was joined with a dimension that already held a later change.
   bool joinedTooLate() const { return joinedTooLate_; }
 
@@ -47,9 +49,14 @@ class Intake {
   /// Gives the position that it reached. It leaves the last flush to the caller.
   Lsn apply(Lsn from, Lsn to, Deadline deadline = std::nullopt);
 
-  /// The position in a range that has exactly the transactions that a snapshot sees before it, if there is
-  /// one.
-  std::optional<Lsn> frontier(const Visibility& visibility, Lsn from, Lsn to) const;
+  /// Before any position between the two lie exactly the transactions that a snapshot sees. There may be
+  /// none.
+  struct Frontier {
+    Lsn afterSeen;
+    Lsn firstUnseen;
+  };
+  /// By its tables' transactions in a range.
+  void narrow(Frontier& frontier, const Visibility& visibility, Lsn from, Lsn to) const;
 
   const Layouts& layouts() const { return layouts_; }
 
@@ -100,6 +107,8 @@ class Intake {
   Sources streamed_;
   Sources dimensions_;
   std::map<delta::OperatorId, const Visibility*> skipping_;
+  std::set<delta::OperatorId> bypassed_;
+  std::set<delta::OperatorId> muted_;
   PartitionTest mayBePartition_;
   std::set<kernel::Oid> otherTables_;  ///< Tables that were found to be no partitions.
   bool tookStreamedRows_ = false;

@@ -57,6 +57,10 @@ void Intake::deliverEvent(OperatorId source, const tlog::Event& event) {
     using enum catalog::EventKind;
     case Rows:
       return insertAttachedRows(source, WireReader(event.payload));
+    case Mute:
+      return static_cast<void>(muted_.insert(source));
+    case Unmute:
+      return static_cast<void>(muted_.erase(source));
     case Revised:
     case Clock:
       throw std::logic_error("an event of a stream's view names a table");

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "ir/sharing/sharing.h"
 #include "runtime/catalog/record.h"
 
 namespace domino::feed {

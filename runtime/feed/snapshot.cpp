@@ -21,7 +21,7 @@ std::string lockStatement(pg::Connection& connection, const delta::Plan& plan, c
   std::set<kernel::Oid> tables;
   for (const delta::Operator& op : plan.operators) {
     const auto* table = std::get_if<delta::Source>(&op.node);
-    if (table && sourceOf(*table) == source) tables.insert(table->table);
+    if (table && delta::readsTable(*table) && sourceOf(*table) == source) tables.insert(table->table);
   }
   return connection
       .query(
@@ -78,7 +78,7 @@ Snapshot::Snapshot(pg::ConnectionPool& connections, OpenSnapshots& open, const d
     throw TryAgain("one of its tables, which was just renamed");
   for (delta::OperatorId id = 0; id < plan.operators.size(); ++id) {
     const auto* table = std::get_if<delta::Source>(&plan.operators[id].node);
-    if (table && sourceOf(*table) == source) readLayout(id, *table);
+    if (table && delta::readsTable(*table) && sourceOf(*table) == source) readLayout(id, *table);
   }
   std::lock_guard lock(open_.mutex_);
   entry_ = open_.entries_.emplace(open_.entries_.end(), connection_);

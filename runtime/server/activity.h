@@ -22,6 +22,7 @@ class Activity {
   /// The statement that the work is for; 0 for none.
   void setRequest(int64_t request) { request_ = request; }
 
+  bool isWanted() const { return isWanted_(); }
   /// Throws Interrupted if the work should end. Any thread may call it.
   void poll() const;
   /// Sleeps before the next attempt, for longer after each. Throws Interrupted.

@@ -30,7 +30,12 @@ struct StreamRegistry::Member {
 
 StreamRegistry::StreamRegistry(SharedResources& shared, stream::Resources& resources,
                                scheduler::Barriers& barriers, RegistryOptions options)
-    : shared_(shared), resources_(resources), barriers_(barriers), options_(std::move(options)) {}
+    : shared_(shared),
+      resources_(resources),
+      barriers_(barriers),
+      options_(std::move(options)),
+      groups_(
+          std::make_unique<stream::Groups>(resources, shared.workers, [this] { barriers_.onProgress(); })) {}
 
 StreamRegistry::~StreamRegistry() {
   std::unique_lock lock(mutex_);
@@ -39,6 +44,7 @@ StreamRegistry::~StreamRegistry() {
   lock.unlock();
   members.clear();
   leaving_.clear();
+  groups_.reset();
   if (sharedFeed_) sharedFeed_->stop();
 }
 
@@ -54,6 +60,9 @@ void StreamRegistry::start(pg::Connection& connection) {
     if (!listing.isDedicated) readers.push_back(listing.id);
   }
   sharedFeed_ = startFeed(connection, catalog::kSharedFeed, readers);
+  for (const catalog::StreamListing& listing : listings) {
+    if (!listing.group.empty()) groups_->open(listing.group, *sharedFeed_);
+  }
   for (const catalog::StreamListing& listing : listings) open(listing.id, listing.isDedicated);
 }
 
@@ -71,16 +80,21 @@ bool StreamRegistry::isRead(kernel::Oid table) const {
 
 void StreamRegistry::sweep(pg::Connection& connection, const std::vector<catalog::StreamListing>& listings) {
   std::set<std::string> stores;
+  std::set<std::string> partsOfGroups;
   std::set<std::string> slots{catalog::slotName(connection, catalog::kSharedFeed)};
   std::set<std::filesystem::path> logs{logDirectory(catalog::kSharedFeed)};
   for (const catalog::StreamListing& listing : listings) {
     stores.insert(stream::storeId(resources_.storePrefix, listing.id, listing.generation));
+    if (!listing.group.empty()) partsOfGroups.insert(stream::partsPrefix(resources_, listing.group));
     if (!listing.isDedicated) continue;
     slots.insert(catalog::slotName(connection, listing.id));
     logs.insert(logDirectory(listing.id));
   }
   for (const std::string& store : resources_.state.stores()) {
-    if (store.starts_with(resources_.storePrefix) && !stores.contains(store)) resources_.state.drop(store);
+    const bool isPart = std::ranges::any_of(
+        partsOfGroups, [&](const std::string& prefix) { return store.starts_with(prefix); });
+    if (store.starts_with(resources_.storePrefix) && !stores.contains(store) && !isPart)
+      resources_.state.drop(store);
   }
   for (const std::string& slot : catalog::ourSlots(connection)) {
     if (!slots.contains(slot)) catalog::dropSlot(connection, slot);
@@ -113,7 +127,7 @@ std::shared_ptr<feed::Feed> StreamRegistry::startFeed(pg::Connection& connection
   auto feed = std::make_shared<feed::Feed>(resources_.catalog, connection, std::move(options));
   if (feed->endsAtGap()) {
     for (const StreamId reader : readers)
-      stream::Stream(resources_, reader, {feed.get()}, [](bool) {}).saveBeforeGap();
+      stream::Stream(resources_, *groups_, reader, {feed.get()}, [](bool) {}).saveBeforeGap();
   }
   feed->start();
   return feed;
@@ -136,7 +150,7 @@ std::shared_ptr<stream::Stream> StreamRegistry::open(StreamId id, bool isDedicat
         barriers_.onProgress();
         return next;
       });
-  member->stream = std::make_unique<stream::Stream>(resources_, id, std::vector{member->feed.get()},
+  member->stream = std::make_unique<stream::Stream>(resources_, *groups_, id, std::vector{member->feed.get()},
                                                     [this, task = member->task.get()](bool isUrgent) {
                                                       ++resources_.changeCount;
                                                       task->wake(isUrgent);
@@ -197,6 +211,7 @@ void StreamRegistry::tryToRemove(StreamId id) {
 
 void StreamRegistry::cleanUp(StreamId id, Member& member) {
   barriers_.onProgress();
+  if (const auto group = member.stream->group()) group->execute(id, stream::command::Retire{});
   member.stream->execute(stream::command::Retire{});
   if (member.dedicatedWorker) {
     member.feed->stop();

@@ -60,6 +60,7 @@ class StreamRegistry : public statements::Registry {
   scheduler::Barriers& barriers_;
   const RegistryOptions options_;
   std::shared_ptr<feed::Feed> sharedFeed_;
+  std::unique_ptr<stream::Groups> groups_;
 
   /// Held while a stream is opened, which may take as long as making a slot.
   std::mutex opening_;

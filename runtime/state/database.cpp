@@ -79,6 +79,10 @@ void Database::drop(std::string_view id) {
   KeySpace::drop(*disk_, id);
 }
 
+void Database::copy(std::string_view from, std::string_view to, const std::function<void()>& poll) {
+  KeySpace::copy(*disk_, from, to, poll);
+}
+
 uint64_t Database::freeBytes() const {
   return disk_->room().space().free;
 }

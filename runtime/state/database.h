@@ -1,6 +1,7 @@
 // The state of all streams: one RocksDB, a folder for spill files, and the memory budget.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -55,6 +56,8 @@ class Database {
   std::vector<std::string> stores();
   /// The store must not be open.
   void drop(std::string_view id);
+  /// The copy opens as of the last checkpoint of the original, which may be in use. `poll` may throw.
+  void copy(std::string_view from, std::string_view to, const std::function<void()>& poll);
   /// Makes all checkpoints so far survive a crash of the machine, with one fsync.
   void sync();
 

@@ -103,6 +103,22 @@ void KeySpace::drop(Disk& disk, std::string_view id) {
   disk.discard(storePrefix(id));
 }
 
+// A scan sees one moment, so the copy is what a crash would have left.
+void KeySpace::copy(Disk& disk, std::string_view from, std::string_view to,
+                    const std::function<void()>& poll) {
+  const std::string source = storePrefix(from);
+  const std::string target = storePrefix(to);
+  Disk::Batch batch;
+  disk.scan(source, {}, [&](std::string_view key, std::string_view value) {
+    batch.put(target + std::string(key.substr(source.size())), value);
+    if (batch.bytes() <= kBatchBytes) return true;
+    poll();
+    disk.write(batch);
+    return true;
+  });
+  disk.write(batch);
+}
+
 std::string KeySpace::prefixOf(Area area, TableId table) const {
   std::string prefix = prefixOf(area);
   appendBigEndian(prefix, table.stateId);
@@ -157,6 +173,12 @@ uint64_t KeySpace::approximateBytes(uint32_t stateId) {
     bytes += disk_.approximateBytes(prefix);
   }
   return bytes;
+}
+
+void KeySpace::discard(uint32_t stateId) {
+  std::string prefix = prefixOf(Area::Main);
+  appendBigEndian(prefix, stateId);
+  disk_.discard(prefix);
 }
 
 uint64_t KeySpace::approximateBytes(TableId table) {

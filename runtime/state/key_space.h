@@ -29,6 +29,7 @@ class KeySpace {
 
   static std::vector<std::string> list(Disk& disk);
   static void drop(Disk& disk, std::string_view id);
+  static void copy(Disk& disk, std::string_view from, std::string_view to, const std::function<void()>& poll);
 
   const std::optional<std::string>& metadata() const { return metadata_; }
   bool hasPending() const { return !pendingTables_.empty(); }
@@ -44,6 +45,7 @@ class KeySpace {
 
   uint64_t approximateBytes();
   uint64_t approximateBytes(uint32_t stateId);
+  void discard(uint32_t stateId);
   uint64_t approximateBytes(TableId table);
 
  private:

@@ -126,6 +126,10 @@ size_t Store::cachedBytes() const {
   return bytes;
 }
 
+void Store::discard(uint32_t stateId) {
+  space_->discard(stateId);
+}
+
 uint64_t Store::approximateBytes() const {
   return std::max<uint64_t>(cachedBytes(), space_->approximateBytes());
 }

@@ -51,6 +51,9 @@ class Store {
   /// the process at once, and a crash of the machine after Database::sync(). Cells stay where they are.
   void checkpoint(std::string_view metadata);
 
+  /// Deletes for good the state of an operator that neither is open nor belongs to the last checkpoint.
+  void discard(uint32_t stateId);
+
   /// Whether a row of a multiset has come to a negative weight since the store was opened, and still has it.
   bool hasNegativeRows() const;
 

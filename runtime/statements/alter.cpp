@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "runtime/catalog/clocks.h"
-#include "runtime/statements/context.h"
+#include "runtime/statements/grouping.h"
 
 namespace domino::statements {
 
@@ -50,6 +50,7 @@ void set(const Context& context, const frontend::AlterStream& statement) {
                     "Use CREATE OR REPLACE STREAM.");
   const Target target = requireTarget(context, statement.name, Right::Owner);
   setOptions(context, target, options);
+  if (options.group) setGroup(context, target, *options.group);
   if (options.paused) setPaused(context, target, *options.paused);
 }
 

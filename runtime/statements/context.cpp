@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "ir/print.h"
+#include "runtime/catalog/membership.h"
 #include "runtime/catalog/plans.h"
 #include "runtime/server/errors.h"
 #include "runtime/server/service_connection.h"
@@ -103,13 +104,28 @@ bool hasOnlyPurgedHistory(const Context& context, const Target& target) {
 }
 
 stream::command::Reply send(const Context& context, const Target& target, stream::command::Command command) {
+  stream::command::Reply reply;
+  hidingValues(context, target, [&] {
+    reply = context.registry.open(target.id, target.isDedicated)->execute(std::move(command));
+  });
+  return reply;
+}
+
+void hidingValues(const Context& context, const Target& target, const std::function<void()>& work) {
   try {
-    return context.registry.open(target.id, target.isDedicated)->execute(std::move(command));
+    work();
   } catch (const pg::Error& error) {
     if (server::isTransient(error)) throw;
     const catalog::Failure failure = server::asFailure(error);
-    if (!failure.withValues ||
-        catalog::maySeeValues(*context.resources.catalog.acquire(), context.request.role, target.id))
+    if (!failure.withValues) throw;
+    // In a group, the values may be another member's.
+    const auto connection = context.resources.catalog.acquire();
+    const auto stream = catalog::findStream(*connection, target.id);
+    std::vector<StreamId> concerned = catalog::membersOf(*connection, stream ? stream->group : "");
+    concerned.push_back(target.id);
+    if (std::ranges::all_of(concerned, [&](StreamId id) {
+          return catalog::maySeeValues(*connection, context.request.role, id);
+        }))
       throw;
     throw pg::Error(failure.summary, error.sqlState);
   }
@@ -123,6 +139,8 @@ Options::Options(const std::vector<frontend::Option>& all) {
       onError = choose(option, {"fail", "skip"});
     } else if (option.name == "on_purge") {
       onPurge = option.value;
+    } else if (option.name == "stream_group") {
+      group = option.value == "none" ? "" : option.value;
     } else if (option.name == "clock") {
       clock = option.value.value_or("");
     } else if (option.name == "paused") {

@@ -40,8 +40,9 @@ Target requireTarget(const Context& context, const frontend::QualifiedName& name
 /// Whether it is its purged part and its present rows: it has on_purge = keep, and no dimension.
 bool hasOnlyPurgedHistory(const Context& context, const Target& target);
 
-/// Sends the stream a command, and waits for the reply. An error shows values only to a caller who may read
-/// them.
+/// An error of `work` shows values only to a caller who may read them.
+void hidingValues(const Context& context, const Target& target, const std::function<void()>& work);
+/// Sends the stream a command in that way, and waits for the reply.
 stream::command::Reply send(const Context& context, const Target& target, stream::command::Command command);
 
 std::string quote(const frontend::QualifiedName& name);
@@ -55,6 +56,7 @@ struct Options {
   std::optional<std::string> onPurge;
   std::optional<bool> paused;
   std::optional<std::string> clock;
+  std::optional<std::string> group;            ///< Empty for none.
   std::map<std::string, std::string> storage;  ///< By name, each as `name = value`.
 
   std::string storageSql() const;
@@ -63,7 +65,7 @@ struct Options {
 void create(const Context& context, const frontend::CreateStream& statement);
 void drop(const Context& context, const frontend::DropStream& statement);
 void alter(const Context& context, const frontend::AlterStream& statement);
-/// Those that ALTER STREAM ... SET can change, but for `paused`.
+/// Those that ALTER STREAM ... SET can change, but for `paused` and `stream_group`.
 void setOptions(const Context& context, const Target& target, const Options& options);
 void exportSnapshots(const Context& context);
 

@@ -5,6 +5,7 @@
 
 #include "runtime/server/errors.h"
 #include "runtime/statements/creation.h"
+#include "runtime/statements/grouping.h"
 
 namespace domino::statements {
 namespace {
@@ -22,7 +23,9 @@ bool makeObjects(const Context& context, const frontend::CreateStream& statement
   if (!created.overruled.empty())
     erase(context, {.streams = created.overruled, .cascade = true, .onlyDrafts = true});
   if (!created.unchanged) return true;
-  setOptions(context, *created.unchanged, Options(statement.options));
+  const Options options(statement.options);
+  setOptions(context, *created.unchanged, options);
+  if (options.group) setGroup(context, *created.unchanged, *options.group);
   context.notice(*context.resources.catalog.acquire(),
                  fmt::format("stream \"{}\" already has this query, skipping", statement.name.name));
   return false;
@@ -37,17 +40,27 @@ stream::command::Replace replacementOf(const Context& context, const catalog::St
     if (settles) old->execute(stream::command::Settle{});
     return suspension;
   };
-  return {{{.request = context.request.id, .discardsHistory = discardsHistory}, holdOld}};
+  const std::shared_ptr<stream::Stream> old = context.registry.find(draft.replaces);
+  return {{{.request = context.request.id, .discardsHistory = discardsHistory},
+           holdOld,
+           old ? old->group() : nullptr}};
 }
 
 void fill(const Context& context, const frontend::CreateStream& statement,
           const catalog::StreamListing& made) {
   const Target target{.id = made.id, .isDedicated = made.isDedicated};
   const bool isDraft = made.replaces != 0;
+  const std::optional<std::string> group = Options(statement.options).group;
   try {
-    send(context, target,
-         isDraft ? stream::command::Command(replacementOf(context, made, statement.discardHistory))
-                 : stream::command::Backfill{context.request.id});
+    if (isDraft) {
+      send(context, target, replacementOf(context, made, statement.discardHistory));
+    } else {
+      stream::command::Backfill backfill{context.request.id};
+      if (group && !group->empty())
+        backfill.group = context.registry.open(made.id, made.isDedicated)->openGroup(*group);
+      send(context, target, std::move(backfill));
+      if (group) setGroup(context, target, *group);
+    }
   } catch (const std::exception& error) {
     if (server::isTransient(error)) throw;
     erase(context, {.streams = {made.id},
@@ -61,6 +74,7 @@ void fill(const Context& context, const frontend::CreateStream& statement,
   Options storage(statement.options);
   storage.onError = storage.clock = std::nullopt;
   setOptions(context, target, storage);
+  if (group) setGroup(context, target, *group);
 }
 
 }  // namespace

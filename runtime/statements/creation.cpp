@@ -10,6 +10,7 @@
 #include "runtime/catalog/sources.h"
 #include "runtime/postgres/live_catalog.h"
 #include "runtime/sink/install.h"
+#include "runtime/statements/grouping.h"
 #include "runtime/stream/history/replacement.h"
 #include "runtime/stream/planning.h"
 #include "runtime/system/retry.h"
@@ -51,6 +52,7 @@ class Creation {
     }
     chooseOwner();
     checkSources();
+    checkGroup(context_, connection_, options_.group.value_or(""), version_ == 1);
     id_ = catalog::nextStreamId(connection_);
     if (old_) connection_.execute("SAVEPOINT draft");
     createView();
@@ -63,6 +65,9 @@ class Creation {
     }
     if (!old_) sink::installSink(connection_, id_, table_, plan_);
     sink::installServerFunctions(connection_, id_, table_, plan_);
+    if (auto notice =
+            old_ ? std::nullopt : repeatedJoinNotice(connection_, id_, plan_, options_.group.value_or("")))
+      bound_.notices.push_back(std::move(*notice));
     for (const std::string& notice : statement_.notices) context_.notice(connection_, notice);
     for (const std::string& notice : bound_.notices) context_.notice(connection_, notice);
     catalog::markApplied(connection_, context_.request.id);

@@ -58,47 +58,77 @@ void Writer::subtractTable(state::NetBuffer& rows) {
 }
 
 Writer::Outcome Writer::commit(Step& step, CommitOptions options) {
-  for (sink::Mode mode = sink::Mode::Fast;;) {
+  while (true) {
     try {
-      // A row that a user's trigger keeps from being deleted would otherwise fail every rebuild.
-      sink().tolerateMissingRows(isPurged_ || step.replacesTable);
-      const std::optional<sink::Written> written = write(step, options, mode);
-      if (!written) return Outcome::Empty;
-      activity_.gauges().update([&](server::Figures& figures) { figures.rowsOut += written->total(); });
+      if (!write(step, options)) return Outcome::Empty;
+      finishStep();
       return Outcome::Written;
     } catch (const pg::Error& error) {
       if (server::isLockWait(error)) return Outcome::Locked;
-      if (error.sqlState == sink::kDrifted) {
-        if (isPurged_ || !entry_.wasPurged()) throw server::Drift(error.what());
-        isPurged_ = true;
-      } else if (!sink::needsCare(error) || std::exchange(mode, sink::Mode::Careful) == sink::Mode::Careful) {
-        throw;
-      }
+      adaptTo(error);
     }
   }
 }
 
-std::optional<sink::Written> Writer::write(Step& step, CommitOptions options, sink::Mode mode) {
-  if (step.changes.noteBytes() > kSmallNotes) return writeLarge(step, mode);
-  sink::Requests requests = step.advanceRequests;
-  const std::optional<sink::Written> written = sink().gather(step.changes.rows, requests, mode);
-  if (!written) return writeLarge(step, mode);
+void Writer::adaptTo(const pg::Error& error) {
+  if (error.sqlState == sink::kDrifted) {
+    if (isPurged_ || !entry_.wasPurged()) throw server::Drift(error.what());
+    isPurged_ = true;
+  } else if (!sink::needsCare(error) || std::exchange(mode_, sink::Mode::Careful) == sink::Mode::Careful) {
+    std::rethrow_exception(std::current_exception());
+  }
+}
+
+void Writer::finishStep() {
+  const uint64_t rows = std::exchange(written_, {}).total();
+  activity_.gauges().update([&](server::Figures& figures) { figures.rowsOut += rows; });
+  mode_ = sink::Mode::Fast;
+}
+
+std::optional<sink::Written> Writer::gather(Step& step, sink::Requests& requests) {
+  // A row that a user's trigger keeps from being deleted would otherwise fail every rebuild.
+  sink().tolerateMissingRows(isPurged_ || step.replacesTable);
+  if (step.changes.noteBytes() > kSmallNotes) return std::nullopt;
+  requests = step.advanceRequests;
+  const std::optional<sink::Written> written = sink().gather(step.changes.rows, requests, mode_);
+  if (!written) return std::nullopt;
   sendNotes(entry_.id(), step.changes,
             [&](pg::Connection::Request request) { requests.push_back(std::move(request)); });
-  if (!step.isMandatory && !step.movesClock && requests.size() == step.advanceRequests.size())
-    return std::nullopt;
-  activity_.watch(kWriting, /*mayYield=*/true, [&](SlowQueries::Query& query) {
-    if (options.mayShare && written->total() <= GroupCommit::kMostRows)
+  return written;
+}
+
+bool Writer::write(Step& step, CommitOptions options) {
+  sink::Requests requests;
+  const std::optional<sink::Written> small = gather(step, requests);
+  if (small && !step.isMandatory && !step.movesClock && requests.size() == step.advanceRequests.size())
+    return false;
+  written_ = small.value_or(sink::Written{});
+  activity_.watch(kWriting, /*mayYield=*/small.has_value(), [&](SlowQueries::Query& query) {
+    if (small && options.mayShare && small->total() <= GroupCommit::kMostRows)
       return target_.groupCommit.commit(target_.member, entry_.record().table, requests, options.isDurable,
                                         query.backend);
     const auto connection = target_.connections.acquire();
     query.backend = connection->backendPid();
-    sink::commitRequests(*connection, std::move(requests), options.isDurable);
+    if (small)
+      return static_cast<void>(sink::commitRequests(*connection, std::move(requests), options.isDurable));
+    pg::Transaction transaction(*connection);
+    written_ = writeLarge(*connection, step);
+    transaction.commit();
   });
-  return written;
+  return true;
 }
 
-sink::Written Writer::writeLarge(Step& step, sink::Mode mode) {
+void Writer::writeIn(pg::Connection& connection, Step& step) {
+  sink::Requests requests;
+  const std::optional<sink::Written> small = gather(step, requests);
+  activity_.watch(kWriting, /*mayYield=*/false, [&](SlowQueries::Query& query) {
+    query.backend = connection.backendPid();
+    if (small) connection.pipeline(requests);
+    written_ = small ? *small : writeLarge(connection, step);
+  });
+}
+
+sink::Written Writer::writeLarge(pg::Connection& connection, Step& step) {
   const auto observe = [&](uint64_t done, uint64_t total) {
     activity_.poll();
     activity_.gauges().update([&](server::Figures& figures) {
@@ -107,39 +137,15 @@ sink::Written Writer::writeLarge(Step& step, sink::Mode mode) {
       figures.backfillChanges = total;
     });
   };
-  sink::Written written;
-  activity_.watch(kWriting, /*mayYield=*/false, [&](SlowQueries::Query& query) {
-    const auto connection = target_.connections.acquire();
-    query.backend = connection->backendPid();
-    pg::Transaction transaction(*connection);
-    connection->pipeline(step.advanceRequests);
-    writeNotes(*connection, entry_.id(), step.changes);
-    written = sink().write(*connection, step.changes.rows, mode, observe);
-    transaction.commit();
-  });
-  return written;
+  connection.pipeline(step.advanceRequests);
+  writeNotes(connection, entry_.id(), step.changes);
+  return sink().write(connection, step.changes.rows, mode_, observe);
 }
 
 void writeNotes(pg::Connection& connection, catalog::StreamId id, Changes& changes) {
   sendNotes(id, changes, [&](const pg::Connection::Request& request) {
     connection.prepared(request.sql, request.parameters);
   });
-}
-
-void replaceRows(pg::Connection& connection, catalog::StreamId id, const delta::Plan& plan, Step& step) {
-  sink::Sink table(connection, id, plan);
-  table.tolerateMissingRows(true);
-  table.readPresent(connection, step.changes.rows);
-  connection.pipeline(step.advanceRequests);
-  writeNotes(connection, id, step.changes);
-  connection.execute("SAVEPOINT fast");
-  try {
-    table.write(connection, step.changes.rows);
-  } catch (const pg::Error& error) {
-    if (!sink::needsCare(error)) throw;
-    connection.execute("ROLLBACK TO fast");
-    table.write(connection, step.changes.rows, sink::Mode::Careful);
-  }
 }
 
 }  // namespace domino::step

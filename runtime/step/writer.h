@@ -27,13 +27,24 @@ class Writer {
   /// Throws server::Drift if a retraction finds no row.
   Outcome commit(Step& step, CommitOptions options);
 
+  /// Writes a step in the transaction that is open.
+  void writeIn(pg::Connection& connection, Step& step);
+  /// For the handler of a write's error. Unless the next attempt may go better, it throws the error, or
+  /// server::Drift.
+  void adaptTo(const pg::Error& error);
+  /// The step is committed.
+  void finishStep();
+
   /// Adds the table's rows with weight -1.
   void subtractTable(state::NetBuffer& rows);
 
  private:
   sink::Sink& sink();
-  std::optional<sink::Written> write(Step& step, CommitOptions options, sink::Mode mode);
-  sink::Written writeLarge(Step& step, sink::Mode mode);
+  /// Gives false if there was nothing to write.
+  bool write(Step& step, CommitOptions options);
+  /// Gives nothing unless the step is small enough for one round trip.
+  std::optional<sink::Written> gather(Step& step, sink::Requests& requests);
+  sink::Written writeLarge(pg::Connection& connection, Step& step);
 
   const Target target_;
   const catalog::Entry& entry_;
@@ -42,13 +53,12 @@ class Writer {
   std::optional<sink::Sink> sink_;
   /// Rows have left the table with a partition, so a missing one proves nothing.
   bool isPurged_ = false;
+  // Of the present step.
+  sink::Mode mode_ = sink::Mode::Fast;
+  sink::Written written_;
 };
 
-// These two work in the open transaction.
-
-/// Writes the skipped rows and the groups.
+/// Writes the skipped rows and the groups, in the open transaction.
 void writeNotes(pg::Connection& connection, catalog::StreamId id, Changes& changes);
-/// Makes the table hold just the step's rows, which are a whole result. The step cannot be used again.
-void replaceRows(pg::Connection& connection, catalog::StreamId id, const delta::Plan& plan, Step& step);
 
 }  // namespace domino::step

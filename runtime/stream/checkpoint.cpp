@@ -8,6 +8,7 @@
 namespace domino::stream {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint::Source, epoch, log, position, tablePosition, layouts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint::Joint, stamp, parts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, planDigest, revision, lanes, parts, sinkFingerprint)
 
 namespace {
@@ -44,6 +45,7 @@ std::string formatCheckpoint(const Checkpoint& checkpoint) {
   nlohmann::json stored = checkpoint;
   stored["sources"] = checkpoint.sources;
   if (checkpoint.clock) stored["clock"] = *checkpoint.clock;
+  if (checkpoint.joint.stamp != 0) stored["joint"] = checkpoint.joint;
   return withVersion(kVersion, stored.dump());
 }
 
@@ -54,6 +56,7 @@ std::optional<Checkpoint> parseCheckpoint(const std::optional<std::string>& stor
   const nlohmann::json fields = nlohmann::json::parse(*text);
   auto checkpoint = fields.get<Checkpoint>();
   if (fields.contains("clock")) checkpoint.clock = fields.at("clock").get<int64_t>();
+  checkpoint.joint = fields.value("joint", Checkpoint::Joint{});
   for (const nlohmann::json& entry : fields.at("sources"))
     from_json(entry.at(1), checkpoint.sources[entry.at(0).get<catalog::SourceId>()]);
   return checkpoint;

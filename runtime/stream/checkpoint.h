@@ -30,6 +30,16 @@ struct Checkpoint {
   uint64_t sinkFingerprint = 0;
   std::optional<int64_t> clock;  ///< The dataflow's.
 
+  /// Of a checkpoint that a whole stream group has made.
+  struct Joint {
+    int64_t stamp = 0;  ///< The same in each of them, and in no other.
+    /// The generation of each shared part, by its digest.
+    std::map<uint64_t, int64_t> parts;
+
+    bool operator==(const Joint&) const = default;
+  };
+  Joint joint;
+
   catalog::Position position() const;
   catalog::Position tablePosition() const;
 

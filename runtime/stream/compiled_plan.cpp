@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/print.h"
+#include "ir/sharing/sharing.h"
 #include "runtime/catalog/plans.h"
 #include "runtime/system/retry.h"
 
@@ -21,15 +22,38 @@ CompiledPlan::CompiledPlan(const std::string& text, const catalog::StreamRecord&
   };
   stored.settings.compute = [locale, fixed = kernel::Settings{.values = stored.settings.values}](
                                 const std::string& sql) { return locale->compute(fixed, sql); };
-  plan_ = std::make_shared<const delta::Plan>(std::move(stored));
+  plan_ = whole_ = std::make_shared<const delta::Plan>(std::move(stored));
   clockPace_ = ir::clockPaceOf(*plan_);
   recovery_ = delta::recoveryOf(*plan_);
-  stateIds_ = record.stateIds.empty() ? delta::initialStateIds(*plan_) : record.stateIds;
+  stateIds_ = wholeStateIds_ = record.stateIds.empty() ? delta::initialStateIds(*plan_) : record.stateIds;
   fingerprints_ = delta::stateFingerprints(*plan_);
 }
 
 bool CompiledPlan::belongsTo(const catalog::StreamRecord& record) const {
-  return record.planDigest == digest_ && (record.stateIds.empty() || record.stateIds == stateIds_);
+  return record.planDigest == digest_ && (record.stateIds.empty() || record.stateIds == wholeStateIds_);
+}
+
+void CompiledPlan::leaveOut(const std::set<delta::OperatorId>& roots) {
+  if (std::exchange(roots_, roots) == roots) return;
+  program_.reset();
+  plan_ = whole_;
+  stateIds_ = wholeStateIds_;
+  if (roots.empty()) return;
+  plan_ = std::make_shared<const delta::Plan>(delta::withoutParts(*whole_, roots));
+  // What stands in for an operator must not find its state.
+  const std::set<delta::OperatorId> needed = delta::neededWithout(*whole_, roots);
+  delta::StateId unused = std::ranges::max(stateIds_);
+  for (delta::OperatorId id = 0; id < stateIds_.size(); ++id) {
+    if (!needed.contains(id)) stateIds_[id] = ++unused;
+  }
+}
+
+std::vector<delta::StateId> CompiledPlan::idleStateIds() const {
+  std::vector<delta::StateId> ids;
+  for (size_t id = 0; id < stateIds_.size(); ++id) {
+    if (stateIds_[id] != wholeStateIds_[id]) ids.push_back(wholeStateIds_[id]);
+  }
+  return ids;
 }
 
 const codegen::Program& CompiledPlan::program() {
@@ -39,17 +63,22 @@ const codegen::Program& CompiledPlan::program() {
 
 void CompiledPlan::describeState(Checkpoint& checkpoint) const {
   checkpoint.planDigest = digest_;
-  for (size_t id = 0; id < stateIds_.size(); ++id) checkpoint.parts[stateIds_[id]] = fingerprints_[id];
+  for (size_t id = 0; id < stateIds_.size(); ++id) {
+    if (stateIds_[id] == wholeStateIds_[id]) checkpoint.parts[stateIds_[id]] = fingerprints_[id];
+  }
   checkpoint.sinkFingerprint = fingerprints_.back();
 }
 
 bool CompiledPlan::canUse(const Checkpoint& checkpoint) const {
   Checkpoint own;
   describeState(own);
+  if (!roots_.empty())
+    return std::ranges::includes(checkpoint.parts, own.parts) &&
+           checkpoint.sinkFingerprint == own.sinkFingerprint;
   if (checkpoint.planDigest != digest_)
     return checkpoint.parts == own.parts && checkpoint.sinkFingerprint == own.sinkFingerprint;
   // The very same plan fits even if another release has made the fingerprints, or none.
-  if (checkpoint.parts.empty()) return stateIds_ == delta::initialStateIds(*plan_);
+  if (checkpoint.sinkFingerprint == 0) return stateIds_ == delta::initialStateIds(*plan_);
   return std::ranges::equal(checkpoint.parts, own.parts,
                             [](const auto& a, const auto& b) { return a.first == b.first; });
 }

@@ -19,6 +19,12 @@ class CompiledPlan {
   /// Whether it is the one that this record has.
   bool belongsTo(const catalog::StreamRecord& record) const;
 
+  /// Has it take these operators' rows from shared parts, and leave out what only they need.
+  void leaveOut(const std::set<delta::OperatorId>& roots);
+  /// Those of the operators that are left out.
+  std::vector<delta::StateId> idleStateIds() const;
+  const delta::Plan& wholePlan() const { return *whole_; }
+
   const delta::Plan& plan() const { return *plan_; }
   const delta::Recovery& recovery() const { return recovery_; }
   ir::ClockPace clockPace() const { return clockPace_; }
@@ -37,6 +43,9 @@ class CompiledPlan {
  private:
   codegen::Compiler& compiler_;
   const uint64_t digest_;
+  std::shared_ptr<const delta::Plan> whole_;
+  delta::StateIds wholeStateIds_;
+  std::set<delta::OperatorId> roots_;
   std::shared_ptr<const delta::Plan> plan_;
   delta::Recovery recovery_;
   ir::ClockPace clockPace_;

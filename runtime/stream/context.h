@@ -13,13 +13,16 @@ namespace domino::stream {
 /// Each part guards its own state, and says which threads may use it.
 struct Context {
   /// `wake` is called, under a feed's lock, when its tables have changed. `isWanted` is as for
-  /// server::Activity.
+  /// server::Activity. A shared part has a `storePrefix` of its own.
   Context(Resources& shared, catalog::StreamId id, const std::vector<feed::Feed*>& feeds,
-          const std::function<void()>& wake, std::function<bool()> isWanted);
+          const std::function<void()>& wake, std::function<bool()> isWanted,
+          const std::optional<std::string>& storePrefix = {});
 
   /// Reads the record and the plan, or makes the first of a stream from a dump. It gives false if the stream
   /// is gone. No store of it may be open.
   bool load();
+  /// In place of load(), for a shared part, which goes by the record of a member that uses it.
+  bool loadPart(const std::string& plan);
   bool isLoaded() const { return compiled_ != nullptr; }
   /// After load().
   CompiledPlan& compiled() { return *compiled_; }
@@ -30,6 +33,14 @@ struct Context {
   feed::Position awaitPresent() {
     return inputs.awaitPresent([this] { activity.poll(); });
   }
+
+  /// As Stream::review(). `wake` asks for a step.
+  bool review(bool isAtRest, const std::function<void()>& wake);
+
+  /// It is committed together with others, and never by its own Runner.
+  bool isJoint = false;
+  /// The Sources whose rows then come from one of those, and not from the WAL.
+  std::set<delta::OperatorId> relayed;
 
   Resources& resources;
   catalog::Entry entry;

@@ -105,10 +105,12 @@ bool Pipeline::resume() {
 
 feed::Cursor& Pipeline::begin(feed::Input& input, feed::Cursor::Start start) {
   cursors_.erase(input.feed.source());
-  return cursors_
-      .try_emplace(input.feed.source(), input, context_.plan(), context_.record().query, dataflow_,
-                   std::move(start))
-      .first->second;
+  feed::Cursor& cursor = cursors_
+                             .try_emplace(input.feed.source(), input, context_.plan(),
+                                          context_.record().query, dataflow_, std::move(start))
+                             .first->second;
+  cursor.intake().bypass(context_.relayed);
+  return cursor;
 }
 
 Position Pipeline::position() const {
@@ -136,32 +138,53 @@ feed::Spans Pipeline::uncommitted() const {
 }
 
 void Pipeline::apply(const Position& to, feed::Intake::Deadline deadline) {
-  if (isReplaying()) replay(to, deadline);
+  if (isReplaying()) {
+    output_.discard(true);
+    replay(to, deadline);
+    output_.discard(false);
+  }
   if (isReplaying()) return;
   for (auto& [source, cursor] : cursors_) cursor.apply(to.at(source), deadline);
   dataflow_.drain();
 }
 
 void Pipeline::replay(const Position& to, feed::Intake::Deadline deadline) {
-  output_.discard(true);
   for (auto& [source, cursor] : cursors_) {
     if (cursor.isReplaying()) cursor.apply(to.at(source), deadline);
   }
+  // Another member of its group may have moved the clock further.
+  if (!isReplaying() && context_.record().clock) dataflow_.moveClock(*context_.record().clock);
   flush();
-  output_.discard(false);
   for (auto& [source, cursor] : cursors_)
     cursor.confirm(cursor.position(), cursor.intake().takeTally().layoutChanged);
+}
+
+void Pipeline::take(delta::OperatorId source, const kernel::Batch& batch) {
+  context_.activity.poll();
+  dataflow_.push(source, std::get<delta::Source>(context_.plan().operators[source].node).table, batch, 0,
+                 batch.rows);
+  takenRows_ += batch.rows;
+}
+
+step::Changes Pipeline::replayWithOutput() {
+  const Position table = context_.record().position();
+  if (!feed::reaches(context_.inputs.end(), table)) context_.awaitPresent();
+  replay(table, std::nullopt);
+  takenRows_ = 0;
+  return output_.seal();
 }
 
 void Pipeline::flush() {
   dataflow_.flush();
   if (dataflow_.missedEnumLabel()) throw TryAgain("the new labels of an enum");
   if (dataflow_.hasNegativeCounts()) throw server::Drift("a row was retracted that its state does not have");
-  if (!context_.record().skipErrors) output_.throwFirstError();
+  // In a group, what cancels an error may be yet to come from another member.
+  if (!context_.record().skipErrors && !context_.isJoint) output_.throwFirstError();
 }
 
 step::Step Pipeline::seal(Sealing sealing) {
   flush();
+  if (!context_.record().skipErrors && context_.isJoint) output_.throwFirstError();
   bool isMandatory = sealing.outcome.has_value();
   for (const auto& [source, cursor] : cursors_) {
     const feed::Intake::Tally& tally = cursor.intake().tally();
@@ -192,7 +215,7 @@ step::Step Pipeline::seal(Sealing sealing) {
 
 uint64_t Pipeline::acknowledge(const step::Step& step, bool wasWritten) {
   if (wasWritten) context_.entry.noteCommitted(step.advance);
-  uint64_t rows = 0;
+  uint64_t rows = std::exchange(takenRows_, 0);
   for (const auto& [source, tally] : sealed_) rows += tally.rows;
   context_.activity.gauges().update([&](server::Figures& figures) { figures.rowsIn += rows; });
   for (const auto& [source, tally] : sealed_)
@@ -201,9 +224,11 @@ uint64_t Pipeline::acknowledge(const step::Step& step, bool wasWritten) {
   return rows;
 }
 
-void Pipeline::save(const Position& table) {
-  Checkpoint checkpoint{
-      .revision = context_.record().plannedRevision, .lanes = lanes_, .clock = dataflow_.clock()};
+void Pipeline::save(const Position& table, const Checkpoint::Joint& joint) {
+  Checkpoint checkpoint{.revision = context_.record().plannedRevision,
+                        .lanes = lanes_,
+                        .clock = dataflow_.clock(),
+                        .joint = joint};
   context_.compiled().describeState(checkpoint);
   for (auto& [source, cursor] : cursors_) {
     feed::Feed& feed = cursor.feed();
@@ -218,7 +243,7 @@ void Pipeline::save(const Position& table) {
       [bytes = store_.approximateBytes()](server::Figures& figures) { figures.stateBytes = bytes; });
 }
 
-void Pipeline::checkpoint() {
+void Pipeline::checkpoint(const Checkpoint::Joint& joint) {
   if (isReplaying()) return;
   const Position table = context_.record().position();
   if (flushed_ != table) {
@@ -226,7 +251,7 @@ void Pipeline::checkpoint() {
     cursors_.at(catalog::kLocalSource).feed().flushCommits([this] { context_.activity.poll(); });
   }
   flushed_ = table;
-  save(table);
+  save(table, joint);
   context_.inputs.pin(position());
 }
 

@@ -32,6 +32,10 @@ class Pipeline {
   state::Store& store() { return store_; }
   std::map<feed::SourceId, feed::Cursor>& cursors() { return cursors_; }
 
+  int64_t generation() const { return generation_; }
+  /// Of the checkpoint that it was opened at.
+  Checkpoint::Joint joint() const { return stored_ ? stored_->joint : Checkpoint::Joint{}; }
+
   Position position() const;
   /// Whether the table is ahead of the state, which is computed again without output.
   bool isReplaying() const;
@@ -42,6 +46,10 @@ class Pipeline {
 
   /// Applies the changes up to a position, or some of them if the deadline passes.
   void apply(const Position& to, feed::Intake::Deadline deadline = std::nullopt);
+  /// Changes for a Source that takes none from the WAL.
+  void take(delta::OperatorId source, const kernel::Batch& batch);
+  /// Ends any replay at once, and gives its output, which the table has already.
+  step::Changes replayWithOutput();
   /// Completes the output. Throws server::RowFault and server::Drift.
   void flush();
 
@@ -56,7 +64,7 @@ class Pipeline {
   uint64_t acknowledge(const step::Step& step, bool wasWritten);
 
   /// Call it only with nothing uncommitted. During a replay it does nothing.
-  void checkpoint();
+  void checkpoint(const Checkpoint::Joint& joint = {});
   /// The checkpoint of a new generation, which must be durable before the commit that names it.
   void checkpointAhead();
 
@@ -65,7 +73,7 @@ class Pipeline {
                                                  std::span<const kernel::Bytes> arguments);
   void readEnumLabels();
   void replay(const Position& to, feed::Intake::Deadline deadline);
-  void save(const Position& table);
+  void save(const Position& table, const Checkpoint::Joint& joint = {});
 
   Context& context_;
   const int64_t generation_;
@@ -81,6 +89,7 @@ class Pipeline {
   std::map<feed::SourceId, feed::Cursor> cursors_;
   /// What the sealed step took from each source.
   std::map<feed::SourceId, feed::Intake::Tally> sealed_;
+  uint64_t takenRows_ = 0;  ///< By take(), since the last step.
   /// The table's position is known to be flushed up to here.
   Position flushed_;
 };

@@ -14,14 +14,14 @@ using Outcome = step::Writer::Outcome;
 
 constexpr const char* kLocked = "a lock on its table";
 
+}  // namespace
+
 feed::Visibility beginSnapshot(pg::Connection& connection) {
   if (connection.inTransaction()) connection.execute("ROLLBACK");
   return feed::Visibility(
       connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT pg_current_snapshot()")
           .view(0, 0));
 }
-
-}  // namespace
 
 Runner::Runner(Context& context, int64_t generation)
     : context_(context),
@@ -33,7 +33,7 @@ Runner::Runner(Context& context, int64_t generation)
 
 Runner::~Runner() {
   context_.checkpoints.noteClosed();
-  context_.resources.timekeeper.watch(context_.entry.id(), {});
+  if (watchesClock_) context_.resources.timekeeper.watch(context_.entry.id(), {});
 }
 
 std::optional<Next> Runner::step(std::optional<FaultSearch>& search) {
@@ -75,17 +75,19 @@ std::optional<Next> Runner::step(std::optional<FaultSearch>& search) {
   }
 
   const Clock::duration took = Clock::now() - started;
-  if (rows > 0) {
-    context_.activity.gauges().update([&](server::Figures& figures) {
-      figures.steps += decision != Decision::Defer;
-      figures.stepSeconds += std::chrono::duration<double>(took).count();
-    });
-  }
+  if (rows > 0) countStep(took, decision != Decision::Defer);
   if (decision == Decision::Defer)
     return Next{true, isBehind ? Clock::duration() : CommitPolicy::kLongestRest};
   if (decision == Decision::Commit) afterCommit(end, search, rows > 0);
   return Next{policy_.isStepOpen() || !context_.inputs.isCaughtUp(),
               isBehind || rows == 0 ? Clock::duration() : policy_.restAfter(took)};
+}
+
+void Runner::countStep(Clock::duration took, bool isEnded) {
+  context_.activity.gauges().update([&](server::Figures& figures) {
+    figures.steps += isEnded;
+    figures.stepSeconds += std::chrono::duration<double>(took).count();
+  });
 }
 
 void Runner::afterCommit(const Position& end, std::optional<FaultSearch>& search, bool tookRows) {
@@ -95,9 +97,36 @@ void Runner::afterCommit(const Position& end, std::optional<FaultSearch>& search
     context_.checkpoints.requestCheckpoint();
   }
   if (context_.checkpoints.wantsCheckpoint()) checkpoint();
+  tendCache(tookRows);
+  watchClock();
+}
+
+void Runner::tendCache(bool tookRows) {
   if (context_.checkpoints.takeWishToRelease() && !tookRows) pipeline_.store().release();
   context_.checkpoints.noteCache(pipeline_.store().cachedBytes());
+}
+
+step::CommitOptions Runner::optionsFor(const step::Step& step) const {
+  return policy_.optionsFor(step.isMandatory, context_.resources.isRead(context_.record().table));
+}
+
+void Runner::endAs(catalog::Advance::Outcome outcome, const Caller& caller) {
+  if (!ending_.outcome) ending_ = {std::move(outcome), caller.acceptsLatePartitions};
+}
+
+void Runner::acknowledgeJointly(const step::Step& step, bool wasWritten, Clock::duration took) {
+  writer_.finishStep();
+  const bool tookRows = pipeline_.acknowledge(step, wasWritten) > 0;
+  if (tookRows) context_.checkpoints.noteChanges();
+  if (tookRows) countStep(took, /*isEnded=*/true);
+  if (context_.inputs.isCaughtUp()) context_.slotHold.noteCaughtUp();
+  tendCache(tookRows);
   watchClock();
+}
+
+void Runner::checkpointJointly(const Checkpoint::Joint& joint) {
+  pipeline_.checkpoint(joint);
+  context_.checkpoints.noteCheckpoint(pipeline_.position(), Clock::now());
 }
 
 void Runner::watchClock() {
@@ -111,6 +140,7 @@ void Runner::watchClock() {
   if (isDue && pace == ir::ClockPace::Periodic) isDue = [](int64_t) { return true; };
   if (isDue)
     isDue = [earliest, test = std::move(isDue)](int64_t time) { return time >= earliest && test(time); };
+  watchesClock_ = true;
   context_.resources.timekeeper.watch(context_.entry.id(), std::move(isDue));
 }
 
@@ -120,8 +150,7 @@ bool Runner::commitSealed(const std::function<void()>& meanwhile) {
   Outcome outcome = Outcome::Empty;
   const auto write = [&] {
     if (step.advanceRequests.empty()) return;
-    outcome = writer_.commit(
-        step, policy_.optionsFor(step.isMandatory, context_.resources.isRead(context_.record().table)));
+    outcome = writer_.commit(step, optionsFor(step));
   };
   meanwhile ? context_.resources.share(2, [&](size_t i) { i == 0 ? write() : meanwhile(); }) : write();
   if (outcome == Outcome::Locked) return false;
@@ -137,8 +166,7 @@ bool Runner::commitApplied() {
 }
 
 void Runner::checkpoint() {
-  pipeline_.checkpoint();
-  context_.checkpoints.noteCheckpoint(pipeline_.position(), Clock::now());
+  if (!ending_.outcome) checkpointJointly({});
 }
 
 void Runner::applyToPresent() {
@@ -149,11 +177,17 @@ void Runner::applyToPresent() {
 }
 
 void Runner::commitAs(catalog::Advance::Outcome outcome, const Caller& caller) {
+  if (context_.isJoint) return endAs(std::move(outcome), caller);
+  const auto commitWhenFree = [&] {
+    for (int attempt = 0; !commitSealed(); ++attempt) {
+      context_.activity.showWait(kLocked);
+      context_.activity.backOff(attempt);
+    }
+  };
+  // An earlier step may have found the table locked.
+  commitWhenFree();
   sealed_ = pipeline_.seal({std::move(outcome), caller.acceptsLatePartitions});
-  for (int attempt = 0; !commitSealed(); ++attempt) {
-    context_.activity.showWait(kLocked);
-    context_.activity.backOff(attempt);
-  }
+  commitWhenFree();
   context_.slotHold.noteCaughtUp();
 }
 
@@ -171,12 +205,12 @@ void Runner::openSnapshots(const SnapshotConnections& connections) {
   pipeline_.apply(earliest(taken, context_.awaitPresent()));
   Position frontier;
   for (auto& [source, cursor] : pipeline_.cursors()) {
-    std::optional<pg::Lsn> found;
-    while (!found) {
+    while (!frontier.contains(source)) {
       const feed::Visibility visibility = beginSnapshot(*connections.sources.at(source));
-      found = cursor.intake().frontier(visibility, cursor.position(), context_.awaitPresent().at(source));
+      feed::Intake::Frontier found{cursor.position(), context_.awaitPresent().at(source)};
+      cursor.intake().narrow(found, visibility, found.afterSeen, found.firstUnseen);
+      if (found.afterSeen <= found.firstUnseen) frontier[source] = found.afterSeen;
     }
-    frontier[source] = *found;
   }
   pipeline_.apply(frontier);
   if (!commitApplied()) throw TryAgain(kLocked);

@@ -7,6 +7,9 @@
 
 namespace domino::stream {
 
+/// Leaves the connection in a transaction with a new snapshot.
+feed::Visibility beginSnapshot(pg::Connection& connection);
+
 class Runner : public Run {
  public:
   Runner(Context& context, int64_t generation);
@@ -24,7 +27,7 @@ class Runner : public Run {
   /// Applies all that has committed, and flushes. From then on no cursor skips a snapshot's transactions.
   void applyToPresent();
   /// Commits all that is applied, with the stream in a new state. It waits for as long as the table is
-  /// locked.
+  /// locked. In a group it is endAs().
   void commitAs(catalog::Advance::Outcome outcome, const Caller& caller);
   /// Commits all that is applied. Gives false if the table is locked.
   bool commitApplied();
@@ -32,7 +35,19 @@ class Runner : public Run {
   /// The stream has stood still, so its clock is to jump to the present even if no row is due.
   void noteStandstill() { hasStood_ = true; }
 
+  // For a JointRun, which commits in its place.
+
+  /// The next step leaves the stream in that state.
+  void endAs(catalog::Advance::Outcome outcome, const Caller& caller);
+  step::Step sealEnding() { return pipeline_.seal(std::exchange(ending_, {})); }
+  bool needsFlush(const step::Step& step) const { return optionsFor(step).isDurable; }
+  void acknowledgeJointly(const step::Step& step, bool wasWritten, Clock::duration took);
+  void checkpointJointly(const Checkpoint::Joint& joint);
+
  private:
+  step::CommitOptions optionsFor(const step::Step& step) const;
+  void countStep(Clock::duration took, bool isEnded);
+  void tendCache(bool tookRows);
   /// Gives false if the table is locked. `meanwhile` runs while the server writes.
   bool commitSealed(const std::function<void()>& meanwhile = {});
   void afterCommit(const Position& end, std::optional<FaultSearch>& search, bool tookRows);
@@ -45,7 +60,9 @@ class Runner : public Run {
   step::CommitPolicy policy_;
   /// The step that is being committed, or that found the table locked.
   std::optional<step::Step> sealed_;
+  Pipeline::Sealing ending_;
   bool hasStood_ = false;
+  bool watchesClock_ = false;
 };
 
 }  // namespace domino::stream

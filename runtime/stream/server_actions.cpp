@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "runtime/server/errors.h"
+#include "runtime/stream/group/admission.h"
 #include "runtime/stream/history/purges.h"
 #include "runtime/stream/history/replacement.h"
 #include "runtime/stream/planning.h"
@@ -45,8 +46,8 @@ std::unique_ptr<Run> ServerActions::reopen() {
   return runner;
 }
 
-std::unique_ptr<Run> ServerActions::build(const Caller& caller,
-                                          const std::function<std::unique_ptr<Runner>()>& make) {
+std::unique_ptr<Runner> ServerActions::build(const Caller& caller,
+                                             const std::function<std::unique_ptr<Runner>()>& make) {
   const Activity::Scope scope(context_.activity, Activity::Patience::Abandon);
   context_.activity.setRequest(caller.request);
   // A restore reads no streamed table, and its slots wait for it.
@@ -57,27 +58,30 @@ std::unique_ptr<Run> ServerActions::build(const Caller& caller,
   context_.entry.setBuilding(true);
 
   std::unique_ptr<Runner> runner = make();
-  if (!runner) return nullptr;
+  if (!runner || context_.isJoint) return runner;
   context_.generations.keepOnly(record().generation);
   context_.inputs.pin(runner->pipeline().position());
   context_.checkpoints.noteCheckpoint(runner->pipeline().position(), Clock::now());
   return runner;
 }
 
-std::unique_ptr<Run> ServerActions::backfill(const Caller& caller) {
+std::unique_ptr<Runner> ServerActions::backfilled(const Caller& caller) {
   return build(caller, [&] { return recompute(context_, caller, context_.plan().withData, State::Running); });
 }
 
-std::unique_ptr<Run> ServerActions::repair(const std::optional<Damage>& damage, const Caller& caller) {
+std::unique_ptr<Runner> ServerActions::repaired(const std::optional<Damage>& damage, const Caller& caller) {
   const Damage found{reasonForRepair(context_, damage), damage && damage->diverged};
   return build(caller, [&] { return stream::repair(context_, caller, found); });
 }
 
-std::unique_ptr<Run> ServerActions::refresh(const Caller& caller) {
+std::unique_ptr<Runner> ServerActions::refreshed(const Caller& caller) {
   const State after = record().state == State::Paused ? State::Paused : State::Running;
   if (!context_.plan().keepsPurged || caller.discardsHistory || record().generation == 0)
     return build(caller, [&] { return recompute(context_, caller, /*withData=*/true, after); });
   const bool isCurrent = catchUpIfPossible(caller);
+  if (!isCurrent && !context_.isJoint && record().state == State::Running &&
+      (record().isWidened || record().hasFormerPlan))
+    throw TryAgain("its state to follow the new types of its tables");
   return build(caller, [&] { return refoldOnRequest(context_, caller, after, isCurrent); });
 }
 
@@ -85,7 +89,8 @@ std::unique_ptr<Run> ServerActions::refresh(const Caller& caller) {
 bool ServerActions::catchUpIfPossible(const Caller& caller) {
   try {
     const std::unique_ptr<Runner> runner = resume();
-    if (!runner) return false;
+    // A group has done that.
+    if (!runner || context_.isJoint) return runner != nullptr;
     runner->applyToPresent();
     runner->commitAs({record().state, record().failure}, caller);
     runner->checkpoint();
@@ -94,6 +99,17 @@ bool ServerActions::catchUpIfPossible(const Caller& caller) {
     if (server::isTransient(error) || !load()) throw;
     return false;
   }
+}
+
+bool ServerActions::fillInGroup(const std::shared_ptr<Group>& group, const Caller& caller) {
+  bool isFilled = false;
+  build(caller, [&] {
+    Admission admission(group, context_);
+    isFilled = admission.sharesWork();
+    if (isFilled) admission.admitNew(caller);
+    return nullptr;
+  });
+  return isFilled;
 }
 
 void ServerActions::replace(const Replacement& replacement) {
@@ -159,8 +175,11 @@ void ServerActions::saveBeforeGap() {
   const Activity::Scope scope(context_.activity, Activity::Patience::None);
   try {
     if (!load() || !record().hasHistory || record().state != State::Running) return;
-    if (!std::ranges::all_of(context_.inputs.all(),
-                             [](const feed::Input& input) { return input.feed.isSound(); }))
+    context_.isJoint = !record().group.empty();
+    if (context_.isJoint && !load()) return;
+    if (context_.isJoint || !std::ranges::all_of(context_.inputs.all(), [](const feed::Input& input) {
+          return input.feed.isSound();
+        }))
       return checkpointAtTable();
     if (const std::unique_ptr<Runner> runner = resume()) {
       runner->pipeline().apply(context_.inputs.end());

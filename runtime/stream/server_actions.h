@@ -1,12 +1,9 @@
 // The actions of a stream's life cycle, carried out against the server, the feeds and the state.
 #pragma once
 
-#include "runtime/stream/context.h"
-#include "runtime/stream/lifecycle/actions.h"
+#include "runtime/stream/runner.h"
 
 namespace domino::stream {
-
-class Runner;
 
 class ServerActions : public Actions {
  public:
@@ -22,9 +19,12 @@ class ServerActions : public Actions {
   void noteDrift(const std::string& evidence) override;
 
   std::unique_ptr<Run> reopen() override;
-  std::unique_ptr<Run> backfill(const Caller& caller) override;
-  std::unique_ptr<Run> repair(const std::optional<Damage>& damage, const Caller& caller) override;
-  std::unique_ptr<Run> refresh(const Caller& caller) override;
+  std::unique_ptr<Run> backfill(const Caller& caller) override { return backfilled(caller); }
+  std::unique_ptr<Run> repair(const std::optional<Damage>& damage, const Caller& caller) override {
+    return repaired(damage, caller);
+  }
+  std::unique_ptr<Run> refresh(const Caller& caller) override { return refreshed(caller); }
+  bool fillInGroup(const std::shared_ptr<Group>& group, const Caller& caller) override;
   void replace(const Replacement& replacement) override;
   Findings audit(const Caller& caller) override;
   void publishSources(const Caller& caller) override;
@@ -40,11 +40,16 @@ class ServerActions : public Actions {
   /// As Stream::saveBeforeGap().
   void saveBeforeGap();
 
- private:
+  // The same as above, for a group, which needs more of them than a Run.
   std::unique_ptr<Runner> resume();
+  std::unique_ptr<Runner> backfilled(const Caller& caller);
+  std::unique_ptr<Runner> repaired(const std::optional<Damage>& damage, const Caller& caller);
+  std::unique_ptr<Runner> refreshed(const Caller& caller);
+
+ private:
   bool catchUpIfPossible(const Caller& caller);
   /// What each way of reading the tables needs before and after.
-  std::unique_ptr<Run> build(const Caller& caller, const std::function<std::unique_ptr<Runner>()>& make);
+  std::unique_ptr<Runner> build(const Caller& caller, const std::function<std::unique_ptr<Runner>()>& make);
 
   Context& context_;
 };

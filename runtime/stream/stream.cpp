@@ -1,16 +1,18 @@
 #include "runtime/stream/stream.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "ir/print.h"
 #include "runtime/catalog/streams.h"
+#include "runtime/stream/group/admission.h"
 #include "runtime/system/units.h"
 
 namespace domino::stream {
 
-Stream::Stream(Resources& resources, catalog::StreamId id, const std::vector<feed::Feed*>& feeds,
-               const std::function<void(bool isUrgent)>& wake)
-    : wakeAtOnce_(std::bind_front(wake, true)),
+Stream::Stream(Resources& resources, Groups& groups, catalog::StreamId id,
+               const std::vector<feed::Feed*>& feeds, const std::function<void(bool isUrgent)>& wake)
+    : groups_(groups),
+      wakeAtOnce_(std::bind_front(wake, true)),
       mailbox_(wakeAtOnce_),
       context_(resources, id, feeds, std::bind_front(wake, false),
                [this] { return mailbox_.shouldInterrupt(); }),
@@ -18,7 +20,51 @@ Stream::Stream(Resources& resources, catalog::StreamId id, const std::vector<fee
       lifecycle_(actions_, mailbox_),
       onStop_(resources.stopping, [this] { mailbox_.close(); }) {}
 
+Stream::Suspension::Suspension(std::shared_ptr<Stream> stream)
+    : stream_(std::move(stream)), group_(stream_->group()) {
+  group_ ? group_->execute(stream_->id(), command::Suspend{}) : stream_->executeAlone(command::Suspend{});
+}
+
 command::Reply Stream::execute(command::Command command) {
+  const std::shared_ptr<Group> own = group();
+  // A draft may be known to its group before it hears that it has the table.
+  if (!own || std::holds_alternative<command::Replace>(command)) return executeAlone(std::move(command));
+  return own->execute(id(), command);
+}
+
+void Stream::reload() {
+  if (const std::shared_ptr<Group> own = group()) return own->reload();
+  mailbox_.send(command::Reload{});
+}
+
+std::shared_ptr<Group> Stream::openGroup(const std::string& name) {
+  return groups_.open(name, context_.inputs.all().front().feed);
+}
+
+void Stream::join(const std::string& name) {
+  const std::shared_ptr<Group> joined = openGroup(name);
+  const std::shared_ptr<Context> entrant = joined->makeMember(id());
+  if (!entrant->load()) throw pg::Error("the stream was dropped", "42P01");
+  Admission admission(joined, *entrant);
+  admission.computeParts();
+  {
+    const Suspension suspension(std::shared_ptr<Stream>(std::shared_ptr<void>(), this));
+    executeAlone(command::Settle{});
+    admission.admit();
+  }
+  executeAlone(command::Reload{});
+}
+
+void Stream::leaveGroup() {
+  const std::shared_ptr<Group> own = group();
+  if (!own) return;
+  // The group keeps the TLog for it no longer.
+  context_.inputs.pin(context_.inputs.logBegin());
+  own->dismiss(id());
+  executeAlone(command::Reload{});
+}
+
+command::Reply Stream::executeAlone(command::Command command) {
   std::future<command::Reply> reply = mailbox_.send(std::move(command));
   // The workers may all be waiting for the server, so the command brings a thread of its own.
   context_.resources.slowQueries.holdThread([&] { reply.wait(); });
@@ -32,39 +78,39 @@ std::string Stream::explain() {
   const delta::Plan plan = ir::planFromJson(stored->plan);
   command::Reply reply;
   // A backfill or a function that hangs would keep it waiting.
-  if (!stored->record.isBuilding) {
-    std::future<command::Reply> pending = mailbox_.send(command::Explain{stored->record.plannedRevision});
+  const command::Explain request{stored->record.plannedRevision};
+  std::map<delta::OperatorId, std::string> sharing;
+  if (const std::shared_ptr<Group> own = group()) {
+    reply = own->execute(id(), request);
+    sharing = own->sharing(id());
+  } else if (!stored->record.isBuilding) {
+    std::future<command::Reply> pending = mailbox_.send(request);
     if (pending.wait_for(std::chrono::seconds(2)) == std::future_status::ready) reply = pending.get();
   }
   const auto* figures = std::get_if<std::vector<OperatorFigures>>(&reply);
-  if (!figures) return ir::print(plan) + "Rows and state are shown only while the stream is running.\n";
-  return ir::print(plan, [&](delta::OperatorId id) {
-    const auto& [rows, bytes] = figures->at(id);
-    std::string note = rows ? fmt::format("rows: {}", *rows) : "";
-    if (bytes > 0) note += fmt::format("{}holds: {}", note.empty() ? "" : ", ", formatSize(bytes));
-    return note;
+  const std::string text = ir::print(plan, [&](delta::OperatorId op) {
+    std::vector<std::string> notes;
+    const auto [rows, bytes] = figures ? figures->at(op) : OperatorFigures{};
+    if (rows) notes.push_back(fmt::format("rows: {}", *rows));
+    if (bytes > 0) notes.push_back("holds: " + formatSize(bytes));
+    if (sharing.contains(op)) notes.push_back(sharing.at(op));
+    return fmt::format("{}", fmt::join(notes, ", "));
   });
+  return figures ? text : text + "Rows and state are shown only while the stream is running.\n";
 }
 
 bool Stream::review() {
-  const bool mayStall = context_.slotHold.releaseIfStalled();
-  if (lifecycle_.isAtRest()) return mayStall;
-  state::Database& state = context_.resources.state;
-  const bool keepsLog = context_.inputs.couldTrimPast(context_.checkpoints.position());
-  const CheckpointPolicy::Review review = context_.checkpoints.review(
-      {.keepsLog = keepsLog,
-       .isDiskTight = keepsLog && context_.inputs.logBytes() > state.freeBytes() / 4,
-       .isMemoryTight = state.memory().isTight()},
-      Clock::now());
-  if (review.wakesStream) wakeAtOnce_();
-  return mayStall || review.needsAnother;
+  if (const std::shared_ptr<Group> own = group()) return own->review();
+  return context_.review(lifecycle_.isAtRest(), wakeAtOnce_);
 }
 
 bool Stream::hasPassed(const feed::Position& marker) const {
+  if (const std::shared_ptr<Group> own = group()) return own->hasPassed(marker);
   return lifecycle_.isAtRest() || feed::reaches(context_.inputs.reached(), marker);
 }
 
 server::Figures Stream::figures() const {
+  if (const std::shared_ptr<Group> own = group()) return own->figures(id());
   server::Figures figures = context_.activity.figures();
   if (!context_.inputs.isCaughtUp()) figures.behindAt = context_.inputs.reached();
   return figures;

@@ -1,6 +1,7 @@
 // One stream, as the service and the statements see it.
 #pragma once
 
+#include "runtime/stream/group/groups.h"
 #include "runtime/stream/lifecycle/lifecycle.h"
 #include "runtime/stream/server_actions.h"
 
@@ -9,7 +10,7 @@ namespace domino::stream {
 class Stream {
  public:
   /// It has one feed for each of its sources. `wake` asks for a step, and may be called under a feed's lock.
-  Stream(Resources& resources, catalog::StreamId id, const std::vector<feed::Feed*>& feeds,
+  Stream(Resources& resources, Groups& groups, catalog::StreamId id, const std::vector<feed::Feed*>& feeds,
          const std::function<void(bool isUrgent)>& wake);
 
   /// For its worker. It never throws.
@@ -23,21 +24,26 @@ class Stream {
   /// stops.
   command::Reply execute(command::Command command);
   /// Its record in the catalog has changed.
-  void reload() { mailbox_.send(command::Reload{}); }
+  void reload();
+  /// Null unless it is in one.
+  std::shared_ptr<Group> group() const { return groups_.of(id()); }
+  std::shared_ptr<Group> openGroup(const std::string& name);
+  /// It must be in none. The members go on until its first step with them.
+  void join(const std::string& name);
+  void leaveGroup();
   /// The plan, with each operator's rows and state if the stream has a moment to tell them.
   std::string explain();
 
   /// Keeps the stream from working for as long as it lives.
   class Suspension {
    public:
-    explicit Suspension(std::shared_ptr<Stream> stream) : stream_(std::move(stream)) {
-      stream_->execute(command::Suspend{});
-    }
+    explicit Suspension(std::shared_ptr<Stream> stream);
     Suspension(const Suspension&) = delete;
-    ~Suspension() { stream_->mailbox_.unsuspend(); }
+    ~Suspension() { group_ ? group_->unsuspend() : stream_->mailbox_.unsuspend(); }
 
    private:
     const std::shared_ptr<Stream> stream_;
+    const std::shared_ptr<Group> group_;
   };
 
   /// Wakes the stream if it is due for a checkpoint, or should free its cache. Call it every second or so.
@@ -48,6 +54,10 @@ class Stream {
   server::Figures figures() const;
 
  private:
+  catalog::StreamId id() const { return context_.entry.id(); }
+  command::Reply executeAlone(command::Command command);
+
+  Groups& groups_;
   const std::function<void()> wakeAtOnce_;
   Mailbox mailbox_;
   Context context_;

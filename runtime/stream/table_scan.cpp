@@ -14,7 +14,8 @@ std::vector<OperatorId> tablesOf(const delta::Plan& plan, bool dimensions) {
   std::vector<OperatorId> tables;
   for (OperatorId id = 0; id < plan.operators.size(); ++id) {
     const auto* table = std::get_if<delta::Source>(&plan.operators[id].node);
-    if (table && (table->mode == ir::Mode::Dimension) == dimensions) tables.push_back(id);
+    if (table && delta::readsTable(*table) && (table->mode == ir::Mode::Dimension) == dimensions)
+      tables.push_back(id);
   }
   return tables;
 }

@@ -20,16 +20,20 @@ namespace {
 struct Stream {
   std::string name;
   std::string query;         ///< Its column `amount` adds up to zero.
+  bool isMember = false;     ///< Of the group.
   bool keepsPurged = false;  ///< It reads `receipts`, a copy of `entries` that is purged, in place of that.
 
   /// Both wordings have the same result.
   std::string statement(bool isReworded) const {
     std::string own = isReworded ? "SELECT * FROM (" + query + ") q" : query;
     if (keepsPurged) own.replace(own.find("entries"), std::strlen("entries"), "receipts");
-    return fmt::format("CREATE OR REPLACE STREAM {} AS ({}) WITH (dialect = extended, on_purge = {})", name,
-                       own, keepsPurged ? "keep" : "retract");
+    return fmt::format(
+        "CREATE OR REPLACE STREAM {} AS ({}) WITH (dialect = extended, on_purge = {}, stream_group = {})",
+        name, own, keepsPurged ? "keep" : "retract", isMember ? "books" : "none");
   }
 };
+
+const std::string kJoin = " FROM STREAMING entries e JOIN STREAMING owners a ON a.id = e.account";
 
 const std::vector<Stream> kStreams = {
     {"balances", "SELECT id, branch, balance AS amount FROM STREAMING accounts"},
@@ -38,8 +42,7 @@ const std::vector<Stream> kStreams = {
     {"regions", "SELECT branch % 2 AS region, sum(amount) AS amount FROM STREAMING balances GROUP BY 1"},
     {"booked", "SELECT account, sum(amount) AS amount, count(*) FROM STREAMING INSERT entries GROUP BY 1"},
     {"journal", "SELECT account, amount FROM STREAMING INSERT entries"},
-    {"located",
-     "SELECT a.branch, e.amount FROM STREAMING entries e JOIN STREAMING owners a ON a.id = e.account"},
+    {"located", "SELECT a.branch, e.amount" + kJoin},
     {"recent",
      "SELECT account, sum(amount) AS amount FROM STREAMING entries"
      " WHERE at BETWEEN now() - interval '10 minutes' AND now() GROUP BY 1"},
@@ -48,8 +51,20 @@ const std::vector<Stream> kStreams = {
      " FROM STREAMING INSERT entries GROUP BY 1 HAVING max(at) > now() - interval '10 minutes'"},
     {"stamped", "SELECT branch, sum(balance) AS amount, now() FROM STREAMING accounts GROUP BY 1"},
     {"kept", "SELECT account, sum(amount) AS amount, count(*), max(amount) FROM STREAMING entries GROUP BY 1",
+     false, true},
+    {"by_branch", "SELECT branch, sum(amount) AS amount, count(*)" + kJoin + " GROUP BY 1", true},
+    {"by_account", "SELECT id, sum(amount) AS amount, count(*)" + kJoin + " GROUP BY 1", true},
+    {"by_parity",
+     "SELECT id % 2 AS odd, sum(amount) AS amount, sum(count) AS count FROM STREAMING by_account GROUP BY 1",
      true},
+    {"entered", "SELECT account, sum(amount) AS amount, count(*) FROM STREAMING entries GROUP BY 1", true},
 };
+
+/// How many different numbers of entries the members show.
+constexpr const char* kMemberCounts =
+    "SELECT count(DISTINCT n) FROM unnest(ARRAY[(SELECT coalesce(sum(count), 0) FROM by_branch),"
+    " (SELECT coalesce(sum(count), 0) FROM by_account), (SELECT coalesce(sum(count), 0) FROM by_parity),"
+    " (SELECT coalesce(sum(count), 0) FROM entered)]) n";
 
 /// Every fault occurs in each round of this many.
 constexpr size_t kRound = 30;
@@ -88,6 +103,7 @@ class Chaos : public ::testing::Test {
     return client([this](pg::Connection& sql) {
       for (const Stream& stream : kStreams) {
         EXPECT_EQ(valueOf(sql, "SELECT coalesce(sum(amount), 0) FROM " + stream.name), "0") << stream.name;
+        EXPECT_EQ(valueOf(sql, kMemberCounts), "1");
         ++reads_;
         sql.execute("SELECT pg_sleep(0.005)");
       }
@@ -106,11 +122,15 @@ class Chaos : public ::testing::Test {
   }
 
   void killDuringStatement() {
-    sql_.query("SELECT domino.submit($1)",
-               {random_.among({"CREATE STREAM IF NOT EXISTS passing AS (SELECT account, max(amount)"
-                               " FROM STREAMING entries GROUP BY 1)",
-                               "DROP STREAM IF EXISTS passing", "REFRESH STREAM branches",
-                               "REFRESH STREAM located"})});
+    sql_.query(
+        "SELECT domino.submit($1)",
+        {random_.among({"CREATE STREAM IF NOT EXISTS passing AS (SELECT account, max(amount)"
+                        " FROM STREAMING entries GROUP BY 1)",
+                        "DROP STREAM IF EXISTS passing", "REFRESH STREAM branches", "REFRESH STREAM located",
+                        "REFRESH STREAM by_account", "ALTER STREAM located SET (stream_group = books)",
+                        "ALTER STREAM located SET (stream_group = none)",
+                        "CREATE STREAM IF NOT EXISTS passing AS (SELECT branch FROM STREAMING entries JOIN "
+                        "STREAMING owners ON id = account) WITH (stream_group = books)"})});
     awaitTransfers(random_.between(0, 40));
     service_.restart();
   }

@@ -30,6 +30,10 @@ TEST(Differential, RandomStreamsAgreeWithPostgres) {
   runSeeds(randomCase, 30);
 }
 
+TEST(Differential, RandomStreamsAgreeInGroups) {
+  runSeeds(randomGroups, 12);
+}
+
 TEST(Differential, RollupsLiveThroughPurgesAndChanges) {
   runSeeds(randomLifetime, 12);
 }

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include "tests/differential/groups.h"
 #include "tests/differential/queries.h"
 #include "tests/support/sql.h"
 
@@ -44,8 +45,10 @@ std::string numbered(Columns columns) {
 
 class Scenario {
  public:
-  explicit Scenario(uint64_t seed)
-      : random_(seed), expressions_(random_, season_), queries_(random_, season_) {}
+  Scenario(uint64_t seed, bool hasGroups)
+      : random_(seed), expressions_(random_, season_), queries_(random_, season_) {
+    if (hasGroups) groups_.emplace(random_);
+  }
 
   std::string write() {
     setFlags();
@@ -62,6 +65,7 @@ class Scenario {
     script_ += fmt::format("SET domino.dialect = extended;{}", kExtendedPrelude);
     for (int i = 0; i < 3; ++i) createExtendedStream();
     createStreamWithHistory(random_.between(1, 2));
+    if (groups_) createSiblings();
     script_ += checks_;
     for (int i = 0; i < 7; ++i) step();
     return script_;
@@ -110,8 +114,12 @@ class Scenario {
   std::string createStream(const Query& query, const std::string& data = "DATA",
                            const std::string& expected = "") {
     std::string name = fmt::format("s{}", streams_++);
+    const size_t start = script_.size();
     script_ += queries_.takeDefinitions();
-    script_ += fmt::format("CREATE STREAM {} AS ({} WITH {});\n", name, query.sql, data);
+    script_ += fmt::format("CREATE STREAM {} AS ({} WITH {})", name, query.sql, data);
+    script_ +=
+        (groups_ ? groups_->clauseFor(name, script_.substr(start), /*mayBeRead=*/expected.empty()) : "") +
+        ";\n";
     checks_ += fmt::format("-- check {}{}\n", name, expected.empty() ? "" : " = " + expected);
     return name;
   }
@@ -137,15 +145,35 @@ class Scenario {
   void createExtendedStream() {
     const std::string name = fmt::format("s{}", streams_++);
     replaceable_[name] = refreshable_.size();
+    const size_t start = script_.size();
     const std::string definition = extendedDefinition(refreshable_.emplace_back(name));
-    script_ += fmt::format("CREATE STREAM {} {};\n", name, definition);
+    script_ += fmt::format("CREATE STREAM {} {}", name, definition);
+    script_ += (groups_ ? groups_->clauseFor(name, script_.substr(start), /*mayBeRead=*/false) : "") + ";\n";
     checks_ += fmt::format("-- check {}\n", name);
+  }
+
+  /// Queries over one join, whose tables come in either order.
+  void createSiblings() {
+    const int place = random_.between(0, 3);
+    const From left = queries_.mention(tables_[place], "STREAMING ");
+    const From right = queries_.mention(tables_[(place + 1) % 4], "STREAMING ");
+    const std::string condition = expressions_.equality(left.columns, right.columns);
+    From rest{"", left.columns + right.columns};
+    if (random_.chance(50)) joinStream(rest, {});
+    for (int i = 0; i < 4; ++i) {
+      const bool isSwapped = random_.chance(50);
+      const std::string join = fmt::format("{} JOIN {} ON {}{}", (isSwapped ? right : left).sql,
+                                           (isSwapped ? left : right).sql, condition, rest.sql);
+      refreshable_.push_back(createStream(queries_.over({join, rest.columns}, true)));
+    }
   }
 
   /// By another query altogether, whose columns have the same names.
   void replaceStream() {
     const auto& [name, place] = *std::next(replaceable_.begin(), random_.between(0, 2));
+    const size_t start = script_.size();
     const std::string definition = extendedDefinition(refreshable_[place] = name);
+    if (groups_) script_ += groups_->beforeReplacing(name, script_.substr(start) + definition);
     script_ += fmt::format("CREATE OR REPLACE STREAM {} {} DISCARD HISTORY;\n", name, definition);
   }
 
@@ -288,6 +316,7 @@ class Scenario {
     }
     if (event >= 6 && event < 10) replaceStream();
     if (event >= 10 && event < 16 && !rewordings_.empty()) script_ += random_.among(rewordings_);
+    if (groups_ && random_.chance(50)) script_ += groups_->move();
     script_ += checks_;
   }
 
@@ -295,6 +324,7 @@ class Scenario {
   const std::optional<Season> season_ = chooseSeason();
   Expressions expressions_;
   Queries queries_;
+  std::optional<Groups> groups_;
   std::vector<Table> tables_;
   std::vector<std::string> refreshable_;  ///< What may follow REFRESH STREAM without changing the answer.
   std::map<std::string, size_t> replaceable_;  ///< Each with its place among those.
@@ -309,7 +339,11 @@ class Scenario {
 }  // namespace
 
 std::string randomCase(uint64_t seed) {
-  return Scenario(seed).write();
+  return Scenario(seed, /*hasGroups=*/false).write();
+}
+
+std::string randomGroups(uint64_t seed) {
+  return Scenario(seed, /*hasGroups=*/true).write();
 }
 
 }  // namespace domino::testing

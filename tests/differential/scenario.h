@@ -8,6 +8,8 @@ namespace domino::testing {
 /// A random case, as tests/cases/README.md describes them: tables, streams of every shape, transactions,
 /// restarts, and a check after each step.
 std::string randomCase(uint64_t seed);
+/// The same, with streams that share work, and that come and go in groups.
+std::string randomGroups(uint64_t seed);
 /// One in which rollups live through purges, replacements and wider columns.
 std::string randomLifetime(uint64_t seed);
 

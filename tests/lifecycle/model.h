@@ -62,6 +62,7 @@ class Model : public Actions {
   std::unique_ptr<Run> refresh(const Caller&) override {
     return build("refresh", stored.state == catalog::State::Paused ? stored.state : catalog::State::Running);
   }
+  bool fillInGroup(const std::shared_ptr<Group>&, const Caller&) override { return false; }
   void replace(const Replacement&) override {
     build("replace", catalog::State::Running);
     stored.replaces.reset();

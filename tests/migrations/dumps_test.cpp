@@ -102,6 +102,31 @@ TEST_F(Dumps, HistoryIsNotComputedAwayIfOnlyItsRowsCame) {
   EXPECT_EQ(valueOf(sql, "SELECT concat(top, kept) FROM top, kept"), "(1)(1,3)");
 }
 
+TEST_F(Dumps, RowsThatWereRolledBackAreNoHistory) {
+  const Database copy;
+  restore(copy, {"--schema-only"});
+  pg::Connection sql = copy.connect();
+  sql.execute("INSERT INTO t VALUES (5, 7)");
+  sql.execute("BEGIN; CALL domino.recompute(); ROLLBACK");
+  const Service service(copy);
+  sql.execute("CALL domino.sync()");
+  EXPECT_EQ(valueOf(sql, "SELECT kept::text FROM kept"), "(7,5)");
+}
+
+TEST_F(Dumps, HistoryIsWidenedInTheCopyIfTheServiceHadNotYet) {
+  service_.stop();
+  sql_.execute("CALL domino.alter_source('ALTER TABLE t ALTER id TYPE bigint')");
+  const Database copy;
+  restore(copy, {});
+  const Service service(copy);
+  pg::Connection sql = copy.connect();
+  ASSERT_TRUE(becomesTrue(sql, "SELECT state = 'failed' FROM domino.streams WHERE name = 'kept'"));
+  executeStream(sql, "ALTER STREAM kept RESUME");
+  sql.execute("INSERT INTO t VALUES (5000000000, 1)");
+  sql.execute("CALL domino.sync()");
+  EXPECT_EQ(valueOf(sql, "SELECT sum FROM kept"), "5000000003");
+}
+
 TEST_F(Dumps, ASecondInitLeavesUsersCodeToItsOwner) {
   domino({"init"});
   EXPECT_EQ(valueOf(sql_,

@@ -82,5 +82,26 @@ TEST_F(Replacement, ItWaitsForALockWithoutHoldingUpTheOldStream) {
   EXPECT_EQ(differenceFromNew(), "");
 }
 
+using LockedTable = Served;
+
+TEST_F(LockedTable, AStepThatWaitsIsNotLostToAReplacement) {
+  sql_.execute("CREATE TABLE t (id int PRIMARY KEY, k int); INSERT INTO t VALUES (1, 1)");
+  executeStream(sql_,
+                "CREATE STREAM s AS (SELECT k, count(*) FROM STREAMING t GROUP BY k) WITH (on_purge = keep)");
+  pg::Connection holder = database_.connect();
+  holder.execute("BEGIN; LOCK s IN SHARE MODE");
+  sql_.execute("INSERT INTO t VALUES (2, 1); SELECT domino.purge(); DELETE FROM t WHERE id = 1");
+  ASSERT_TRUE(
+      becomesTrue(sql_, "SELECT count(*) > 0 FROM pg_locks WHERE relation = 's'::regclass AND NOT granted"));
+  const std::string request = valueOf(sql_,
+                                      "SELECT domino.submit('CREATE OR REPLACE STREAM s AS (SELECT k, "
+                                      "count(*), max(id) FROM STREAMING t GROUP BY k)"
+                                      " WITH (on_purge = keep)')");
+  ASSERT_TRUE(waitUntil([&] { return service_.log().find("a lock on its table") != std::string::npos; }));
+  holder.execute("COMMIT");
+  sql_.execute("CALL domino.wait(" + request + ")");
+  EXPECT_EQ(valueOf(sql_, "SELECT s::text FROM s"), "(1,2,)");
+}
+
 }  // namespace
 }  // namespace domino::testing

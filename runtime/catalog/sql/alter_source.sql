@@ -12,6 +12,27 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     WHERE s.stream = $1.id AND identity_key IS NOT NULL AND contype = 'p')
 $$;
 
+-- For an object with such keys.
+CREATE OR REPLACE FUNCTION domino_private.attributes_of(columns jsonb)
+RETURNS TABLE (key text, value jsonb, attname name, attribute pg_attribute) LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  SELECT key, value, attname, a FROM jsonb_each(columns)
+    JOIN pg_attribute a ON (attrelid, attnum) = (split_part(key, ':', 1)::oid, split_part(key, ':', 2)::smallint)
+$$;
+
+-- The query is bound anew by its names, which must mean what they did.
+CREATE OR REPLACE FUNCTION domino_private.refuse_renames(stream domino_private.streams, was domino_private.loosened) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  renamed text;
+BEGIN
+  SELECT format('column %I', value #>> '{}') INTO renamed FROM domino_private.attributes_of(was.names)
+  WHERE attname <> value #>> '{}' AND NOT (attribute).attisdropped
+  UNION ALL SELECT value FROM jsonb_each_text(was.relations) JOIN pg_class ON oid = key::oid WHERE oid::regclass::text <> value;
+  IF NOT FOUND THEN RETURN; END IF;
+  RAISE feature_not_supported USING MESSAGE = format('domino.alter_source cannot rename %s, which stream %s uses', renamed, stream.relation),
+    HINT = 'Rename it by a plain statement, before or after the call.';
+END $$;
+
 CREATE OR REPLACE FUNCTION domino_private.keeps_meaning(old jsonb, new pg_attribute) RETURNS boolean
 LANGUAGE sql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
   SELECT old_collation = new.attcollation::bigint AND CASE
@@ -31,6 +52,7 @@ BEGIN
   INSERT INTO domino_private.loosened SELECT stream.id, domino_private.query_text(stream.query),
     (SELECT jsonb_object_agg(relation::oid, relation::text) FROM domino_private.readings r WHERE r.stream = $1.id AND function = 0),
     domino_private.columns_in_use(stream),
+    (SELECT coalesce(jsonb_object_agg(key, attname), '{}') FROM domino_private.attributes_of(domino_private.columns_in_use(stream))),
     (SELECT coalesce(jsonb_object_agg(relation::oid, regexp_replace(identity_key, ':[0-9]+', '', 'g')), '{}')
      FROM domino_private.sources s WHERE s.stream = $1.id AND identity_key IS NOT NULL)
   ON CONFLICT DO NOTHING;
@@ -50,16 +72,16 @@ DECLARE
   changed record;
   reason text;
 BEGIN
-  SELECT attname, attrelid::regclass, NOT attisdropped AND domino_private.keeps_meaning(value, a) AS is_wider INTO changed
-  FROM jsonb_each(was.columns) JOIN pg_attribute a ON (attrelid, attnum) = (split_part(key, ':', 1)::oid, split_part(key, ':', 2)::smallint)
-  WHERE value <> to_jsonb(ARRAY[atttypid::bigint, atttypmod, attcollation::bigint]) ORDER BY is_wider;
-  reason := CASE WHEN computes THEN 'USING may give its columns other values'
+  SELECT was.names ->> key AS attname, (a).attrelid::regclass, NOT (a).attisdropped AND domino_private.keeps_meaning(value, a) AS is_wider
+  INTO changed FROM domino_private.attributes_of(was.columns) c(key, value, name, a)
+  WHERE value <> to_jsonb(ARRAY[(a).atttypid::bigint, (a).atttypmod, (a).attcollation::bigint]) ORDER BY is_wider;
+  reason := CASE WHEN computes THEN 'USING, or a second change of one type, may give its columns other values'
     WHEN EXISTS (SELECT FROM jsonb_object_keys(was.relations) id WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = id::oid))
     THEN 'a view that it reads was dropped'
     WHEN changed IS NULL THEN NULL
     WHEN NOT changed.is_wider THEN format('the values of column %I of %s would not keep their meaning', changed.attname, changed.attrelid)
     WHEN NOT stream.can_widen OR EXISTS (SELECT FROM domino_private.sources s WHERE s.stream = $1.id AND by_values AND modes ~ '[AUD]')
-    THEN 'that is stored in a form that cannot be widened' END;
+    THEN 'that is computed or stored in a way that cannot be widened' END;
   IF reason IS NULL THEN RETURN FOUND; END IF;
   RAISE dependent_objects_still_exist USING
     MESSAGE = format('this change would break stream %s: it has history, and %s', stream.relation, reason),
@@ -122,7 +144,12 @@ DECLARE
   -- Migration tools write a USING that only casts.
   computes boolean := regexp_replace(sql,
     $re$\malter\s+(?:column\s+)?"?([^\s"]+)"?\s+(?:set\s+data\s+)?type\s+([^;]+)\s+using\s+"?\1"?(?:\s*::\s*\2)?\s*(?=,|;|$)$re$, '', 'gi')
-    ~* $re$\mtype\M[^;]*\musing\M$re$;
+    ~* $re$\mtype\M[^;]*\musing\M$re$
+    -- The first of two changes may lose what the second would have kept.
+    OR EXISTS (
+      SELECT FROM string_to_table(lower(replace(sql, '"', '')), ';') statement,
+        regexp_matches(statement, $re$\malter\s+(?:column\s+)?(\S+)\s+(?:set\s+data\s+)?type\M$re$, 'g') changed
+      GROUP BY substring(statement FROM $re$\mtable\s+(?:if\s+exists\s+)?(?:only\s+)?(?:\S+\.)?([^\s.]+)$re$), changed HAVING count(*) > 1);
   outer_settings text[] := ARRAY[current_setting('domino.following', true), current_setting('domino.internal_modify', true)];
   direct bigint[] := ARRAY(SELECT stream FROM domino_private.loosened);
   was domino_private.loosened;
@@ -135,6 +162,7 @@ BEGIN
     DELETE FROM domino_private.loosened WHERE stream = (SELECT min(stream) FROM domino_private.loosened) RETURNING * INTO was;
     EXIT WHEN NOT FOUND;
     SELECT * INTO one FROM domino_private.streams WHERE id = was.stream;
+    PERFORM domino_private.refuse_renames(one, was);
     is_built_on_history := one.has_history AND NOT one.severed
       AND EXISTS (SELECT FROM domino_private.progress WHERE stream = one.id AND generation <> 0);
     has_changed := CASE WHEN is_built_on_history THEN domino_private.check_widening(one, was, computes AND one.id = ANY (direct))

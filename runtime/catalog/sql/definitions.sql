@@ -30,7 +30,8 @@ BEGIN
       (SELECT string_agg(DISTINCT format('%L::regclass', t.relation), ', ') FROM domino_private.sources s
          JOIN domino_private.streams t ON t.relation = coalesce(pg_partition_root(s.relation), s.relation) WHERE s.stream = target),
       jsonb_build_object('dialect', one.dialect, 'version', one.version, 'on_error', one.on_error, 'clock', one.clock_period::text,
-                         'has_history', one.has_history, 'aggregates', one.aggregates, 'recipe', one.recipe))
+                         'has_history', one.has_history, 'aggregates', one.aggregates, 'recipe', one.recipe,
+                         'stream_group', one.stream_group))
     FROM domino_private.readings r JOIN pg_class ON oid = relation WHERE stream = target AND modes IS NOT NULL);
   EXECUTE format('ALTER VIEW %s OWNER TO %s', holder, domino_private.service_role());
   PERFORM domino_private.grant_query(holder::regclass);
@@ -49,6 +50,14 @@ BEGIN
   END LOOP;
 END $$;
 
+-- Only its owner is sure to see them.
+CREATE OR REPLACE FUNCTION domino_private.has_rows(root regclass) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM domino_private.as_owner_of(root, format('SELECT set_config(''domino.has_rows'', EXISTS (SELECT FROM %s)::text, true)', root));
+  RETURN current_setting('domino.has_rows');
+END $$;
+
 -- Gives each definition that the catalog lacks its rows there. The service then plans and fills it.
 CREATE OR REPLACE FUNCTION domino_private.adopt_definitions() RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -59,12 +68,12 @@ DECLARE
 BEGIN
   FOR found_one IN SELECT * FROM domino._definitions() WHERE id NOT IN (SELECT id FROM domino_private.streams) LOOP
     INSERT INTO domino_private.streams (id, relation, shape, owner, query, definition, dialect, version, on_error, plan,
-                                        has_history, aggregates, types, state, building, clock_period, recipe, partitions)
+                                        has_history, aggregates, types, state, building, clock_period, recipe, stream_group, partitions)
     SELECT found_one.id, oid, domino_private.shape_of(oid), relowner, found_one.query, '', dialect, version, on_error, '',
-      has_history, aggregates, '{}', 'running', true, clock, recipe,
+      has_history, aggregates, '{}', 'running', true, clock, recipe, stream_group,
       ARRAY(SELECT t::oid FROM domino_private.tree_of(oid) t WHERE t <> oid ORDER BY 1)
     FROM pg_class, jsonb_to_record(found_one.options) o(dialect text, version integer, on_error text, clock interval,
-                                                        has_history boolean, aggregates boolean, recipe jsonb)
+                                                        has_history boolean, aggregates boolean, recipe jsonb, stream_group text)
     WHERE oid = found_one.relation;
     INSERT INTO domino_private.readings
     SELECT found_one.id, relation, 0, 0, 0, 0, false, modes FROM unnest(found_one.mentions, found_one.modes) m(relation, modes);
@@ -72,8 +81,7 @@ BEGIN
     INSERT INTO domino_private.sources SELECT found_one.id, unnest(found_one.follows), 'I', false, NULL, false;
 
     -- The dump had the stream's rows, but not the catalog's.
-    has_rows := found_one.options -> 'has_history' = 'true'
-      AND EXISTS (SELECT FROM domino_private.tree_of(found_one.relation) t WHERE pg_relation_size(t) > 0);
+    has_rows := CASE found_one.options -> 'has_history' WHEN 'true' THEN domino_private.has_rows(found_one.relation) ELSE false END;
     INSERT INTO domino_private.progress (stream, generation) VALUES (found_one.id, has_rows::integer);
     PERFORM domino_private.set_state(found_one.id, 'failed', 'severed', 'its history was not restored with its rows, which are '
       'kept; REFRESH STREAM ... DISCARD HISTORY computes it anew', NULL) WHERE has_rows;

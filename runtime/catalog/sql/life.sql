@@ -83,3 +83,16 @@ BEGIN
   DELETE FROM domino_private.reports WHERE id = target;
   DELETE FROM domino_private.barriers b WHERE b.stream = target;
 END $$;
+
+-- With NULL, the stream leaves its group. Whoever then reads another through the WAL again is computed anew, for it
+-- has taken changes that come later there.
+CREATE OR REPLACE FUNCTION domino_private.set_group(target bigint, name text) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM domino_private.revise(reader.id) FROM domino_private.streams reader
+  WHERE name IS NULL AND EXISTS (
+    SELECT FROM domino_private.sources s JOIN domino_private.streams read USING (relation)
+    WHERE s.stream = reader.id AND read.stream_group = reader.stream_group AND target IN (reader.id, read.id));
+  UPDATE domino_private.streams SET stream_group = name WHERE id = target;
+  PERFORM domino_private.write_definition(target);
+END $$;

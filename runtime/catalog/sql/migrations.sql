@@ -20,7 +20,8 @@ DO $$ BEGIN
     ADD failure text, ADD state_ids integer[] NOT NULL DEFAULT '{}',
     ADD reads_clock boolean NOT NULL DEFAULT false, ADD clock_period interval NOT NULL DEFAULT '1 minute',
     ADD recipe jsonb NOT NULL DEFAULT '{}', ADD replaces bigint, ADD can_widen boolean NOT NULL DEFAULT false,
-    ADD widened boolean NOT NULL DEFAULT false, ADD former_plan text, ADD former_state_ids integer[], ALTER owner TYPE oid;
+    ADD widened boolean NOT NULL DEFAULT false, ADD former_plan text, ADD former_state_ids integer[],
+    ADD stream_group text, ALTER owner TYPE oid;
   ALTER TABLE domino_private.progress ADD source integer NOT NULL DEFAULT 0, ADD clock bigint,
     DROP CONSTRAINT progress_pkey, ADD PRIMARY KEY (stream, source);
   CREATE INDEX ON domino_private.streams (query);
@@ -53,6 +54,7 @@ DO $$ BEGIN
     query text NOT NULL,
     relations jsonb NOT NULL,
     columns jsonb NOT NULL,
+    names jsonb NOT NULL,
     keys jsonb NOT NULL
   );
   CREATE UNLOGGED TABLE domino_private.looks (

@@ -63,6 +63,7 @@ DECLARE
   root regclass := stream.relation;
   by_cast text;
   by_null text;
+  reader regclass;
 BEGIN
   SELECT string_agg(clause || CASE action WHEN 'retype' THEN format(' USING %I::%s', name, type) ELSE '' END, ', '),
     string_agg(clause || CASE action WHEN 'retype' THEN ' USING NULL' ELSE '' END, ', ')
@@ -77,8 +78,18 @@ BEGIN
   BEGIN
     PERFORM domino_private.as_owner_of(root, format('ALTER TABLE %s %s', root, by_cast));
   EXCEPTION WHEN data_exception OR cannot_coerce OR integrity_constraint_violation THEN
-    PERFORM domino_private.as_owner_of(root, format('DELETE FROM %s; SET CONSTRAINTS ALL IMMEDIATE', root));
-    PERFORM domino_private.as_owner_of(root, format('ALTER TABLE %s %s', root, by_null));
+    BEGIN
+      PERFORM domino_private.as_owner_of(root, format('ALTER TABLE %s %s', root, by_null));
+    EXCEPTION WHEN integrity_constraint_violation THEN
+      SELECT s.relation INTO reader FROM domino_private.streams s JOIN domino_private.sources r ON r.stream = s.id
+      WHERE has_history AND r.relation IN (SELECT domino_private.tree_of(root));
+      IF FOUND THEN
+        RAISE dependent_objects_still_exist USING HINT = 'Add a column of the new type instead.', MESSAGE = format(
+          'the new types need all rows of stream %s to be written anew, which would change the history of stream %s', root, reader);
+      END IF;
+      PERFORM domino_private.as_owner_of(root, format('DELETE FROM %s; SET CONSTRAINTS ALL IMMEDIATE', root));
+      PERFORM domino_private.as_owner_of(root, format('ALTER TABLE %s %s', root, by_null));
+    END;
   END;
   UPDATE domino_private.streams SET shape = domino_private.shape_of(root) WHERE id = stream.id;
 END $$;

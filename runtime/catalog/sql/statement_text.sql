@@ -75,6 +75,7 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET IntervalStyle = po
     ' PARTITION BY ' || pg_get_partkeydef(oid),
     ' WITH (', concat_ws(', ', 'dialect = ' || stream.dialect, 'on_error = ' || nullif(stream.on_error, 'fail'),
       'on_purge = ' || nullif(stream.recipe ->> 'on_purge', 'retract'),
+      'stream_group = ' || quote_ident(stream.stream_group),
       'clock = ' || quote_literal(nullif(stream.clock_period, '1 minute')),
       (SELECT string_agg(format('%I = %L', option_name, option_value), ', ') FROM pg_options_to_table(reloptions))), ')')
   FROM pg_class WHERE oid = stream.relation

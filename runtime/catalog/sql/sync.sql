@@ -38,12 +38,14 @@ BEGIN
   END IF;
   IF rounds IS NULL THEN RAISE undefined_object USING MESSAGE = format('stream "%s" does not exist', stream); END IF;
 
-  SELECT relation, state INTO stopped FROM domino_private.streams
-  WHERE id = ANY (rounds) AND state IN ('paused', 'failed') ORDER BY relation <> target;
+  SELECT relation, state, id = ANY (rounds) AS is_read INTO stopped FROM domino_private.streams
+  WHERE (id = ANY (rounds) OR stream_group IN (SELECT stream_group FROM domino_private.streams WHERE id = ANY (rounds)))
+    AND state IN ('paused', 'failed') ORDER BY relation <> target;
   IF FOUND THEN
     RAISE object_not_in_prerequisite_state USING
       MESSAGE = CASE WHEN stopped.relation = target THEN format('stream %s is %s', target, stopped.state)
-                     ELSE format('stream %s reads stream %s, which is %s', target, stopped.relation, stopped.state) END,
+                     ELSE format('stream %s %s stream %s, which is %s', target, CASE WHEN stopped.is_read THEN 'reads'
+                                 ELSE 'waits for the group of' END, stopped.relation, stopped.state) END,
       HINT = 'See domino.streams, and go on with ALTER STREAM ... RESUME.';
   END IF;
   RETURN rounds;

@@ -66,6 +66,7 @@ CREATE TABLE domino_private.streams (
   -- The plan of its state, from then until that is converted.
   former_plan text,
   former_state_ids integer[],
+  stream_group text,
   CONSTRAINT failure_has_reason CHECK ((state = 'failed') = (failure IS NOT NULL))
 );
 CREATE INDEX ON domino_private.streams (query);
@@ -186,6 +187,7 @@ CREATE TABLE domino_private.loosened (
   query text NOT NULL,
   relations jsonb NOT NULL,  -- By OID, the name of each that it reads.
   columns jsonb NOT NULL,    -- See domino_private.columns_in_use.
+  names jsonb NOT NULL,      -- Of those columns.
   keys jsonb NOT NULL        -- By a table's OID, the columns of the key by which it knows its rows.
 );
 

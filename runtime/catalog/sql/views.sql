@@ -42,7 +42,8 @@ CREATE OR REPLACE VIEW domino.streams AS
     p.lsn AS position, r.rows_in, r.rows_out, r.steps,
     r.step_seconds / nullif(r.steps, 0) * interval '1 second' AS time_per_step,
     r.state_bytes, r.backfill_rows, r.backfill_total, r.backfill_written, r.backfill_changes, s.drifts,
-    timestamptz '2000-01-01 00:00+00' + p.clock * interval '1 microsecond' AS clock, s.recipe ->> 'on_purge' AS on_purge
+    timestamptz '2000-01-01 00:00+00' + p.clock * interval '1 microsecond' AS clock, s.recipe ->> 'on_purge' AS on_purge,
+    s.stream_group
   FROM domino_private.streams s JOIN pg_catalog.pg_class c ON c.oid = s.relation
     JOIN domino_private.progress p ON (p.stream, p.source) = (s.id, 0)
     LEFT JOIN domino._lags() g ON g.id = s.id

@@ -153,6 +153,14 @@ void Aggregate::flush() {
   send();
 }
 
+void Aggregate::giveResult() {
+  forEachKey(workspace_, state::Table::Scan(groups_.table()), [&](const std::string& key) {
+    evaluate(groups_.table().lookup(key));
+    giveOutcome(outcome_, 1);
+  });
+  send();
+}
+
 void Aggregate::giveChanges(Records changed) {
   const bool insertOnly = node<delta::Aggregate>().insertOnly;
   cells_.resize(changed.size());

@@ -18,6 +18,7 @@ class Aggregate : public Operator {
   void accept(size_t port, Records records) override;
   void prepare(kernel::Frame& frame) override;
   void flush() override;
+  void giveResult() override;
   void release() override;
 
   /// As Dataflow::restoreGroup.

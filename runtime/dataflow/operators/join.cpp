@@ -2,8 +2,10 @@
 #include <stdexcept>
 
 #include "runtime/dataflow/operator.h"
+#include "runtime/dataflow/shares.h"
 #include "runtime/state/multiset/filler.h"
 #include "runtime/state/multiset/node.h"
+#include "runtime/state/net_buffer.h"
 
 namespace domino::dataflow {
 
@@ -66,14 +68,24 @@ class Join : public Prober {
   Join(Workspace& workspace, OperatorId id) : Prober(workspace, id), left_(side(0)), right_(side(1)) {}
 
   void accept(size_t port, Records records) override {
-    const bool isLeft = port == 0;
-    probe((isLeft ? right_ : left_).finish(), records,
-          [&](const Record& record, std::string_view row, int64_t weight) {
-            const Bytes other = keep(row);
-            give(product(record.weight, weight), isLeft ? record.row : other, isLeft ? other : record.row);
-          },
-          [](const Record&) {});
-    (isLeft ? left_ : right_).add(records);
+    meet(port == 0, records);
+    (port == 0 ? left_ : right_).add(records);
+  }
+
+  void giveResult() override {
+    state::Multiset& left = left_.finish();
+    state::Multiset::Cursor cursor(left);
+    state::NetBuffer rows(workspace_.store.database());
+    const auto giveRows = [&] {
+      rows.drain([&](Records records) { meet(/*isLeft=*/true, records); });
+      rows.clear();
+    };
+    forEachKey(workspace_, left.scanKeys(), [&](const std::string& key) {
+      for (cursor.first(key); cursor.valid(); cursor.next())
+        rows.add({cursor.weight(), Bytes::of(key), Bytes::of(cursor.row())});
+      if (rows.addedRecords() >= kernel::kBatchRows) giveRows();
+    });
+    giveRows();
   }
 
   void flush() override {
@@ -82,6 +94,15 @@ class Join : public Prober {
   }
 
  private:
+  void meet(bool isLeft, Records records) {
+    probe((isLeft ? right_ : left_).finish(), records,
+          [&](const Record& record, std::string_view row, int64_t weight) {
+            const Bytes other = keep(row);
+            give(product(record.weight, weight), isLeft ? record.row : other, isLeft ? other : record.row);
+          },
+          [](const Record&) {});
+  }
+
   state::Filler left_;
   state::Filler right_;
 };

@@ -11,6 +11,8 @@
 #include "runtime/dataflow/history/inheritance.h"
 #include "runtime/server/errors.h"
 #include "runtime/server/service_connection.h"
+#include "runtime/step/replacing.h"
+#include "runtime/stream/group/admission.h"
 #include "runtime/stream/history/earlier_state.h"
 #include "runtime/stream/history/purges.h"
 
@@ -34,6 +36,7 @@ class Replacer {
     readOld();
     if (old_.record.state == State::Paused && old_.record.generation == 0)
       return switchWhenFree([] { return nullptr; });
+    if (replacement_.group) admission_.emplace(replacement_.group, context_).computeParts();
     TableScan scan(context_, replacement_.caller);
     if (!keepsHistory()) {
       computed_ = compute(context_, scan, context_.plan().withData);
@@ -138,11 +141,7 @@ class Replacer {
         const std::shared_ptr<void> hold = replacement_.holdOld(inherits_);
         Runner* runner = finish();
         if (runner != nullptr) runner->pipeline().checkpointAhead();
-        if (locked([&](pg::Connection& connection, pg::Transaction& transaction) {
-              switchTo(connection, runner);
-              transaction.commit();
-            }))
-          return;
+        if (commitSwitch(runner)) return;
       }
       context_.activity.showWait("a lock on the table of stream " + old_.record.name);
       context_.activity.backOff(attempt);
@@ -163,46 +162,68 @@ class Replacer {
     return true;
   }
 
-  void switchTo(pg::Connection& connection, Runner* runner) {
-    const catalog::StreamId id = context_.entry.id();
-    const std::optional<catalog::StoredStream> old = catalog::readStream(connection, oldId_);
-    const State state = old && old->record.state == State::Paused ? State::Paused : State::Running;
-    if (runner == nullptr && old && old->record.generation != 0)
-      throw TryAgain("the stream that it replaces, which has started");
+  /// Gives false if it cannot have the locks now.
+  bool commitSwitch(Runner* runner) {
     const bool keepsErrors =
         inherits_ && context_.compiled().recovery().method == delta::Recovery::Method::Restore;
-    std::optional<step::Step> step;
-    if (runner != nullptr)
-      step = runner->pipeline().seal(
-          {catalog::Advance::Outcome{.state = state, .replacesAll = true, .keepsErrors = keepsErrors}});
+    const State state = stateAfter(*context_.resources.catalog.acquire(), runner);
+    const auto commit = [&](const std::function<step::Step*()>& seal, const Admission::Writing& writeRest) {
+      return locked([&](pg::Connection& connection, pg::Transaction& transaction) {
+        if (stateAfter(connection, runner) != state)
+          throw TryAgain("the stream that it replaces to hold still");
+        switchTo(connection, seal(), keepsErrors);
+        if (writeRest) writeRest(connection);
+        transaction.commit();
+      });
+    };
+    if (runner == nullptr) return commit([] { return nullptr; }, {});
+    const catalog::Advance::Outcome outcome{.state = state, .replacesAll = true, .keepsErrors = keepsErrors};
+    if (!admission_) {
+      std::optional<step::Step> step;
+      return commit([&] { return &step.emplace(runner->pipeline().seal({outcome})); }, {});
+    }
+    runner->endAs(outcome, {});
+    admission_->admitDraft(*runner, [&](step::Step& step, const Admission::Writing& writeRest) {
+      if (!commit([&] { return &step; }, writeRest))
+        throw TryAgain("a lock on the table of stream " + old_.record.name);
+    });
+    return true;
+  }
 
+  State stateAfter(pg::Connection& connection, const Runner* runner) const {
+    const std::optional<catalog::StoredStream> old = catalog::readStream(connection, oldId_);
+    if (runner == nullptr && old && old->record.generation != 0)
+      throw TryAgain("the stream that it replaces, which has started");
+    return old && old->record.state == State::Paused ? State::Paused : State::Running;
+  }
+
+  void switchTo(pg::Connection& connection, step::Step* step, bool keepsErrors) {
     context_.activity.watch("the server to write its table", /*mayYield=*/false,
                             [&](server::SlowQueries::Query& query) {
                               query.backend = connection.backendPid();
-                              sink::uninstall(connection, oldId_);
-                              const bool lacksKey = catalog::switchToDraft(connection, id, keepsErrors);
-                              const kernel::Oid table = old_.record.table;
-                              if (step) {
-                                // The old rows may break the new key, so they are found without it.
-                                delta::Plan plan = context_.plan();
-                                if (lacksKey)
-                                  plan.sink = {plan.sink.input,
-                                               plan.sink.columns,
-                                               plan.sink.names,
-                                               plan.sink.locator,
-                                               false,
-                                               plan.sink.unique,
-                                               true};
-                                sink::installSink(connection, id, table, plan);
-                                step::replaceRows(connection, id, plan, *step);
-                              } else {
-                                catalog::pauseStream(connection, id);
-                              }
-                              if (lacksKey) catalog::addDeclaredKey(connection, id);
-                              if (lacksKey || !step)
-                                sink::installSink(connection, id, table, context_.plan());
-                              sink::installServerFunctions(connection, id, table, context_.plan());
+                              takeTable(connection, step, keepsErrors);
                             });
+  }
+
+  void takeTable(pg::Connection& connection, step::Step* step, bool keepsErrors) {
+    const catalog::StreamId id = context_.entry.id();
+    const kernel::Oid table = old_.record.table;
+    sink::uninstall(connection, oldId_);
+    const std::set<std::string> newColumns = catalog::newColumnsOf(connection, id);
+    const bool lacksKey = catalog::switchToDraft(connection, id, keepsErrors);
+    if (step) {
+      // The old rows may break the new key, so they are found without it.
+      delta::Plan plan = context_.plan();
+      plan.sink.declaredKey &= !lacksKey;
+      plan.sink.appendOnly |= lacksKey;
+      sink::installSink(connection, id, table, plan);
+      step::replaceRows(connection, id, plan, newColumns, *step);
+    } else {
+      catalog::pauseStream(connection, id);
+    }
+    if (lacksKey) catalog::addDeclaredKey(connection, id);
+    if (lacksKey || !step) sink::installSink(connection, id, table, context_.plan());
+    sink::installServerFunctions(connection, id, table, context_.plan());
   }
 
   Context& context_;
@@ -211,6 +232,7 @@ class Replacer {
   catalog::StoredStream old_;
   std::optional<delta::Succession> succession_;
   bool inherits_ = false;
+  std::optional<Admission> admission_;
   std::unique_ptr<Runner> computed_;  ///< From the present rows.
   std::unique_ptr<Runner> heir_;
 };

@@ -11,8 +11,30 @@
 namespace domino::stream {
 namespace {
 
+/// A plan that came in a dump has the numbers that its tables and columns had in the other database.
+delta::Plan renumbered(delta::Plan earlier, const delta::Plan& later) {
+  std::set<kernel::Oid> tables;
+  std::map<std::string, kernel::Oid> oids;
+  std::map<std::pair<std::string, std::string>, int16_t> numbers;
+  for (const delta::Operator& op : later.operators) {
+    const auto* source = std::get_if<delta::Source>(&op.node);
+    if (source == nullptr) continue;
+    tables.insert(oids[source->name] = source->table);
+    for (const ir::TableColumn& column : source->columns)
+      numbers[{source->name, later.columns[column.id].name}] = column.number;
+  }
+  for (delta::Operator& op : earlier.operators) {
+    auto* source = std::get_if<delta::Source>(&op.node);
+    if (source == nullptr || tables.contains(source->table) || !oids.contains(source->name)) continue;
+    source->table = oids.at(source->name);
+    for (ir::TableColumn& column : source->columns)
+      column.number = numbers[{source->name, earlier.columns[column.id].name}];
+  }
+  return earlier;
+}
+
 delta::Succession successionOf(const delta::Plan& earlier, const delta::Plan& later) try {
-  return delta::successionOf(earlier, later, delta::Change::Widening);
+  return delta::successionOf(renumbered(earlier, later), later, delta::Change::Widening);
 } catch (const ir::Unsupported& reason) {
   throw pg::Error(std::string("its history cannot follow the new types of its tables: ") + reason.what(),
                   "55000", "", "Its rows are kept. REFRESH STREAM ... DISCARD HISTORY computes it anew.");

@@ -31,12 +31,18 @@ struct Caller {
   bool discardsHistory = false;
 };
 
+/// What RESUME accepts of a stream's failure. Throws if it cannot go on.
+Caller resumerOf(const catalog::StreamRecord& record, int64_t request);
+
+class Group;
+
 /// How a draft takes the place of another stream.
 struct Replacement {
   Caller caller;
   /// Keeps the old stream from working for as long as the result lives. If it `settles`, it first commits all
   /// up to the present, and stores its state.
   std::function<std::shared_ptr<void>(bool settles)> holdOld;
+  std::shared_ptr<Group> group;  ///< The old stream's, if it has one.
 };
 
 /// How a stream's table differs from its purged part and its present rows.
@@ -98,6 +104,8 @@ class Actions {
   virtual std::unique_ptr<Run> reopen() = 0;
   // These read the tables, and commit once, at the end.
   virtual std::unique_ptr<Run> backfill(const Caller& caller) = 0;
+  /// Fills it from the work that it would share with a group, and has it join that. False if there is none.
+  virtual bool fillInGroup(const std::shared_ptr<Group>& group, const Caller& caller) = 0;
   /// The stream may be failed afterwards.
   virtual std::unique_ptr<Run> repair(const std::optional<Damage>& damage, const Caller& caller) = 0;
   /// Of any history, at most its purged part stays. A paused stream stays paused.

@@ -12,6 +12,17 @@ using namespace command;
 using namespace phase;
 using catalog::State;
 
+Caller resumerOf(const catalog::StreamRecord& record, int64_t request) {
+  if (record.failure && record.isSevered() && record.hasHistory && record.generation != 0) {
+    throw pg::Error(fmt::format("stream {} cannot go on: {}", record.name, record.failure->summary), "55000",
+                    "", "REFRESH STREAM ... DISCARD HISTORY computes it anew from the present rows.");
+  }
+  const auto failedFor = [&](catalog::FailureReason reason) {
+    return record.failure && record.failure->reason == reason;
+  };
+  return {request, failedFor(catalog::FailureReason::LatePartition), failedFor(catalog::FailureReason::Gap)};
+}
+
 // A command is tried until it succeeds or fails for good. In between, the stream goes on with its own work.
 void Lifecycle::deliver(Mailbox::Message message, Clock::time_point now) {
   try {
@@ -33,7 +44,9 @@ void Lifecycle::refreshRecord() {
   if (std::holds_alternative<Running>(phase_) && actions_.isCurrent()) return;
   if (auto* drifted = std::get_if<Drifted>(&phase_)) advance(*drifted);
   if (!std::holds_alternative<Repairing>(phase_) && !std::holds_alternative<Dropped>(phase_)) enterClosed();
-  if (std::holds_alternative<Dropped>(phase_) || !load()) throw pg::Error("the stream was dropped", "42P01");
+  if (!std::holds_alternative<Dropped>(phase_) && load()) return;
+  if (std::holds_alternative<Dropped>(phase_)) throw pg::Error("the stream was dropped", "42P01");
+  throw pg::Error("the stream has just joined a group", "55000", "", "Try again.");
 }
 
 std::unique_ptr<Run> Lifecycle::reopenOrBuild(const Caller& caller) {
@@ -50,8 +63,13 @@ std::unique_ptr<Run> Lifecycle::reopenOrBuild(const Caller& caller) {
 
 Reply Lifecycle::handle(const Backfill& backfill) {
   refreshRecord();
-  if (actions_.record().state == State::Running && actions_.record().generation == 0)
+  if (actions_.record().state != State::Running || actions_.record().generation != 0) return {};
+  if (backfill.group && actions_.fillInGroup(backfill.group, {backfill.request})) {
+    enterClosed();
+    load();
+  } else {
     enterStoredState(actions_.backfill({backfill.request}));
+  }
   return {};
 }
 
@@ -69,15 +87,7 @@ Reply Lifecycle::handle(const Resume& resume) {
   refreshRecord();
   const catalog::StreamRecord before = actions_.record();
   if (before.state == State::Running) return {};
-  if (before.failure && before.isSevered() && before.hasHistory && before.generation != 0) {
-    throw pg::Error(fmt::format("stream {} cannot go on: {}", before.name, before.failure->summary), "55000",
-                    "", "REFRESH STREAM ... DISCARD HISTORY computes it anew from the present rows.");
-  }
-  const auto failedFor = [&](catalog::FailureReason reason) {
-    return before.failure && before.failure->reason == reason;
-  };
-  const Caller caller{resume.request, failedFor(catalog::FailureReason::LatePartition),
-                      failedFor(catalog::FailureReason::Gap)};
+  const Caller caller = resumerOf(before, resume.request);
   if (caller.acceptsLatePartitions) actions_.publishSources(caller);
   std::unique_ptr<Run> run;
   try {
@@ -117,7 +127,8 @@ Reply Lifecycle::handle(const Replace& replace) {
   if (!actions_.record().replaces) return {};
   if (const auto& failure = actions_.record().failure) throw pg::Error(failure->summary, "55000");
   actions_.replace(replace.replacement);
-  refreshRecord();
+  enterClosed();
+  load();
   return {};
 }
 
@@ -158,7 +169,11 @@ Reply Lifecycle::handle(const Explain& explain) {
 }
 
 Reply Lifecycle::handle(const Reload&) {
-  refreshRecord();
+  try {
+    refreshRecord();
+  } catch (const pg::Error&) {
+    if (!std::holds_alternative<Grouped>(phase_)) throw;
+  }
   return {};
 }
 

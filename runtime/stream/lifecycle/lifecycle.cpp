@@ -45,7 +45,7 @@ Next Lifecycle::step(Clock::time_point now) {
 Next Lifecycle::advancePhase() {
   try {
     return std::visit(
-        ir::Overloaded{[](ir::OneOf<AwaitingBackfill, Stopped, Dropped> auto&) { return Next{}; },
+        ir::Overloaded{[](ir::OneOf<AwaitingBackfill, Stopped, Grouped, Dropped> auto&) { return Next{}; },
                        [this](ir::OneOf<Closed, Running, Repairing, Drifted, Failing> auto& phase) {
                          return this->advance(phase);
                        }},
@@ -91,6 +91,12 @@ Lifecycle::Remedy Lifecycle::recoverFrom(const std::exception& error) {
 bool Lifecycle::load() {
   if (!actions_.load()) {
     enterDropped();
+    return false;
+  }
+  if (!actions_.record().group.empty()) {
+    phase_ = Grouped{};
+    isAtRest_ = true;
+    actions_.releaseFeeds();
     return false;
   }
   if (actions_.record().state == State::Running) isAtRest_ = actions_.record().replaces.has_value();

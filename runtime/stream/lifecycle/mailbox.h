@@ -17,6 +17,7 @@ namespace command {
 /// Gives a new stream its first rows.
 struct Backfill {
   int64_t request;
+  std::shared_ptr<Group> group;  ///< The one that it is to join, if any. It may be in it afterwards.
 };
 /// It cancels an earlier Resume that has not ended, and a Refresh that hangs.
 struct Pause {};

@@ -19,6 +19,7 @@
 //                      Closed             its plan was out of date, which may be all that is wrong
 //   Stopped            Running            Resume; or Refresh, if it had failed
 //   any                Closed             a passing fault, or a command that finds the record changed
+//                      Grouped            the catalog has it in a group
 //                      Dropped            it is gone from the catalog
 //
 // After a crash a stream is Closed, and the catalog tells where it goes from there:
@@ -72,8 +73,12 @@ struct Failing {
 /// Paused or failed. It holds no memory, and keeps the TLog for when it goes on.
 struct Stopped {};
 
+/// Its group does all its work.
+struct Grouped {};
+
 struct Dropped {};
 
-using Phase = std::variant<Closed, AwaitingBackfill, Running, Repairing, Drifted, Failing, Stopped, Dropped>;
+using Phase =
+    std::variant<Closed, AwaitingBackfill, Running, Repairing, Drifted, Failing, Stopped, Grouped, Dropped>;
 
 }  // namespace domino::stream::phase
