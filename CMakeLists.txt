@@ -9,8 +9,8 @@ include(cmake/targets.cmake)
 foreach(folder
     kernel ir grammar frontend codegen
     runtime/system runtime/postgres runtime/tlog runtime/state runtime/decoder runtime/catalog runtime/sink
-    runtime/dataflow runtime/scheduler runtime/server runtime/feed runtime/step runtime/stream runtime/statements
-    runtime/service runtime/monitor cli packaging)
+    runtime/dataflow runtime/scheduler runtime/server runtime/shards runtime/feed runtime/step runtime/stream
+    runtime/statements runtime/service runtime/monitor cli packaging)
   add_subdirectory(${folder})
 endforeach()
 

@@ -90,6 +90,7 @@ void operatorsTenfold(Bench& bench);
 void clockState(Bench& bench);
 void clockTenfold(Bench& bench);
 void groups(Bench& bench);
+void shards(Bench& bench);
 void compilation(Bench& bench);
 void tpch(Bench& bench);
 

@@ -72,8 +72,7 @@ std::optional<std::pair<const char*, const char*>> unfitness(const ir::Table& ta
     return {{table.kind == Kind::View ? "is a view" : "is a materialized view",
              "write the view's query as a subquery in FROM, or SET domino.dialect = extended"}};
   }
-  if (table.kind == Kind::Foreign) return {{"is a foreign table", copy}};
-  if (table.kind != Kind::Ordinary && table.kind != Kind::Partitioned) {
+  if (table.kind != Kind::Ordinary && table.kind != Kind::Partitioned && table.kind != Kind::Foreign) {
     return {{"is not a table", "name an ordinary or a partitioned table"}};
   }
   if (table.persistence == ir::Table::Persistence::Temporary) return {{"is a temporary table", copy}};
@@ -81,7 +80,6 @@ std::optional<std::pair<const char*, const char*>> unfitness(const ir::Table& ta
     return {{table.kind == Kind::Partitioned ? "has an unlogged partition" : "is an unlogged table",
              "its changes are not in the WAL; use ALTER TABLE ... SET LOGGED"}};
   }
-  if (table.hasForeignPartition) return {{"has a foreign partition", "detach that partition"}};
   if (table.hasInheritanceChildren) {
     return {{"has inheritance children", "use a partitioned table, or read each child by itself"}};
   }

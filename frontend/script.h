@@ -34,6 +34,13 @@ bool isComplete(std::string_view typed);
 struct Translation {
   std::string sql;
   std::vector<std::string> notices;
+  /// What Citus can make of a DISTRIBUTED clause. Without it, that is dropped with the notice.
+  struct Distribution {
+    std::string table;   ///< As it was written.
+    std::string column;  ///< Likewise; empty for DISTRIBUTED REPLICATED.
+    std::string notice;
+  };
+  std::optional<Distribution> distribution;
 };
 
 /// Rewrites one statement of kind Sql, so that what was written for YMatrix runs on PostgreSQL with Domino.

@@ -19,7 +19,7 @@ class Translator {
   Translation run() {
     if (createsTable()) translateStorage();
     for (size_t i = 1; i < tokens_.size(); ++i) translateName(i);
-    Translation translation{{}, std::move(notices_)};
+    Translation translation{{}, std::move(notices_), std::move(distribution_)};
     size_t copied = 0;
     for (const auto& [begin, edit] : edits_) {
       if (begin < copied) continue;
@@ -90,7 +90,7 @@ class Translator {
       inQuery = inQuery || at(i).is("as");
       if (at(i).is("distributed") && at(i + 1).isAny({"by", "randomly", "replicated", "masteronly"})) {
         next = at(i + 1).is("by") ? afterGroup(i + 2) : i + 2;
-        drop(i, next, clauseNotice("DISTRIBUTED"));
+        translateDistribution(i, next);
       } else if (!inQuery && at(i).is("order") && at(i + 1).is("by") && at(i + 2).is("(")) {
         next = afterGroup(i + 2);
         drop(i, next, clauseNotice("ORDER BY"));
@@ -105,6 +105,18 @@ class Translator {
       }
       i = next;
     }
+  }
+
+  void translateDistribution(size_t first, size_t after) {
+    if (!at(first + 1).isAny({"by", "replicated"}) || !at(1).is("table"))
+      return drop(first, after, clauseNotice("DISTRIBUTED"));
+    blank(first, after);
+    const size_t name = at(2).is("if") && at(3).is("not") ? 5 : 2;
+    size_t last = name;
+    while (at(last + 1).is(".")) last += 2;
+    distribution_ = {std::string(statement_.substr(at(name).offset, at(last).end() - at(name).offset)),
+                     std::string(at(first + 1).is("by") ? at(first + 3).text : ""),
+                     clauseNotice("DISTRIBUTED")};
   }
 
   void translateColumns(size_t open, size_t after) {
@@ -145,6 +157,7 @@ class Translator {
   std::vector<Token> tokens_;
   std::map<size_t, Edit> edits_;  ///< By where they begin.
   std::vector<std::string> notices_;
+  std::optional<Translation::Distribution> distribution_;
 };
 
 }  // namespace

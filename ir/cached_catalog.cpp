@@ -57,7 +57,6 @@ Table readTable(Fields& row) {
           .kind = static_cast<Table::Kind>(row.letter()),
           .persistence = static_cast<Table::Persistence>(row.letter()),
           .hasInheritanceChildren = row.flag(),
-          .hasForeignPartition = row.flag(),
           .rowType = row.oid(),
           .primaryKey = row.list<int16_t>(),
           .primaryKeyIsDeferrable = row.flag(),

@@ -57,7 +57,6 @@ struct Table {
   /// Unlogged also for a partitioned table that has such a partition.
   Persistence persistence = Persistence::Permanent;
   bool hasInheritanceChildren = false;  ///< Partitions do not count.
-  bool hasForeignPartition = false;
   Oid rowType = 0;
   std::vector<Attribute> columns;   ///< In order, without dropped ones.
   std::vector<int16_t> primaryKey;  ///< Attribute numbers.

@@ -56,10 +56,7 @@ void ColumnBuilder::append(std::string_view wire) {
     store(addRow(true), loadBigEndian<int64_t>(wire.data()));
   } else if (rep_ == Rep::Numeric) {
     Numeric value = numeric::fromWire(wire);
-    if (value.size != 0) {
-      appendToHeap(heap_, {value.wide, value.size});
-      value.coefficient = static_cast<int64_t>(heap_.size() - value.size);
-    }
+    moveToHeap(value);
     store(addRow(true), value);
   } else {
     const Datum value = fromWire(rep_, wire);
@@ -71,6 +68,26 @@ void ColumnBuilder::appendNull() {
   char* const place = addRow(false);
   std::memset(place, 0, sizeof(Datum));
   if (rep_ == Rep::Bytes) store(place, static_cast<Offset>(heap_.size()));
+}
+
+void ColumnBuilder::append(const Column& column, uint32_t begin, uint32_t end) {
+  for (uint32_t row = begin; row < end; ++row) {
+    Datum value{};
+    if (!readColumn(column, rep_, row, value)) {
+      appendNull();
+    } else if (rep_ == Rep::Bytes) {
+      append(value.bytes.view());
+    } else {
+      if (rep_ == Rep::Numeric) moveToHeap(value.numeric);
+      store(addRow(true), value);
+    }
+  }
+}
+
+void ColumnBuilder::moveToHeap(Numeric& value) {
+  if (value.size == 0) return;
+  appendToHeap(heap_, {value.wide, value.size});
+  value.coefficient = static_cast<int64_t>(heap_.size() - value.size);
 }
 
 void ColumnBuilder::clear() {

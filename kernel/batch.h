@@ -41,6 +41,8 @@ class ColumnBuilder {
   /// Throws std::runtime_error if the bytes are no value of the Rep.
   void append(std::string_view wire);
   void appendNull();
+  /// Rows `begin` to `end` of a column of the same Rep.
+  void append(const Column& column, uint32_t begin, uint32_t end);
   void clear();
 
   Rep rep() const { return rep_; }
@@ -54,6 +56,7 @@ class ColumnBuilder {
  private:
   /// Gives the place of its value, where there is room for a whole Datum.
   char* addRow(bool isValid);
+  void moveToHeap(Numeric& value);
 
   Rep rep_;
   uint32_t rows_ = 0;

@@ -92,11 +92,25 @@ void Session::executeSql(const frontend::ScriptItem& item, const Place& place) {
       copiedOut = true;
       std::fwrite(data.data(), 1, data.size(), stdout);
     });
+    if (translation.distribution) distribute(*translation.distribution);
     copiedOut ? output("") : print(result);
   } catch (pg::Error& error) {
     if (translation.sql != item.text) error.position = 0;
     throw place.failure(error);
   }
+}
+
+void Session::distribute(const frontend::Translation::Distribution& wanted) {
+  if (connection_.execute("SELECT pg_catalog.to_regclass('pg_catalog.pg_dist_partition')").isNull(0, 0))
+    return notify("NOTICE", wanted.notice);
+  // IF NOT EXISTS may have found it distributed, and so is a partition of a table that is.
+  const std::string unlessDone =
+      " WHERE $1::regclass NOT IN (SELECT logicalrelid FROM pg_catalog.pg_dist_partition)";
+  wanted.column.empty()
+      ? connection_.query("SELECT pg_catalog.create_reference_table($1)" + unlessDone, {wanted.table})
+      : connection_.query(
+            "SELECT pg_catalog.create_distributed_table($1, (pg_catalog.parse_ident($2))[1])" + unlessDone,
+            {wanted.table, wanted.column});
 }
 
 void Session::print(const pg::Result& result) const {

@@ -21,6 +21,7 @@ class Session {
 
   /// Any item but a backslash command. Throws Failure.
   void execute(const frontend::ScriptItem& item, const Place& place);
+  void distribute(const frontend::Translation::Distribution& wanted);
   void print(const pg::Result& result) const;
   /// Replaces a connection that was lost. Throws pg::Error.
   void reconnect();

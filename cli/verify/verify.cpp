@@ -50,14 +50,12 @@ std::vector<Candidate> listCandidates(pg::Connection& connection, const std::opt
   return candidates;
 }
 
-nlohmann::json requestSnapshots(pg::Connection& connection, const Candidate& stream,
-                                Clock::duration timeout) {
+nlohmann::json requestSnapshots(pg::Connection& connection, const Candidate& stream, Clock::duration timeout,
+                                std::string_view kind = statements::kVerifyRequest) {
   if (connection.execute("SELECT domino._service()").isNull(0, 0))
     connection.execute("SELECT domino._no_service('')");
-  const std::string request = connection
-                                  .query("SELECT domino._submit($1, '', true)",
-                                         {std::string(statements::kVerifyRequest) + stream.oid})
-                                  .text(0, 0);
+  const std::string request =
+      connection.query("SELECT domino._submit($1, '', true)", {std::string(kind) + stream.oid}).text(0, 0);
   for (const auto deadline = Clock::now() + timeout; Clock::now() < deadline;) {
     const pg::Result state = connection.prepared(
         "SELECT notices[pg_catalog.cardinality(notices)], message, sqlstate, hint"
@@ -74,7 +72,16 @@ nlohmann::json requestSnapshots(pg::Connection& connection, const Candidate& str
 struct Outcome {
   Difference difference;
   std::string obstacle;  ///< Why a difference would prove nothing, if so.
+  /// How far the nodes had come, if the stream reads any. No snapshot of the coordinator holds their rows
+  /// still.
+  std::string cuts;
 };
+
+Outcome findingsOf(const nlohmann::json& findings, const VerifyOptions& options) {
+  Difference difference{findings.at("rows"), findings.at("differing"), findings.at("examples")};
+  difference.examples.resize(std::min<size_t>(difference.examples.size(), options.rows));
+  return {std::move(difference)};
+}
 
 /// Nothing if it gave way to DDL. `usesView` asks for the query as it was written, at the present time.
 std::optional<Outcome> tryCheck(const VerifyOptions& options, const Candidate& stream,
@@ -87,12 +94,8 @@ std::optional<Outcome> tryCheck(const VerifyOptions& options, const Candidate& s
   }
   table.execute(fmt::format("SELECT pg_advisory_lock_shared({})", statements::kVerifyLock));
   const nlohmann::json snapshots = requestSnapshots(table, stream, options.timeout);
-  if (snapshots.contains("differing")) {
-    // The service has compared it, for only that can add the purged part.
-    Difference difference{snapshots.at("rows"), snapshots.at("differing"), snapshots.at("examples")};
-    difference.examples.resize(std::min<size_t>(difference.examples.size(), options.rows));
-    return Outcome{std::move(difference), ""};
-  }
+  // Only the service can add the purged part.
+  if (snapshots.contains("differing")) return findingsOf(snapshots, options);
   const auto begin = [&](const char* snapshot, const char* mode) {
     return fmt::format("BEGIN ISOLATION LEVEL REPEATABLE READ {}; SET TRANSACTION SNAPSHOT {}", mode,
                        pg::quoteLiteral(snapshots.at(snapshot).get<std::string>()));
@@ -112,7 +115,8 @@ std::optional<Outcome> tryCheck(const VerifyOptions& options, const Candidate& s
     return Outcome{
         compare({sources, snapshots.at(usesView ? "view" : "query")}, {table, stream.qualifiedName}, settings,
                 open, options.rows),
-        usesView ? "its owner may read its tables only through views" : snapshots.value("obstacle", "")};
+        usesView ? "its owner may read its tables only through views" : snapshots.value("obstacle", ""),
+        snapshots.value("cuts", "")};
   } catch (const pg::Error& error) {
     if (courtesy.gaveWay()) return std::nullopt;
     if (usesView || error.sqlState != "42501" || !snapshots.contains("view")) throw;
@@ -122,14 +126,24 @@ std::optional<Outcome> tryCheck(const VerifyOptions& options, const Candidate& s
 
 Outcome check(const VerifyOptions& options, const Candidate& stream) {
   for (int attempt = 0; attempt < kMostInterruptions; ++attempt) {
-    if (std::optional<Outcome> outcome = tryCheck(options, stream)) return *outcome;
+    std::optional<Outcome> outcome = tryCheck(options, stream);
+    if (!outcome) continue;
+    if (outcome->difference.count == 0 || outcome->cuts.empty() || !outcome->obstacle.empty())
+      return *outcome;
+    pg::Connection connection(options.db, {.applicationName = "domino verify"});
+    pg::useOwnSettings(connection);
+    connection.query("CALL domino.sync($1)", {stream.qualifiedName});
+    if (connection.execute("SELECT sum(position - '0/0') FROM domino.nodes").view(0, 0) == outcome->cuts)
+      return *outcome;
+    return findingsOf(requestSnapshots(connection, stream, options.timeout, statements::kAuditRequest),
+                      options);
   }
   throw pg::Error("it gave way to DDL on its tables again and again", "55P03");
 }
 
 /// Gives whether it is right.
 bool report(const VerifyOptions& options, const Candidate& stream) {
-  auto [difference, obstacle] = check(options, stream);
+  auto [difference, obstacle, cuts] = check(options, stream);
   const std::string name = printable(stream.name);
   if (difference.count > 0 && !obstacle.empty()) {
     output(fmt::format("{}: not compared: {}\n", name, obstacle));

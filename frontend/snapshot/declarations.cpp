@@ -182,7 +182,6 @@ class Declarations::Reader {
   }
 
   static void attach(ir::Table& parent, const ir::Table& partition) {
-    if (partition.kind == Kind::Foreign) parent.hasForeignPartition = true;
     if (partition.persistence == ir::Table::Persistence::Unlogged) parent.persistence = partition.persistence;
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/clock/terms.h"
+#include "ir/distribution.h"
 #include "ir/function_table.h"
 #include "ir/plan/fields.h"
 #include "ir/print.h"
@@ -56,6 +57,8 @@ class PlanPrinter : public Printer {
           "  found by " + (sink.locator.size() < sink.columns.size() ? names(sink.locator) : "all columns");
     }
     if (!plan_.distributedBy.empty()) text += "  distributed by " + names(plan_.distributedBy);
+    if (!plan_.distributedBy.empty() && delta::distributionOf(plan_))
+      text += ", and no row crosses between lanes";
     if (sink.appendOnly) text += "  append only";
     if (!plan_.withData) text += "  with no data";
     if (plan_.hasHistory) text += "  has history";

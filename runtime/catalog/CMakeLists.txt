@@ -1,7 +1,7 @@
 domino_library(catalog COLD PUBLIC domino_postgres PRIVATE absl::strings nlohmann_json::nlohmann_json PkgConfig::XXHASH)
 
 set(routines
-  inspect objections rights facts dependencies generated publish follow poll guard ddl life progress
+  inspect nodes distribution objections rights facts dependencies generated publish follow poll guard ddl life progress
   statement_text definitions reshape replace alter_source recompute purge requests mark sync views ownership publications upgrade grants)
 list(TRANSFORM routines REPLACE .+ sql/\\0.sql)
 domino_embed(domino_catalog preludeSql sql/prelude.sql)

@@ -144,7 +144,7 @@ void setDefaultDialect(pg::Connection& connection, const std::string& dialect) {
 void upgradeIfOlder(pg::Connection& connection) {
   if (isCurrent(connection)) return;
   // A domino.sync that is called meanwhile must not run routines whose tables are being changed.
-  connection.execute(std::string(embedded::markSql));
+  connection.execute("SET LOCAL citus.enable_ddl_propagation = off;" + std::string(embedded::markSql));
   pg::Transaction transaction(connection);
   connection.execute("SELECT pg_catalog.pg_advisory_xact_lock(1685024105, 3)");
   connection.execute(std::string(embedded::preludeSql));

@@ -20,6 +20,14 @@ void setGroup(pg::Connection& connection, StreamId id, const std::string& group)
   connection.query("SELECT domino_private.set_group($1, nullif($2, ''))", {id, group});
 }
 
+void awaitRefresh(pg::Connection& connection, StreamId id, int64_t request) {
+  connection.pipeline(
+      {{"UPDATE domino_private.progress SET generation = 0 WHERE stream = $1", {id}},
+       {"SELECT domino_private.set_state($1, 'running', NULL, NULL, NULL)", {id}},
+       {"UPDATE domino_private.requests SET notices = notices || $2::text WHERE id = $1",
+        {request, "another member holds its group, so the stream is computed anew when that goes on"}}});
+}
+
 std::map<int16_t, std::string> plainColumnsOf(pg::Connection& connection, Oid table) {
   const pg::Result rows = connection.query(
       "SELECT attnum, attname FROM pg_attribute JOIN pg_class c ON c.oid = attrelid"

@@ -15,6 +15,9 @@ std::vector<StreamId> membersOf(pg::Connection& connection, const std::string& g
 /// With no name, the stream leaves its group.
 void setGroup(pg::Connection& connection, StreamId id, const std::string& group);
 
+/// Leaves a member running, to be computed anew when its group goes on, and tells the request so.
+void awaitRefresh(pg::Connection& connection, StreamId id, int64_t request);
+
 /// The names of a table's columns, by their numbers. Nothing if it has partitions.
 std::map<int16_t, std::string> plainColumnsOf(pg::Connection& connection, Oid table);
 

@@ -105,7 +105,7 @@ void refuseCycle(pg::Connection& connection, StreamId id) {
                                             {id});
   if (found.rows() > 0)
     throw pg::Error("a stream cannot read its own table, directly or through other streams", "0A000", "",
-                    "Change the view or the function that leads there, and RESUME.");
+                    "Change the query, or the view or the function that leads there.");
 }
 
 void storeReadings(pg::Connection& connection, StreamId id, const ir::Uses& uses) {

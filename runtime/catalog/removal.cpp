@@ -30,6 +30,7 @@ void dropCatalog(pg::Connection& connection) {
   // In one round trip, for it keeps writers out of the sources until the commit.
   connection.execute(
       "SELECT domino_private.publish(relation, NULL) FROM domino_private.surplus;"
+      "SELECT domino_private.run_everywhere('{DROP SCHEMA IF EXISTS domino_guard CASCADE}');"
       "DROP EXTENSION IF EXISTS domino CASCADE;"
       " DROP EVENT TRIGGER IF EXISTS domino_ddl; DROP EVENT TRIGGER IF EXISTS domino_drop;"
       " DROP EVENT TRIGGER IF EXISTS domino_rewrite;"

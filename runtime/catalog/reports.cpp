@@ -8,7 +8,7 @@ namespace domino::catalog {
 namespace {
 
 std::string_view nameOf(ReportKind kind) {
-  constexpr std::string_view kKinds[] = {"stream", "feed", "workers"};
+  constexpr std::string_view kKinds[] = {"stream", "feed", "workers", "node"};
   return kKinds[static_cast<size_t>(kind)];
 }
 
@@ -21,7 +21,8 @@ void ReportUpdate::clear() {
 
 void ReportUpdate::remove(ReportKind kind, int64_t id) {
   requests_.push_back({"DELETE FROM domino_private.reports WHERE kind = $1 AND id = $2", {nameOf(kind), id}});
-  requests_.push_back({"DELETE FROM domino_private.barriers WHERE stream = $1", {id}});
+  if (kind == ReportKind::Stream)
+    requests_.push_back({"DELETE FROM domino_private.barriers WHERE stream = $1", {id}});
 }
 
 void ReportUpdate::put(ReportKind kind, int64_t id, std::string_view figures) {
@@ -73,6 +74,7 @@ std::string readOverview(pg::Connection& connection) {
     'requests', (SELECT jsonb_build_array(jsonb_build_object('failed', count(*))) FROM domino_private.requests
                  WHERE state = 'failed' AND settings ? 'unattended'),
     'decoder', (SELECT jsonb_agg(v) FROM domino.decoder v), 'tlog', (SELECT jsonb_agg(v) FROM domino.tlog v),
+    'nodes', (SELECT coalesce(jsonb_agg(v ORDER BY name), '[]') FROM domino.nodes v),
     'workers', (SELECT jsonb_agg(v) FROM domino.workers v)))")
       .text(0, 0);
 }

@@ -8,7 +8,7 @@
 
 namespace domino::catalog {
 
-enum class ReportKind { Stream, Feed, Workers };
+enum class ReportKind { Stream, Feed, Workers, Node };
 
 /// Gathers changes for one transaction.
 class ReportUpdate {

@@ -114,10 +114,11 @@ void executeAs(pg::Connection& connection, const std::string& role, const kernel
                const std::string& sql) {
   // Nothing that the user's code has set, deferred or left open may outlast it.
   connection.query(
-      "SELECT domino_private.execute_as(quote_ident($1)::regrole, $2, $3, $4),"
+      "SELECT domino_private.execute_as(quote_ident($1)::regrole, $2, $3, $4, 'SET CONSTRAINTS ALL "
+      "IMMEDIATE; CLOSE ALL'),"
       " pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', false)",
       {role, syntax.valueOr("search_path", "pg_catalog"), syntax.valueOr("transform_null_equals", "off"),
-       sql + "\n; SET CONSTRAINTS ALL IMMEDIATE; CLOSE ALL"});
+       sql});
 }
 
 void requireFullRead(pg::Connection& connection, const std::string& role, const ir::Uses& uses) {

@@ -55,6 +55,19 @@ int64_t retainedWal(pg::Connection& connection) {
       .integer(0, 0);
 }
 
+int64_t retainedWal(pg::Connection& connection, const std::string& slot) {
+  return connection
+      .prepared(
+          "SELECT max(pg_current_wal_lsn() - restart_lsn)::bigint FROM pg_replication_slots WHERE slot_name "
+          "= $1",
+          {slot})
+      .integer(0, 0);
+}
+
+pg::Lsn emitMarker(pg::Connection& connection) {
+  return pg::parseLsn(connection.prepared("SELECT pg_logical_emit_message(true, 'domino', '')").view(0, 0));
+}
+
 std::optional<pg::Lsn> claimSlot(pg::Connection& connection, const std::string& slot) {
   endReader(connection, slot);
   const pg::Result found = connection.query(
@@ -91,6 +104,15 @@ pg::Lsn createSlot(pg::Connection& connection, const std::string& slot) {
       {slot});
   transaction.commit();
   return pg::parseLsn(created.view(0, 0));
+}
+
+ExportedSlot createExportedSlot(pg::Connection& connection, pg::Connection& replication,
+                                const std::string& slot, bool readsPrepared) {
+  requireFreeSlot(connection, slot);
+  const pg::Result created = replication.execute(
+      fmt::format("CREATE_REPLICATION_SLOT {} LOGICAL pgoutput (SNAPSHOT 'export', TWO_PHASE {}{})", slot,
+                  readsPrepared, hasFailoverSlots(connection) ? ", FAILOVER true" : ""));
+  return {pg::parseLsn(created.view(0, 1)), created.text(0, 2)};
 }
 
 pg::Lsn copySlot(pg::Connection& connection, const std::string& from, const std::string& slot) {

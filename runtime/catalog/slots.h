@@ -47,4 +47,16 @@ void endLostBackend(pg::Connection& connection, int pid);
 /// Ends one of the service's backends without waiting for that. Gives false for one that waits for a standby.
 bool endBackend(pg::Connection& connection, int pid);
 
+/// Gives a position after all that has committed. Its commit is flushed, and with it all earlier ones.
+pg::Lsn emitMarker(pg::Connection& connection);
+/// The bytes of WAL that one slot keeps.
+int64_t retainedWal(pg::Connection& connection, const std::string& slot);
+
+struct ExportedSlot {
+  pg::Lsn position;
+  std::string snapshot;  ///< It sees all before the position, and lasts until `replication` is used again.
+};
+ExportedSlot createExportedSlot(pg::Connection& connection, pg::Connection& replication,
+                                const std::string& slot, bool readsPrepared);
+
 }  // namespace domino::catalog

@@ -1,6 +1,7 @@
 #include "runtime/catalog/sources.h"
 
 #include "runtime/catalog/names.h"
+#include "runtime/system/retry.h"
 
 namespace domino::catalog {
 namespace {
@@ -9,13 +10,18 @@ std::optional<std::string> firstValue(const pg::Result& result) {
   return result.rows() == 0 || result.isNull(0, 0) ? std::nullopt : std::optional(result.text(0, 0));
 }
 
+constexpr std::string_view kEventKinds[] = {
+    "columns", "columns late", "attach", "attach late", "attach unread", "rows",  "detach",
+    "revised", "clock",        "mute",   "unmute",      "lost",          "shrunk"};
+
 }  // namespace
 
 EventKind parseEventKind(std::string_view name) {
-  constexpr std::string_view kKinds[] = {"columns",       "columns late", "attach", "attach late",
-                                         "attach unread", "rows",         "detach", "revised",
-                                         "clock",         "mute",         "unmute"};
-  return parseName<EventKind>(kKinds, name, "kind of event");
+  return parseName<EventKind>(kEventKinds, name, "kind of event");
+}
+
+std::string_view nameOf(EventKind kind) {
+  return kEventKinds[static_cast<size_t>(kind)];
 }
 
 Oid eventsTable(pg::Connection& connection) {
@@ -78,9 +84,31 @@ std::optional<std::string> followedColumns(pg::Connection& connection, Oid table
                                      {table}));
 }
 
-std::vector<Leaf> leavesOf(pg::Connection& connection, Oid table) {
+std::set<Oid> leavesOf(pg::Connection& connection, Oid table) {
+  const pg::Result rows =
+      connection.query("SELECT leaf::oid FROM domino_private.leaves WHERE relation = $1::oid", {table});
+  std::set<Oid> leaves;
+  for (int row = 0; row < rows.rows(); ++row) leaves.insert(static_cast<Oid>(rows.integer(row, 0)));
+  return leaves;
+}
+
+std::vector<Leaf> lockLeaves(pg::Connection& connection, const std::set<Oid>& leaves) {
+  const auto lockStatement = [&] {
+    const pg::Result found = connection.query(
+        "SELECT 'LOCK TABLE ' || string_agg(oid::regclass::text, ', ' ORDER BY oid) || ' IN ACCESS SHARE "
+        "MODE',"
+        " bool_or(relfilenode IS DISTINCT FROM pg_relation_filenode(oid)) FROM pg_class WHERE oid = ANY ($1) "
+        "AND relkind <> 'f'",
+        {pg::arrayOf(leaves)});
+    if (found.boolean(0, 1)) throw TryAgain(kGaveWay);
+    return found.text(0, 0);
+  };
+  const std::string lock = lockStatement();
+  if (!lock.empty()) connection.execute(lock);
+  if (lockStatement() != lock) throw TryAgain(kGaveWay);
+
   const pg::Result rows = connection.query(R"(
-      SELECT oid, leaf, greatest(reltuples, 0)::bigint, relfilenode IS DISTINCT FROM pg_relation_filenode(oid),
+      SELECT oid, oid::regclass, greatest(reltuples, 0)::bigint,
         EXISTS (SELECT FROM pg_depend part JOIN pg_depend used USING (classid, objid)
                 WHERE (part.refclassid, part.refobjid) = (c.tableoid, c.oid) AND used.refobjid >= 16384
                   AND part.classid IN ('pg_class'::regclass, 'pg_statistic_ext'::regclass)
@@ -89,20 +117,30 @@ std::vector<Leaf> leavesOf(pg::Connection& connection, Oid table) {
                 WHERE used.refobjid >= 16384 AND used.refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass)
                   AND (used.classid, used.objid) IN (
                     SELECT k.tableoid, k.oid FROM pg_constraint k WHERE conrelid = c.oid
-                    UNION ALL SELECT c.tableoid, relid FROM pg_partition_ancestors(c.oid)))
-      FROM domino_private.leaves JOIN pg_class c ON oid = leaf WHERE relation = $1::oid)",
-                                           {table});
-  std::vector<Leaf> leaves;
+                    UNION ALL SELECT c.tableoid, relid FROM pg_partition_ancestors(c.oid))), relkind = 'f'
+      FROM pg_class c WHERE oid = ANY ($1))",
+                                           {pg::arrayOf(leaves)});
+  std::vector<Leaf> described;
   for (int row = 0; row < rows.rows(); ++row) {
-    leaves.push_back({static_cast<Oid>(rows.integer(row, 0)), rows.text(row, 1),
-                      static_cast<uint64_t>(rows.integer(row, 2)), rows.boolean(row, 3), rows.boolean(row, 4),
-                      rows.boolean(row, 5)});
+    described.push_back({static_cast<Oid>(rows.integer(row, 0)), rows.text(row, 1),
+                         static_cast<uint64_t>(rows.integer(row, 2)), rows.boolean(row, 3),
+                         rows.boolean(row, 4), rows.boolean(row, 5)});
   }
-  return leaves;
+  return described;
 }
 
 void requireRights(pg::Connection& connection, StreamId id) {
   connection.prepared("SELECT domino_private.require_rights($1)", {id});
+}
+
+void requireRemoteRights(pg::Connection& connection, StreamId id) {
+  connection.prepared(R"(
+      SELECT domino_private.execute_as(owner, 'pg_catalog, pg_temp', 'off', format('SELECT * FROM %s WHERE %s LIMIT 1', s.relation,
+        coalesce(pg_get_partition_constraintdef(leaf), 'true')))
+      FROM domino_private.streams JOIN domino_private.sources s ON stream = id, domino_private.leaves_of(s.relation) leaf
+        JOIN pg_foreign_table ON ftrelid = leaf
+      WHERE id = $1 AND owner <> domino_private.service_role())",
+                      {id});
 }
 
 std::vector<GenerationCheck> generationChecks(pg::Connection& connection, StreamId id) {

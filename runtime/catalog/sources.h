@@ -1,6 +1,8 @@
 // The tables that streams read: publishing them, and following their DDL.
 #pragma once
 
+#include <array>
+#include <set>
 #include <vector>
 
 #include "runtime/catalog/record.h"
@@ -22,11 +24,20 @@ enum class EventKind {
   Clock,    ///< Of a stream's view: its clock moves to the payload, a timestamptz.
   Mute,     ///< Up to the Unmute in this transaction, its rows change in no column that a stream reads.
   Unmute,
+  Lost,    ///< Some of its changes on a node are not known.
+  Shrunk,  ///< Rows have left it on a node, and it is not known which.
 };
+std::string_view nameOf(EventKind kind);
 /// Throws std::runtime_error for a name that this release does not know.
 EventKind parseEventKind(std::string_view name);
 /// Stands for the table in the event of domino.purge(), which has none. No relation has this OID.
 inline constexpr Oid kPurgeEvents = 2;
+/// Likewise in a cut. In the TLog, each of its passages begins with one of the next two, and it ends with
+/// this.
+inline constexpr Oid kCutEvents = 3;
+inline constexpr Oid kForeignPassage = 4;
+inline constexpr Oid kCitusPassage = 5;
+inline constexpr std::array kPublications{"domino_changes", "domino_inserts"};
 /// The table whose inserts are the events.
 Oid eventsTable(pg::Connection& connection);
 
@@ -55,17 +66,21 @@ struct Leaf {
   Oid oid;
   std::string name;
   uint64_t estimatedRows;
-  /// It has new files since the transaction's snapshot was taken, to which it then looks empty.
-  bool wasRewritten;
   /// Planning a query on it may call a user's function, in an index or in statistics.
   bool planningRunsUserCode;
   /// So may comparing a condition with its bounds and its checks.
   bool exclusionRunsUserCode;
+  bool isForeign;
 };
-std::vector<Leaf> leavesOf(pg::Connection& connection, Oid table);
+std::set<Oid> leavesOf(pg::Connection& connection, Oid table);
+inline constexpr const char* kGaveWay = "DDL on one of its tables, to which the backfill gave way";
+/// In a snapshot on any server. Throws TryAgain if one has new files since, to which it would look empty.
+std::vector<Leaf> lockLeaves(pg::Connection& connection, const std::set<Oid>& leaves);
 
 /// Throws pg::Error unless the stream's owner may read its tables in full.
 void requireRights(pg::Connection& connection, StreamId id);
+/// Likewise through its own user mappings, for the service reads foreign tables through another.
+void requireRemoteRights(pg::Connection& connection, StreamId id);
 /// A command that raises an error unless the stored values of a generated column are what its expression
 /// gives.
 struct GenerationCheck {

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernel/endian.h"
+
 namespace domino::decoder {
 
 using pgoutput::ProtocolError;
 
 Assembler::Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters,
                      bool readsText)
-    : eventsTable_(options.eventsTable),
+    : options_(options),
       log_(log),
       listener_(listener),
       counters_(counters),
@@ -94,10 +96,39 @@ void Assembler::take(const pgoutput::Commit& commit) {
   if (ticker_.isDueAtCommit(bytes_, Clock::now())) publish();
 }
 
+void Assembler::take(const pgoutput::Prepare& prepare) {
+  note(kPrepareNote, prepare.gid);
+  take(pgoutput::Commit{prepare.end});
+}
+
+void Assembler::take(const pgoutput::Outcome& outcome) {
+  take(outcome.begin);
+  note(outcome.isCommit ? kCommitNote : kRollbackNote, outcome.gid);
+  take(pgoutput::Commit{outcome.end});
+}
+
+void Assembler::take(const pgoutput::Relation& relation) {
+  batcher_.define(relation);
+  if (options_.notesNames) unnoted_[relation.oid] = relation.name;
+}
+
+void Assembler::note(std::string_view kind, std::string_view payload) {
+  if (current().isNew) log_.appendEvent(kNotes, joinTick(), {std::string(kind), std::string(payload)});
+}
+
+void Assembler::noteName(Oid table) {
+  const auto name = unnoted_.extract(table);
+  if (!name) return;
+  std::string payload;
+  kernel::appendBigEndian(payload, table);
+  note(kNameNote, payload + name.mapped());
+}
+
 void Assembler::take(const pgoutput::Change& change) {
   if (!current().isNew) return;
   bytes_ += messageSize_;
-  if (change.relation != eventsTable_) {
+  if (change.relation != options_.eventsTable) {
+    noteName(change.relation);
     batcher_.add(change, joinTick(), messageSize_);
     ++counters_.rows;
   } else if (change.kind == pgoutput::Change::Kind::Insert) {
@@ -107,10 +138,17 @@ void Assembler::take(const pgoutput::Change& change) {
 
 void Assembler::takeEvent(const pgoutput::Change& insert) {
   if (insert.newRow.size() < 3) throw ProtocolError("an event with too few columns");
-  std::string_view relation = insert.newRow[0].bytes;
+  const std::string_view relation = insert.newRow[0].bytes;
+  const std::string_view payload = insert.newRow[2].bytes;
+  const Oid table = relation.empty() ? 0 : kernel::WireReader(relation).read<uint32_t>();
+  const bool isSpliced = options_.splicedTable != 0 && table == options_.splicedTable;
+  if (isSpliced && !options_.splice) return;
   batcher_.closeAll();
-  log_.appendEvent(relation.empty() ? 0 : kernel::WireReader(relation).read<uint32_t>(), joinTick(),
-                   {std::string(insert.newRow[1].bytes), std::string(insert.newRow[2].bytes)});
+  if (isSpliced) {
+    bytes_ += options_.splice(payload, joinTick(), log_);
+  } else {
+    log_.appendEvent(table, joinTick(), {std::string(insert.newRow[1].bytes), std::string(payload)});
+  }
 }
 
 void Assembler::take(const pgoutput::Truncate& truncate) {
@@ -118,7 +156,8 @@ void Assembler::take(const pgoutput::Truncate& truncate) {
   bytes_ += messageSize_;
   batcher_.closeAll();
   for (Oid relation : truncate.relations) {
-    if (relation != eventsTable_) log_.appendTruncate(relation, joinTick());
+    noteName(relation);
+    if (relation != options_.eventsTable) log_.appendTruncate(relation, joinTick());
   }
 }
 

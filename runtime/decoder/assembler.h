@@ -1,6 +1,7 @@
 // Gathers pgoutput's messages into transactions, and those into ticks.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,7 +17,8 @@ namespace domino::decoder {
 /// What it has not published when it goes is abandoned.
 class Assembler {
  public:
-  /// It adds to `counters` as it goes. With `readsText`, the messages have their values as text.
+  /// `options` must outlive it. It adds to `counters` as it goes. With `readsText`, the messages have their
+  /// values as text.
   Assembler(const Options& options, tlog::Log& log, Listener& listener, Counters& counters,
             bool readsText = false);
   Assembler(const Assembler&) = delete;
@@ -52,20 +54,24 @@ class Assembler {
   bool recode(std::string_view message, const pgoutput::Message& parsed);
   void take(const pgoutput::Begin& begin);
   void take(const pgoutput::Commit& commit);
+  void take(const pgoutput::Prepare& prepare);
+  void take(const pgoutput::Outcome& outcome);
   void take(const pgoutput::Change& change);
   void take(const pgoutput::Truncate& truncate);
   void take(const pgoutput::Emitted& emitted);
   void take(const pgoutput::Type& type) { batcher_.define(type); }
-  void take(const pgoutput::Relation& relation) { batcher_.define(relation); }
+  void take(const pgoutput::Relation& relation);
   /// The commit time of a replicated transaction is the other server's.
   void take(const pgoutput::Origin&) { isReplicated_ = true; }
   void takeEvent(const pgoutput::Change& insert);
+  void note(std::string_view kind, std::string_view payload);
+  void noteName(Oid table);
 
   const Transaction& current() const;
   /// Counts the current transaction among those with a part in the tick.
   tlog::Commit joinTick();
 
-  const Oid eventsTable_;
+  const Options& options_;
   tlog::Log& log_;
   Listener& listener_;
   Counters& counters_;
@@ -73,6 +79,7 @@ class Assembler {
   std::optional<Recoder> recoder_;
   Batcher batcher_;
   Ticker ticker_;
+  std::map<Oid, std::string> unnoted_;  ///< The names that are yet to be noted.
 
   Lsn position_;
   pgoutput::Begin begin_{};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <span>
 #include <stop_token>
@@ -17,6 +18,15 @@ namespace domino::decoder {
 using tlog::Lsn;
 using tlog::Oid;
 
+/// Stands for the table in the events that the decoder itself adds. They are in no order with the rows.
+inline constexpr Oid kNotes = 6;
+/// Their kinds. These three have a gid, and make their transaction that step of a two-phase commit.
+inline constexpr std::string_view kPrepareNote = "prepare";
+inline constexpr std::string_view kCommitNote = "commit";
+inline constexpr std::string_view kRollbackNote = "rollback";
+/// It has a table's OID, and then its name.
+inline constexpr std::string_view kNameNote = "name";
+
 struct Options {
   pg::Endpoint endpoint;
   std::string slot;
@@ -27,6 +37,14 @@ struct Options {
   /// An INSERT into this table, whose first columns are (relation oid, kind text, payload bytea), becomes an
   /// Event frame of `relation`. Its other changes are dropped.
   Oid eventsTable = 0;
+  /// `splice` gets each event of this table, puts frames in its place, and gives their size. Without it,
+  /// those are dropped.
+  Oid splicedTable = 0;
+  std::function<uint64_t(std::string_view payload, tlog::Commit commit, tlog::Log& log)> splice;
+  /// The slot gives prepared transactions before they commit.
+  bool readsPrepared = false;
+  /// Each table gets a kNameNote in the tick of its first change, or earlier.
+  bool notesNames = false;
   /// While end() is ahead of durable(), the log is synced and the slot confirmed this often.
   std::chrono::milliseconds syncInterval = std::chrono::milliseconds(500);
   /// This many bytes of WAL behind the server, the decoder catches up in bulk. 0 turns that off.

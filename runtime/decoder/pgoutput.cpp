@@ -36,10 +36,27 @@ Commit parseCommit(kernel::WireReader& wire) {
   return {wire.read<uint64_t>()};
 }
 
+/// The fields that the messages of a two-phase commit have in common.
+Outcome parsePhase(kernel::WireReader& wire) {
+  const Lsn lsn = wire.read<uint64_t>();
+  const Lsn end = wire.read<uint64_t>();
+  const auto time = static_cast<int64_t>(wire.read<uint64_t>());
+  return {{{lsn, wire.read<uint32_t>()}, time}, end, wire.string(), true};
+}
+
+Outcome parseRollback(kernel::WireReader& wire) {
+  wire.read<uint64_t>();  // The end of its PREPARE.
+  const Lsn end = wire.read<uint64_t>();
+  wire.read<uint64_t>();  // The time of that.
+  const auto time = static_cast<int64_t>(wire.read<uint64_t>());
+  // The message does not say where its record starts.
+  return {{{end - 1, wire.read<uint32_t>()}, time}, end, wire.string(), false};
+}
+
 Relation parseRelation(kernel::WireReader& wire) {
   Relation relation{.oid = wire.read<uint32_t>()};
   wire.string();  // Schema.
-  wire.string();  // Name.
+  relation.name = wire.string();
   relation.replicaIdentity = wire.byte();
   for (uint16_t left = wire.read<uint16_t>(); left > 0; --left) {
     wire.byte();  // Whether it is part of the key.
@@ -76,6 +93,17 @@ Message Parser::parse(std::string_view bytes) {
       return parseBegin(wire);
     case 'C':
       return parseCommit(wire);
+    case 'b':
+      return parsePhase(wire).begin;
+    case 'P': {
+      wire.byte();  // Flags, as in the next two.
+      const Outcome phase = parsePhase(wire);
+      return Prepare{phase.end, phase.gid};
+    }
+    case 'K':
+    case 'r':
+      wire.byte();
+      return tag == 'K' ? parsePhase(wire) : parseRollback(wire);
     case 'Y':
       return Type{wire.read<uint32_t>(), wire.string(), wire.string()};
     case 'R':

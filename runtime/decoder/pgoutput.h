@@ -1,4 +1,4 @@
-// The messages of the pgoutput plugin, in protocol version 1.
+// The messages of the pgoutput plugin, in protocol version 1, and those of two-phase commits.
 #pragma once
 
 #include <cstdint>
@@ -33,6 +33,20 @@ struct Commit {
   Lsn end;
 };
 
+/// Ends the changes of a prepared transaction, whose Begin has the place of its PREPARE.
+struct Prepare {
+  Lsn end;
+  std::string_view gid;
+};
+
+/// COMMIT PREPARED or ROLLBACK PREPARED.
+struct Outcome {
+  Begin begin;
+  Lsn end;
+  std::string_view gid;
+  bool isCommit;
+};
+
 /// Precedes a Relation that has a column of a type that is not built in. A domain has its base type's name.
 struct Type {
   Oid oid;
@@ -47,6 +61,7 @@ struct Relation {
     bool operator==(const Column&) const = default;
   };
   Oid oid;
+  std::string name;
   char replicaIdentity;
   std::vector<Column> columns;
   bool operator==(const Relation&) const = default;
@@ -82,7 +97,8 @@ struct Emitted {
 /// Names the server that a replicated transaction came from.
 struct Origin {};
 
-using Message = std::variant<Change, Begin, Commit, Type, Relation, Truncate, Emitted, Origin>;
+using Message =
+    std::variant<Change, Begin, Commit, Prepare, Outcome, Type, Relation, Truncate, Emitted, Origin>;
 
 class Parser {
  public:

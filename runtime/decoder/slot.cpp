@@ -32,10 +32,20 @@ std::string peekSql(const Options& options, const std::string& slot, Lsn until, 
       pg::quoteLiteral(slot), pg::formatLsn(until), !asText, pg::quoteLiteral(publicationList(options)));
 }
 
+/// Citus's change capture puts a folder ahead in the path, whose pgoutput loses changes.
+void useStockPlugin(pg::Connection& connection) {
+  connection.executeWithin(pg::kLongestSilence, R"(
+      SELECT set_config(name, regexp_replace(current_setting(name), '[^:]*citus_decoders/?:', ''), false) FROM concat('dynamic_library_path') name
+      WHERE current_setting('citus.enable_change_data_capture', true) IN ('on', CASE current_setting('is_superuser') WHEN 'on' THEN 'off' END))");
+}
+
 }  // namespace
 
 pg::Connection connect(const Options& options, bool replication) {
-  return options.endpoint.connect({.applicationName = "domino decoder", .replication = replication});
+  pg::Connection connection =
+      options.endpoint.connect({.applicationName = "domino decoder", .replication = replication});
+  useStockPlugin(connection);
+  return connection;
 }
 
 SlotStatus readSlotStatus(pg::Connection& connection, const std::string& slot) {
@@ -89,9 +99,10 @@ std::optional<Lsn> planBulkRead(const Options& options, const SlotStatus& status
 
 std::string startReplicationSql(const Options& options, Lsn position, bool asText) {
   return fmt::format(
-      "START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', binary '{}', messages 'true', "
+      "START_REPLICATION SLOT {} LOGICAL {} (proto_version {}, binary '{}', messages 'true', "
       "publication_names {})",
-      pg::quoteIdentifier(options.slot), pg::formatLsn(position), !asText,
+      pg::quoteIdentifier(options.slot), pg::formatLsn(position),
+      options.readsPrepared ? "'3', two_phase 'true'" : "'1'", !asText,
       quoteOption(publicationList(options)));
 }
 
@@ -101,6 +112,7 @@ std::string bulkReadSql(const Options& options, const std::string& slot, Lsn unt
 }
 
 std::vector<pgoutput::Begin> peekTransactions(pg::Connection& connection, const Options& options, Lsn until) {
+  useStockPlugin(connection);
   const pg::Result rows = connection.query(
       fmt::format("SELECT (array_agg(data) FILTER (WHERE kind = 'B'))[1] FROM {}, chr(get_byte(data, 0)) kind"
                   " GROUP BY xid::text HAVING bool_or(kind IN ('I', 'U', 'D', 'T')) ORDER BY 1",

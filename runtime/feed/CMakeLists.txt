@@ -1,1 +1,1 @@
-domino_library(feed COLD PUBLIC domino_server domino_dataflow domino_decoder PRIVATE absl::strings)
+domino_library(feed COLD PUBLIC domino_server domino_dataflow domino_shards PRIVATE absl::strings)

@@ -18,16 +18,12 @@ constexpr uint64_t kBacklogBytes = 8 << 20;
 decoder::Options completed(pg::Connection& connection, const FeedOptions& feed) {
   decoder::Options options = feed.decoder;
   options.slot = catalog::slotName(connection, feed.id);
-  options.publications = {"domino_changes", "domino_inserts"};
+  options.publications.assign(catalog::kPublications.begin(), catalog::kPublications.end());
   options.eventsTable = catalog::eventsTable(connection);
   return options;
 }
 
 }  // namespace
-
-Lsn emitMarker(pg::Connection& connection) {
-  return pg::parseLsn(connection.prepared("SELECT pg_logical_emit_message(true, 'domino', '')").view(0, 0));
-}
 
 Feed::Feed(pg::ConnectionPool& connections, pg::Connection& connection, FeedOptions options)
     : connections_(connections),
@@ -101,7 +97,7 @@ Lsn Feed::end() const {
 }
 
 Lsn Feed::awaitPresent(const std::function<void()>& poll) {
-  const Lsn marker = emitMarker(*connections_.acquire());
+  const Lsn marker = catalog::emitMarker(*connections_.acquire());
   for (;; poll()) {
     std::unique_lock lock(mutex_);
     if (moved_.wait_for(lock, std::chrono::milliseconds(50), [&] { return end_ > marker; })) return end_;
@@ -109,7 +105,7 @@ Lsn Feed::awaitPresent(const std::function<void()>& poll) {
 }
 
 void Feed::flushCommits(const std::function<void()>& poll) {
-  followsStandbys_ && !check_ ? awaitPresent(poll) : emitMarker(*connections_.acquire());
+  followsStandbys_ && !check_ ? awaitPresent(poll) : catalog::emitMarker(*connections_.acquire());
 }
 
 bool Feed::isBacklogged() const {

@@ -32,9 +32,6 @@ struct FeedOptions {
   std::function<void(std::exception_ptr)> onFailure;
 };
 
-/// Gives a position after all that has committed. Its commit is flushed, and with it all earlier ones.
-Lsn emitMarker(pg::Connection& connection);
-
 class Feed : private decoder::Listener {
  public:
   /// Opens the log and checks it against the server. Its streams can read it before start().

@@ -83,10 +83,26 @@ void Intake::applyTick(const tlog::Tick& tick, Lsn from, Lsn to) {
 }
 
 void Intake::applyChanges(const tlog::Tick& tick, Lsn from, Lsn to) {
+  const auto beginsPassage = [](const Frame& frame) {
+    return frame.table >= catalog::kCutEvents && frame.table <= catalog::kCitusPassage;
+  };
+  const bool isOnCitus = !layouts_.empty() && layouts_.begin()->second.isOnCitus;
+  kernel::Oid kind = catalog::kCutEvents;
+  for (auto begin = tick.frames.begin();;) {
+    const auto end = std::find_if(begin, tick.frames.end(), beginsPassage);
+    if (kind == catalog::kForeignPassage || (kind == catalog::kCitusPassage) == isOnCitus)
+      applyPassage({begin, end}, from, to);
+    if (end == tick.frames.end()) return;
+    kind = end->table;
+    begin = end + 1;
+  }
+}
+
+void Intake::applyPassage(Frames frames, Lsn from, Lsn to) {
   if (dimensions_.empty() && !dataflow_.flushesEachTransaction()) {
-    if (from < to) deliver(tick, streamed_, from, to);
+    if (from < to) deliver(frames, streamed_, from, to);
   } else {
-    applyInTurns(tick, from, to);
+    applyInTurns(frames, from, to);
   }
 }
 
@@ -103,7 +119,7 @@ void Intake::keepUpWith(OperatorId source, std::span<const tlog::Rows::Run> runs
   dataflow_.moveClock(latest);
 }
 
-void Intake::narrow(Frontier& frontier, const Visibility& visibility, Lsn from, Lsn to) const {
+void Intake::narrow(Frontier& frontier, const pg::Visibility& visibility, Lsn from, Lsn to) const {
   const auto take = [&](tlog::Commit commit) {
     if (commit.lsn < from || commit.lsn >= to) return;
     if (visibility.sees(commit.xid)) {
@@ -126,22 +142,22 @@ void Intake::narrow(Frontier& frontier, const Visibility& visibility, Lsn from, 
 }
 
 // A transaction that changes a dimension applies those changes before its streamed rows.
-void Intake::applyInTurns(const tlog::Tick& tick, Lsn from, Lsn to) {
+void Intake::applyInTurns(Frames frames, Lsn from, Lsn to) {
   const bool oneByOne = dataflow_.flushesEachTransaction();
   while (from < to) {
-    const Lsn change = nextCommit(tick, dimensions_, from, to);
-    const Lsn first = nextCommit(tick, streamed_, from, to);
+    const Lsn change = nextCommit(frames, dimensions_, from, to);
+    const Lsn first = nextCommit(frames, streamed_, from, to);
     if (change <= first && change < to) {
       // All the changes up to the next streamed row's transaction, and that one's, go together.
       const Lsn end = std::min(first + 1, to);
       dataflow_.flush();
-      deliver(tick, dimensions_, change, end);
+      deliver(frames, dimensions_, change, end);
       dataflow_.flush();
-      deliver(tick, streamed_, first, end);
+      deliver(frames, streamed_, first, end);
       from = end;
     } else {
       const Lsn end = oneByOne ? std::min(first + 1, to) : change;
-      deliver(tick, streamed_, first, end);
+      deliver(frames, streamed_, first, end);
       from = end;
     }
     if (oneByOne) dataflow_.flush();
@@ -149,8 +165,8 @@ void Intake::applyInTurns(const tlog::Tick& tick, Lsn from, Lsn to) {
 }
 
 /// The first transaction in the range that concerns one of the sources, or else `to`.
-Lsn Intake::nextCommit(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to) {
-  for (const Frame& frame : tick.frames) {
+Lsn Intake::nextCommit(Frames frames, const Sources& sources, Lsn from, Lsn to) {
+  for (const Frame& frame : frames) {
     if (!overlaps(frame, from, to)) continue;
     if (std::none_of(sources.begin(), sources.end(),
                      [&](OperatorId source) { return concerns(source, frame); })) {
@@ -189,10 +205,10 @@ std::shared_ptr<const tlog::Rows> Intake::load(const Frame& frame) {
   return rows;
 }
 
-void Intake::deliver(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to) {
+void Intake::deliver(Frames frames, const Sources& sources, Lsn from, Lsn to) {
   // An event ends all frames, so the rest of its transaction begins those that follow.
   std::optional<Lsn> purging;
-  for (const Frame& frame : tick.frames) {
+  for (const Frame& frame : frames) {
     if (!overlaps(frame, from, to)) continue;
     if (frame.table == catalog::kPurgeEvents && plan_.keepsPurged) purging = frame.first.lsn;
     for (OperatorId source : sources) {

@@ -27,7 +27,7 @@ class Intake {
          Layouts layouts);
 
   /// Has a Source skip the transactions that a snapshot sees, until stopSkipping(). It must outlive that.
-  void skip(delta::OperatorId source, const Visibility& visibility) { skipping_[source] = &visibility; }
+  void skip(delta::OperatorId source, const pg::Visibility& visibility) { skipping_[source] = &visibility; }
   void stopSkipping() { skipping_.clear(); }
   /// Has these Sources take no rows, for they get them in another way.
   void bypass(std::set<delta::OperatorId> sources) { bypassed_ = std::move(sources); }
@@ -56,7 +56,7 @@ class Intake {
     Lsn firstUnseen;
   };
   /// By its tables' transactions in a range.
-  void narrow(Frontier& frontier, const Visibility& visibility, Lsn from, Lsn to) const;
+  void narrow(Frontier& frontier, const pg::Visibility& visibility, Lsn from, Lsn to) const;
 
   const Layouts& layouts() const { return layouts_; }
 
@@ -74,15 +74,18 @@ class Intake {
 
  private:
   using Sources = std::vector<delta::OperatorId>;
+  using Frames = std::span<const tlog::Frame>;
 
   void lookForPartition(const tlog::Frame& frame);
   void applyTick(const tlog::Tick& tick, Lsn from, Lsn to);
   void applyChanges(const tlog::Tick& tick, Lsn from, Lsn to);
+  /// One of a cut, or else all that lies between two cuts.
+  void applyPassage(Frames frames, Lsn from, Lsn to);
   /// Moves the clock up to the transactions of a streamed table, before the dataflow gets their changes.
   void keepUpWith(delta::OperatorId source, std::span<const tlog::Rows::Run> runs);
-  void applyInTurns(const tlog::Tick& tick, Lsn from, Lsn to);
-  Lsn nextCommit(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to);
-  void deliver(const tlog::Tick& tick, const Sources& sources, Lsn from, Lsn to);
+  void applyInTurns(Frames frames, Lsn from, Lsn to);
+  Lsn nextCommit(Frames frames, const Sources& sources, Lsn from, Lsn to);
+  void deliver(Frames frames, const Sources& sources, Lsn from, Lsn to);
   bool concerns(delta::OperatorId source, const tlog::Frame& frame) const;
   bool takes(delta::OperatorId source, tlog::Commit commit);
   std::shared_ptr<const tlog::Rows> load(const tlog::Frame& frame);
@@ -106,7 +109,7 @@ class Intake {
   Layouts layouts_;
   Sources streamed_;
   Sources dimensions_;
-  std::map<delta::OperatorId, const Visibility*> skipping_;
+  std::map<delta::OperatorId, const pg::Visibility*> skipping_;
   std::set<delta::OperatorId> bypassed_;
   std::set<delta::OperatorId> muted_;
   PartitionTest mayBePartition_;

@@ -44,8 +44,11 @@ void Intake::retractLeaf(OperatorId source, kernel::Oid leaf) {
 
 void Intake::noteSkipped(OperatorId source, const tlog::Frame& frame) {
   if (node(source).mode == ir::Mode::Dimension || frame.kind == tlog::Frame::Kind::Rows) return;
-  missedPurge_ |= frame.kind == tlog::Frame::Kind::Truncate ||
-                  catalog::parseEventKind(log_.loadEvent(frame).kind) == catalog::EventKind::Detach;
+  using enum catalog::EventKind;
+  const catalog::EventKind kind = frame.kind == tlog::Frame::Kind::Truncate
+                                      ? Detach
+                                      : catalog::parseEventKind(log_.loadEvent(frame).kind);
+  missedPurge_ |= kind == Detach || kind == Shrunk || kind == Lost;
 }
 
 void Intake::deliverEvent(OperatorId source, const tlog::Event& event) {
@@ -61,6 +64,13 @@ void Intake::deliverEvent(OperatorId source, const tlog::Event& event) {
       return static_cast<void>(muted_.insert(source));
     case Unmute:
       return static_cast<void>(muted_.erase(source));
+    case Shrunk:
+      if (mode == ir::Mode::Insert || mode == ir::Mode::Update) return;
+      throw server::Diverged(
+          fmt::format("a part of {} was truncated or removed on a node", node(source).name));
+    case Lost:
+      throw server::Diverged(
+          fmt::format("changes of {} on a node were lost, or it was altered there", node(source).name));
     case Revised:
     case Clock:
       throw std::logic_error("an event of a stream's view names a table");

@@ -32,7 +32,7 @@ Columns parseColumns(std::string_view text) {
   return columns;
 }
 
-// Each is "source/leaves/columns", with semicolons between.
+// Each is "source/leaves/columns", perhaps with "/citus", and with semicolons between.
 std::string formatLayouts(const Layouts& layouts, const delta::StateIds& stateIds) {
   std::vector<std::string> parts;
   for (const auto& [source, layout] : layouts) {
@@ -40,8 +40,8 @@ std::string formatLayouts(const Layouts& layouts, const delta::StateIds& stateId
     for (const auto& [number, column] : layout.columns) {
       columns.push_back(fmt::format("{}:{}:{}", number, column.type, absl::BytesToHexString(column.name)));
     }
-    parts.push_back(
-        fmt::format("{}/{}/{}", stateIds.at(source), fmt::join(layout.leaves, ","), fmt::join(columns, ",")));
+    parts.push_back(fmt::format("{}/{}/{}{}", stateIds.at(source), fmt::join(layout.leaves, ","),
+                                fmt::join(columns, ","), layout.isOnCitus ? "/citus" : ""));
   }
   return fmt::format("{}", fmt::join(parts, ";"));
 }
@@ -55,6 +55,7 @@ Layouts parseLayouts(std::string_view text, const delta::StateIds& stateIds) {
     Layout& layout = layouts[static_cast<delta::OperatorId>(source - stateIds.begin())];
     for (const std::string& leaf : split(fields.at(1), ',')) layout.leaves.insert(parseOid(leaf));
     layout.columns = parseColumns(fields.at(2));
+    layout.isOnCitus = fields.size() > 3;
   }
   return layouts;
 }

@@ -25,6 +25,9 @@ struct Layout {
   Columns columns;
   /// The table itself, or its partitions.
   std::set<kernel::Oid> leaves;
+  /// The stream reads a Citus table. So it takes even this database's changes only from cuts, which have them
+  /// together with their transactions' other parts.
+  bool isOnCitus = false;
 };
 
 /// By Source operator.

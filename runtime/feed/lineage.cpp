@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <random>
 #include <sstream>
 
 #include "runtime/catalog/feeds.h"
 #include "runtime/catalog/slots.h"
-#include "runtime/decoder/slot.h"
+#include "runtime/decoder/history.h"
+#include "runtime/system/unique_number.h"
 #include "runtime/system/versioned_file.h"
 
 namespace domino::feed {
@@ -27,11 +26,6 @@ std::optional<Lineage> readLineage(const std::filesystem::path& path) {
 }
 
 }  // namespace
-
-int64_t uniqueNumber() {
-  std::random_device source;
-  return std::uniform_int_distribution<int64_t>(1)(source);
-}
 
 LineageCheck::LineageCheck(pg::Connection& connection, const decoder::Options& decoder, int64_t feed,
                            const std::filesystem::path& directory, tlog::Log& log)
@@ -55,9 +49,12 @@ LineageCheck::LineageCheck(pg::Connection& connection, const decoder::Options& d
   if (local && !isNew_ && local->epoch == present_.epoch) known_ = local;
   if (known_ && !moved_) {
     const std::optional<pg::Lsn> sharedUpTo =
-        local->timeline == present_.timeline ? serverEnd : forkPoint(local->timeline);
+        local->timeline == present_.timeline
+            ? serverEnd
+            : decoder::forkPoint(replication_, local->timeline, present_.timeline);
     forked_ = !sharedUpTo || log.end() > *sharedUpTo ||
-              (local->timeline == present_.timeline && !slotRepeatsLog(decoder));
+              (local->timeline == present_.timeline && confirmed_ &&
+               !decoder::slotRepeatsLog(connection, decoder, *confirmed_, log));
   }
 
   if (moved_) {
@@ -69,51 +66,6 @@ LineageCheck::LineageCheck(pg::Connection& connection, const decoder::Options& d
   } else if (!known_ || *confirmed_ > log.end()) {
     gap_ = "the data directory lacks changes that the slot has given";
   }
-}
-
-std::optional<pg::Lsn> LineageCheck::forkPoint(int timeline) {
-  if (timeline > present_.timeline) return std::nullopt;
-  // Each line has an ancestor, where it was left, and why.
-  std::istringstream history(
-      replication_.execute(fmt::format("TIMELINE_HISTORY {}", present_.timeline)).text(0, 1));
-  for (std::string line; std::getline(history, line);) {
-    std::istringstream fields(line);
-    int ancestor = 0;
-    std::string lsn;
-    if (fields >> ancestor >> lsn && ancestor == timeline) return pg::parseLsn(lsn);
-  }
-  return std::nullopt;
-}
-
-// A server that was put back to a copy of its files keeps its identity, its timeline and an older state of
-// the slot. The slot then gives other transactions than the log ends with, or further ones before the log's
-// end.
-bool LineageCheck::slotRepeatsLog(const decoder::Options& decoder) try {
-  if (!confirmed_ || *confirmed_ >= log_.end()) return true;
-  std::vector<tlog::Commit> logged = log_.recentCommits();
-  pg::Lsn from = std::max(*confirmed_, log_.begin());
-  std::shared_ptr<const tlog::Tick> last;
-  if (!logged.empty() && logged.back().lsn >= from) last = tlog::Log::Reader(log_, logged.back().lsn).next();
-  if (last)
-    from = std::ranges::min(last->frames, {}, [](const tlog::Frame& frame) {
-             return frame.first.lsn;
-           }).first.lsn;
-  if (from < *confirmed_) {
-    from = *confirmed_;
-    last = nullptr;
-  }
-
-  std::vector<decoder::pgoutput::Begin> given = decoder::peekTransactions(connection_, decoder, log_.end());
-  std::erase_if(given, [&](const decoder::pgoutput::Begin& begin) { return begin.commit.lsn < from; });
-  std::erase_if(logged, [&](const tlog::Commit& commit) { return commit.lsn < from; });
-  // The same statements may well write the same positions again, but not at the same time.
-  return std::ranges::equal(given, logged,
-                            [](const auto& begin, const auto& commit) {
-                              return begin.commit.lsn == commit.lsn && begin.commit.xid == commit.xid;
-                            }) &&
-         (!last || given.front().commitTime + decoder::pgoutput::kEpochMicros == last->firstCommitTime);
-} catch (const tlog::Gap&) {
-  return false;
 }
 
 // The epoch changes before the slot does, so that no crash in between can hide the gap.

@@ -19,9 +19,6 @@ struct Lineage {
   int64_t log = 0;    ///< Names one unbroken run of the TLog.
 };
 
-/// A positive number that no other history or generation has.
-int64_t uniqueNumber();
-
 /// Compares a feed's TLog with the server, as they are when it is made.
 class LineageCheck {
  public:
@@ -40,8 +37,6 @@ class LineageCheck {
   Lineage closeGap();
 
  private:
-  std::optional<pg::Lsn> forkPoint(int timeline);
-  bool slotRepeatsLog(const decoder::Options& decoder);
   void beginEpoch();
 
   pg::Connection& connection_;

@@ -7,25 +7,15 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/catalog/sources.h"
-#include "runtime/feed/layout.h"
-#include "runtime/feed/row_gatherer.h"
+#include "runtime/feed/table_reader.h"
 #include "runtime/postgres/connection_pool.h"
+#include "runtime/shards/snapshots.h"
+
+namespace domino::shards {
+class Cluster;
+}
 
 namespace domino::feed {
-
-/// Which transactions a snapshot sees. The order in which they become visible is not the order of their
-/// commits, so no position can stand for it.
-class Visibility {
- public:
-  /// From the text of a pg_snapshot.
-  explicit Visibility(std::string_view snapshot);
-  bool sees(uint32_t xid) const;
-
- private:
-  uint64_t end_ = 0;
-  std::vector<uint64_t> running_;
-};
 
 /// The snapshots that are open. Each locks its tables against DDL, and so gives way when anyone waits for it.
 class OpenSnapshots {
@@ -44,40 +34,45 @@ class OpenSnapshots {
   std::list<Entry> entries_;
 };
 
-/// A read-only transaction. Any call may throw TryAgain.
+/// A read-only transaction, with one on each node that has rows of its tables. Any call may throw TryAgain.
 class Snapshot {
  public:
+  struct Setting {
+    pg::ConnectionPool& connections;
+    OpenSnapshots& open;
+    shards::Cluster& cluster;
+    std::function<void()> poll;
+  };
   /// Of the plan's tables in one source, which must be published.
-  Snapshot(pg::ConnectionPool& connections, OpenSnapshots& open, const delta::Plan& plan,
-           catalog::SourceId source);
+  Snapshot(const Setting& setting, const delta::Plan& plan, catalog::SourceId source);
   Snapshot(const Snapshot&) = delete;
   ~Snapshot();
 
-  const Visibility& visibility() const { return visibility_; }
+  /// It sees the cuts that have the rows of the nodes.
+  const pg::Visibility& visibility() const { return *visibility_; }
   const Layouts& layouts() const { return layouts_; }
-  /// How many rows the server thinks that a Source's table has.
+  /// How many rows the servers think that a Source's table has.
   uint64_t estimate(delta::OperatorId source) const { return estimates_.at(source); }
 
   /// With a `cutoff`, it may leave out the rows in which the column of the Source's horizon is not at least
-  /// that.
-  void read(delta::OperatorId source, std::optional<int64_t> cutoff,
-            const std::function<void(kernel::Oid leaf, const kernel::Batch&)>& consume);
+  /// that. It reads all nodes at once, and calls `consume` from one thread at a time.
+  void read(delta::OperatorId source, std::optional<int64_t> cutoff, const TableReader::Consumer& consume);
 
  private:
+  void begin(const Setting& setting, const std::map<delta::OperatorId, const delta::Source*>& sources);
+  Columns columnsOf(const delta::Source& source);
   void readLayout(delta::OperatorId id, const delta::Source& source);
-  std::string conditionOf(delta::OperatorId source, int64_t cutoff) const;
-  void count(kernel::Oid leaf, size_t nulls, RowGatherer& rows);
-  void copy(const std::string& sql, const std::vector<bool>& selected, RowGatherer& rows);
 
   const pg::ConnectionPool::Lease lease_;
   pg::Connection& connection_ = *lease_;
   OpenSnapshots& open_;
   const delta::Plan& plan_;
-  std::string lockTables_;
-  pg::Transaction transaction_;
-  Visibility visibility_;
+  std::optional<pg::Transaction> transaction_;
+  std::optional<pg::Visibility> visibility_;
+  shards::Snapshots remote_;
   Layouts layouts_;
-  std::map<kernel::Oid, catalog::Leaf> leaves_;
+  /// The leaves whose rows are in this database.
+  std::map<kernel::Oid, shards::Portion> local_;
   std::map<delta::OperatorId, uint64_t> estimates_;
   std::list<OpenSnapshots::Entry>::iterator entry_;
 };

@@ -31,6 +31,10 @@ constexpr Metric kMetrics[] = {
      "WAL that the server keeps for the slot."},
     {"decoder_transactions_total", "decoder", "transactions", "Transactions decoded."},
     {"decoder_rows_total", "decoder", "rows", "Changes decoded."},
+    {"node_up", "nodes", "running", "Whether the node is being read."},
+    {"node_lag_bytes", "nodes", "lag_bytes", "WAL of the node that is yet to be decoded."},
+    {"node_wal_retained_bytes", "nodes", "wal_retained_bytes", "WAL that the node keeps for its slot."},
+    {"node_rows_total", "nodes", "rows", "Changes decoded on the node."},
     {"tlog_bytes", "tlog", "bytes", "Size of the TLog on disk."},
     {"failed_requests", "requests", "failed", "Statements from domino.submit that failed in the last week."},
     {"workers", "workers", "workers", "Threads that run streams."},
@@ -48,6 +52,7 @@ std::string label(std::string_view name, std::string_view value) {
 
 std::string labelsOf(const json& database, const json& row) {
   std::string labels = label("database", database.value("database", ""));
+  if (row.contains("arrangement")) return labels + "," + label("node", row["name"].get<std::string>());
   if (row.contains("name")) labels += "," + label("stream", row["name"].get<std::string>());
   if (row.contains("slot")) labels += "," + label("slot", row["slot"].get<std::string>());
   return labels;
@@ -78,9 +83,10 @@ std::string formatMetrics(const json& databases) {
     text += heading(metric.name, metric.help);
     for (const json& database : databases) {
       for (const json& row : database.value(metric.view, json::array())) {
-        if (!row.at(metric.column).is_number()) continue;
-        text += fmt::format("domino_{}{{{}}} {}\n", metric.name, labelsOf(database, row),
-                            row[metric.column].dump());
+        json value = row.at(metric.column);
+        if (value.is_boolean()) value = value.get<bool>() ? 1 : 0;
+        if (!value.is_number()) continue;
+        text += fmt::format("domino_{}{{{}}} {}\n", metric.name, labelsOf(database, row), value.dump());
       }
     }
   }

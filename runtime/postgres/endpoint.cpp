@@ -7,6 +7,24 @@
 #include <map>
 
 namespace domino::pg {
+namespace {
+
+/// It frees `all`.
+std::string printOptions(PQconninfoOption* all, const std::map<std::string, std::string>& replaced) {
+  if (all == nullptr) throw std::bad_alloc();
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> owner(all, PQconninfoFree);
+  std::string conninfo;
+  for (const PQconninfoOption* option = all; option->keyword; ++option) {
+    const auto found = replaced.find(option->keyword);
+    const char* value = found == replaced.end() ? option->val : found->second.c_str();
+    if (value == nullptr || std::string_view(option->keyword) == "fallback_application_name") continue;
+    conninfo +=
+        fmt::format("{}='{}' ", option->keyword, absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"'", "\\'"}}));
+  }
+  return conninfo;
+}
+
+}  // namespace
 
 Connection Endpoint::connect(ConnectOptions options) const {
   options.sockets = sockets.get();
@@ -41,20 +59,12 @@ void preferBuiltIns(Connection& connection) {
 
 std::string conninfoOfHost(const Connection& connection) {
   PGconn* handle = connection.handle();
-  std::map<std::string, std::string> values;
-  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfo(handle),
-                                                                             PQconninfoFree);
-  for (const PQconninfoOption* option = options.get(); option->keyword; ++option) {
-    if (option->val) values[option->keyword] = option->val;
-  }
-  values["host"] = PQhost(handle);
-  values["hostaddr"] = PQhostaddr(handle);
-  values["port"] = PQport(handle);
-  values.erase("fallback_application_name");
-  std::string conninfo;
-  for (const auto& [key, value] : values)
-    conninfo += fmt::format("{}='{}' ", key, absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"'", "\\'"}}));
-  return conninfo;
+  return printOptions(PQconninfo(handle),
+                      {{"host", PQhost(handle)}, {"hostaddr", PQhostaddr(handle)}, {"port", PQport(handle)}});
+}
+
+std::string conninfoWith(const std::string& conninfo, const std::map<std::string, std::string>& options) {
+  return printOptions(PQconninfoParse(conninfo.c_str(), nullptr), options);
 }
 
 // The process that the server names at the start proves nothing, for some proxies make that number up.

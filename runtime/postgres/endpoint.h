@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <map>
 #include <memory>
 #include <string>
 
@@ -29,6 +30,9 @@ void preferBuiltIns(Connection& connection);
 
 /// The connection's string, narrowed to the host that it has reached. It may hold a password.
 std::string conninfoOfHost(const Connection& connection);
+
+/// A connection string with some of its options replaced. It skips those that libpq does not know.
+std::string conninfoWith(const std::string& conninfo, const std::map<std::string, std::string>& options);
 
 /// Whether a pooler hands the server's sessions to its clients by turns.
 bool isPooled(const Endpoint& endpoint, Connection& connection);

@@ -95,7 +95,7 @@ ORDER BY c.oid;
 SELECT 'table', c.oid, n.nspname, c.relname, c.relkind,
        CASE WHEN tree.unlogged THEN 'u' ELSE c.relpersistence END,
        c.relkind <> 'p' AND EXISTS (SELECT FROM pg_inherits WHERE inhparent = c.oid),
-       c.relkind = 'p' AND tree.remote, c.reltype, array_to_string(k.conkey, ','), k.condeferrable,
+       c.reltype, array_to_string(k.conkey, ','), k.condeferrable,
        coalesce(tree.tuples, 1000)::bigint
 FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
      LEFT JOIN pg_constraint k ON k.conrelid = c.oid AND k.contype = 'p',
@@ -103,9 +103,9 @@ FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
                 SELECT c.oid
                 UNION ALL
                 SELECT inhrelid FROM member JOIN pg_inherits ON inhparent = member.oid WHERE c.relkind = 'p')
-              SELECT bool_or(m.relpersistence = 'u'), bool_or(m.relkind = 'f'),
+              SELECT bool_or(m.relpersistence = 'u'),
                      sum(m.reltuples) FILTER (WHERE m.relkind <> 'p' AND m.reltuples > 0)
-              FROM pg_class m WHERE m.oid = ANY (ARRAY(SELECT oid FROM member))) tree(unlogged, remote, tuples)
+              FROM pg_class m WHERE m.oid = ANY (ARRAY(SELECT oid FROM member))) tree(unlogged, tuples)
 WHERE :tables;
 
 SELECT 'attribute', c.oid, c.reltype, a.attnum, a.attname, a.atttypid, a.atttypmod, a.attcollation, a.attnotnull,

@@ -25,6 +25,8 @@ struct Figures {
   std::string waitingFor;
   /// Where the stream stands, if changes of its tables lie beyond.
   std::optional<catalog::Position> behindAt;
+  /// Since when a node of its has not been read, in seconds since 1970.
+  std::optional<double> heldSince;
 
   bool operator==(const Figures&) const = default;
 };

@@ -12,6 +12,7 @@
 #include "runtime/service/dispatcher.h"
 #include "runtime/service/maintenance.h"
 #include "runtime/service/reporter.h"
+#include "runtime/shards/cluster.h"
 #include "runtime/system/logging.h"
 #include "runtime/system/versioned_file.h"
 
@@ -141,10 +142,20 @@ void DatabaseService::serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg
   step::GroupCommit groupCommit(connections, (shared_.workers.size() + 1) / 2,
                                 std::bind_front(&scheduler::WorkerPool::standAside, &shared_.workers));
   stream::Timekeeper timekeeper(connections, std::bind_front(&Watchdog::serverTime, &watchdog));
+  scheduler::Barriers barriers;
+  const auto fail = [&](const std::exception_ptr& cause) { ending.begin(cause); };
+  shards::Cluster cluster(
+      {connections,
+       shared_.options.dataDirectory / "spool" / installation,
+       {.tickSize = shared_.options.tickSize, .tickInterval = shared_.options.tickInterval},
+       ending.token(),
+       [&] { barriers.onProgress(); },
+       fail});
   stream::Resources resources{connections,
                               connections,
                               groupCommit,
                               snapshots,
+                              cluster,
                               slowQueries,
                               timekeeper,
                               std::make_shared<server::ServerLocale>(connections),
@@ -156,16 +167,15 @@ void DatabaseService::serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg
                               shared_.onCorruption,
                               shared_.workers.size(),
                               std::bind_front(&scheduler::WorkerPool::share, &shared_.workers)};
-  scheduler::Barriers barriers;
   StreamRegistry registry(shared_, resources, barriers,
-                          {shared_.options.dataDirectory / "tlog" / installation,
-                           [&](const std::exception_ptr& cause) { ending.begin(cause); }});
+                          {shared_.options.dataDirectory / "tlog" / installation, fail});
   resources.isRead = std::bind_front(&StreamRegistry::isRead, &registry);
   std::optional<Dispatcher> dispatcher(std::in_place, resources, registry);
   std::optional<Reporter> reporter;
   std::optional<Maintenance> maintenance;
   const auto began = std::chrono::steady_clock::now();
   try {
+    cluster.start();
     registry.start(control);
     reporter.emplace(shared_, resources, registry, barriers, watchdog);
     maintenance.emplace(shared_, resources, registry);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "runtime/catalog/slots.h"
+#include "runtime/shards/cluster.h"
 #include "runtime/system/logging.h"
 
 namespace domino::service {
@@ -54,7 +55,24 @@ json describeStream(const server::Figures& figures, feed::Feed& feed) {
     report["behind_at"] = pg::formatLsn(position);
     if (const auto since = firstCommitAfter(feed, position)) report["behind_since"] = *since;
   }
+  if (figures.heldSince) {
+    report["behind_since"] = std::min(*figures.heldSince, report.value("behind_since", *figures.heldSince));
+    report["behind_at"] = report.value("behind_at", "FFFFFFFF/FFFFFFFF");
+  }
   return report;
+}
+
+std::string describeNode(const shards::Node::Status& node) {
+  // The coordinator's own WAL moves with each report, so only whole megabytes show.
+  const auto roughly = [](int64_t bytes) { return std::max<int64_t>(bytes, 0) >> 20 << 20; };
+  json report{{"slot", node.slot},
+              {"running", !node.error && node.decoded != 0},
+              {"transactions", node.counters.transactions},
+              {"rows", node.counters.rows},
+              {"lag_bytes", roughly(static_cast<int64_t>(node.counters.serverEnd - node.decoded))},
+              {"wal_retained_bytes", roughly(node.retainedBytes)}};
+  if (node.error) report["last_error"] = node.error->what();
+  return text(report);
 }
 
 }  // namespace
@@ -90,13 +108,16 @@ void Reporter::run(const std::stop_token& stop) {
 }
 
 std::optional<bool> Reporter::hasPassed(catalog::StreamId target, pg::Lsn marker) {
-  if (target == scheduler::Barriers::kAllStreams) {
-    return std::ranges::all_of(registry_.streams(), [&](const auto& entry) {
-      return entry.second->hasPassed({{catalog::kLocalSource, marker}});
-    });
-  }
+  // A stream that is at rest passes any position.
+  const auto passes = [&](catalog::StreamId id, const stream::Stream& stream) {
+    return stream.hasPassed(
+        {{catalog::kLocalSource, resources_.cluster.presentFor(id, marker).value_or(UINT64_MAX)}});
+  };
+  if (target == scheduler::Barriers::kAllStreams)
+    return std::ranges::all_of(registry_.streams(),
+                               [&](const auto& entry) { return passes(entry.first, *entry.second); });
   const auto stream = registry_.find(target);
-  return stream ? std::optional(stream->hasPassed({{catalog::kLocalSource, marker}})) : std::nullopt;
+  return stream ? std::optional(passes(target, *stream)) : std::nullopt;
 }
 
 std::string Reporter::describe(int64_t id, feed::Feed& feed) {
@@ -123,10 +144,18 @@ std::string Reporter::describe(int64_t id, feed::Feed& feed) {
 }
 
 bool Reporter::isCurrent(const Feeds& feeds) {
+  const auto isWritten = [&](ReportKind kind, int64_t id, const std::string& report) {
+    const auto old = written_->find({kind, id});
+    return old != written_->end() && old->second == Report(report);
+  };
   return written_ && changeCount_ == resources_.changeCount && cacheBytes_ == shared_.state.memory().used() &&
-         std::ranges::all_of(feeds, [&](const auto& feed) {
-           const auto old = written_->find({ReportKind::Feed, feed.first});
-           return old != written_->end() && old->second == Report(describe(feed.first, *feed.second));
+         std::ranges::all_of(feeds,
+                             [&](const auto& feed) {
+                               return isWritten(ReportKind::Feed, feed.first,
+                                                describe(feed.first, *feed.second));
+                             }) &&
+         std::ranges::all_of(resources_.cluster.statuses(), [&](const auto& node) {
+           return isWritten(ReportKind::Node, node.first, describeNode(node.second));
          });
 }
 
@@ -135,10 +164,16 @@ Reporter::Reports Reporter::gather(const Feeds& feeds) {
   for (const auto& [id, feed] : feeds) reports[{ReportKind::Feed, id}] = describe(id, *feed);
   std::erase_if(logEnds_, [&](const auto& entry) { return !feeds.contains(entry.first); });
 
+  for (const auto& [id, node] : resources_.cluster.statuses())
+    reports[{ReportKind::Node, id}] = describeNode(node);
   uint64_t steps = 0;
   double stepSeconds = 0;
   for (const auto& [id, stream] : registry_.streams()) {
-    const server::Figures figures = stream->figures();
+    server::Figures figures = stream->figures();
+    if (const auto node = resources_.cluster.troubleOf(id)) {
+      figures.waitingFor = fmt::format("node {}: {}", node->name, node->error->what());
+      figures.heldSince = node->since;
+    }
     reports[{ReportKind::Stream, id}] = figures;
     steps += figures.steps;
     stepSeconds += figures.stepSeconds;

@@ -7,6 +7,7 @@
 
 #include "runtime/catalog/feeds.h"
 #include "runtime/catalog/slots.h"
+#include "runtime/shards/cluster.h"
 #include "runtime/system/logging.h"
 
 namespace domino::service {
@@ -67,7 +68,7 @@ void StreamRegistry::start(pg::Connection& connection) {
 }
 
 void StreamRegistry::stopAtPresent(pg::Connection& connection) {
-  const pg::Lsn present = feed::emitMarker(connection);
+  const pg::Lsn present = catalog::emitMarker(connection);
   for (const auto& [id, feed] : feeds()) feed->stopAt(connection, present);
 }
 
@@ -114,6 +115,8 @@ std::shared_ptr<feed::Feed> StreamRegistry::startFeed(pg::Connection& connection
   options.decoder.endpoint = resources_.catalog.endpoint();
   options.decoder.tickSize = shared_.options.tickSize;
   options.decoder.tickInterval = shared_.options.tickInterval;
+  options.decoder.splicedTable = catalog::kCutEvents;
+  options.decoder.splice = std::bind_front(&shards::Cluster::splice, &resources_.cluster);
   options.log.segmentSize =
       std::clamp<uint64_t>(shared_.options.tlogKeepSize / 8, 64 << 10, options.log.segmentSize);
   options.onMessage = [this, id](std::string_view content, pg::Lsn commitEnd) {

@@ -17,8 +17,6 @@ using namespace std::chrono_literals;
 constexpr auto kInterval = 250ms;
 constexpr size_t kMostSamples = 4096;
 constexpr pg::Lsn kWalPageSize = 8192;
-/// A wait shorter than this is not worth asking about.
-constexpr auto kLongWait = 4s;
 
 pg::Connection connectForLock(const pg::Endpoint& endpoint) {
   pg::Connection connection = endpoint.connect();
@@ -43,7 +41,7 @@ void Watchdog::probe() {
   const std::lock_guard lock(connectionMutex_);
   try {
     sampleWal();
-    cutSilentConnections();
+    silence_.look(connection_);
   } catch (const pg::Error& error) {
     if (connection_.isOpen()) return logging::debug(fmt::format("cannot probe the server: {}", error.what()));
     logging::debug(fmt::format("the connection that holds the service's lock is lost: {}", error.what()));
@@ -70,42 +68,6 @@ std::optional<double> Watchdog::passedSince(pg::Lsn position) {
   const auto first = std::ranges::upper_bound(samples_, position, {}, &Sample::end);
   if (first == samples_.end() || Clock::now() - first->taken < 1s) return std::nullopt;
   return first->serverTime;
-}
-
-// A query may rightly take any time. But if we wait for a backend that is gone, or that waits for us, then
-// what lies between has lost the connection.
-void Watchdog::cutSilentConnections() {
-  const Clock::time_point now = Clock::now();
-  std::map<int, Wait> waits;
-  std::map<int, std::shared_ptr<pg::Socket>> suspects;
-  for (const std::shared_ptr<pg::Socket>& socket : sockets_->list()) {
-    const uint64_t turn = socket->turns();
-    const int backend = socket->backend;
-    if (turn % 2 == 0 || socket->hasMovedWithin(1s)) continue;
-    const auto known = waits_.find(backend);
-    const Wait& wait = waits[backend] =
-        known != waits_.end() && known->second.turn == turn ? known->second : Wait{turn, now};
-    if (now - wait.since > kLongWait) suspects[backend] = socket;
-  }
-  waits_ = std::move(waits);
-  if (suspects.empty()) return;
-
-  const pg::Result backends = connection_.executeWithin(
-      pg::kLongestSilence,
-      "SELECT pid, lower(coalesce(wait_event, '')) FROM pg_stat_activity WHERE usename = session_user");
-  for (int row = 0; row < backends.rows(); ++row) {
-    const auto wait = waits_.find(static_cast<int>(backends.integer(row, 0)));
-    if (wait == waits_.end()) continue;
-    const std::string event(backends.text(row, 1));
-    if (event == "walsenderwaitforwal") wait->second.hasIdled = true;
-    const bool waitsForUs = event == "clientread" || event == "clientwrite" || event == "walsenderwritedata";
-    if (!waitsForUs && !wait->second.hasIdled) waits_.erase(wait);
-  }
-  for (const auto& [backend, socket] : suspects) {
-    if (!waits_.contains(backend) || now - waits_[backend].since < pg::kLongestSilence) continue;
-    logging::warning("a connection to the server has gone silent, so it is given up");
-    socket->cut();
-  }
 }
 
 }  // namespace domino::service

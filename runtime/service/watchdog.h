@@ -4,12 +4,12 @@
 
 #include <chrono>
 #include <deque>
-#include <map>
 #include <mutex>
 #include <optional>
 
 #include "runtime/postgres/endpoint.h"
 #include "runtime/postgres/lsn.h"
+#include "runtime/server/silence_watch.h"
 #include "runtime/system/periodic.h"
 
 namespace domino::service {
@@ -40,17 +40,9 @@ class Watchdog {
     double serverTime;
     Clock::time_point taken;
   };
-  /// A connection that has been in one wait since a time.
-  struct Wait {
-    uint64_t turn;
-    Clock::time_point since;
-    /// It is a walsender that was seen with nothing to do, so it had the time to answer.
-    bool hasIdled = false;
-  };
 
   void probe();
   void sampleWal();
-  void cutSilentConnections();
 
   const std::shared_ptr<pg::Sockets> sockets_;
   std::mutex connectionMutex_;
@@ -60,8 +52,7 @@ class Watchdog {
   std::atomic<int64_t> serverTime_ = INT64_MIN;
   std::mutex samplesMutex_;
   std::deque<Sample> samples_;
-  /// By backend.
-  std::map<int, Wait> waits_;
+  server::SilenceWatch silence_{sockets_};
   Periodic prober_;
 };
 

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "runtime/sink/digest.h"
+#include "runtime/sink/distributed.h"
 #include "runtime/sink/inbound.h"
 #include "runtime/sink/layout.h"
 #include "runtime/sink/sink.h"
@@ -41,7 +41,8 @@ class Installer {
         table_(table),
         layout_(layout),
         digest_(connection, layout),
-        all_(layout.types.size()) {
+        all_(layout.types.size()),
+        isDistributed_(DistributedSql::keyOf(connection, table).has_value()) {
     std::iota(all_.begin(), all_.end(), 0);
   }
 
@@ -125,6 +126,9 @@ class Installer {
       return pg::quoteIdentifier(names.view(static_cast<int>(i), 0));
     };
 
+    for (const size_t i : all_) names_.push_back(column(i));
+    if (isDistributed_) return sendToShards(connection_, [&] { digest_.index(connection_, table_, column); });
+
     // The views check the caller's privileges on the table, so they give no one anything.
     connection_.execute(fmt::format(
         "CREATE OR REPLACE VIEW {0} WITH (security_invoker) AS SELECT {3} FROM {2};"
@@ -162,7 +166,30 @@ class Installer {
     }
   }
 
+  DistributedSql distributedSql() const {
+    const auto column = [this](std::string prefix, bool isTable) -> ColumnSql {
+      return [=, this](size_t i) { return prefix + (isTable ? names_[i] : fieldName(i)); };
+    };
+    const ColumnSql stored = column("t.", true);
+    const ColumnSql given = column("r.", false);
+    std::string byKey = fmt::format("{} = {}", digest_.sql(stored), digest_.sql(given));
+    if (layout_.access == Layout::Access::PrimaryKey)
+      byKey = listOf(
+          layout_.locator,
+          [&](size_t i) { return fmt::format("{} {} {}", stored(i), keyOperator(i), given(i)); }, " AND ");
+    const auto matchOf = [&](const std::vector<size_t>& positions) {
+      return layout_.access == Layout::Access::PrimaryKey
+                 ? byKey
+                 : byKey + " AND " + identical(positions, stored, given);
+    };
+    return {
+        connection_, table_, layout_, by(&Installer::sentColumn), {matchOf(layout_.locator), matchOf(all_)}};
+  }
+
   void createFunctions() {
+    const std::optional<DistributedSql> distributed =
+        isDistributed_ ? std::optional(distributedSql()) : std::nullopt;
+    const std::string read = "SELECT part, place, image FROM " + layout_.placesView();
     const std::string remove = fmt::format(
         "BEGIN DELETE FROM {} t USING {} r (part, place) WHERE t.place = r.place AND t.part = r.part; {} END",
         layout_.placesView(), kFirstTwo, kRestorePath);
@@ -171,13 +198,14 @@ class Installer {
         " RETURNS void  LANGUAGE plpgsql {owner} {index} AS {writeBody};"
         "CREATE OR REPLACE FUNCTION {remove}(oid[], tid[]) RETURNS void"
         " LANGUAGE plpgsql {owner} {index} AS {removeBody};CREATE OR REPLACE FUNCTION {read}()"
-        " RETURNS TABLE (part oid, place tid, image {row})  LANGUAGE sql {owner} AS {readBody}",
+        " RETURNS TABLE (part oid, place tid, image {row})  LANGUAGE {language} {owner} AS {readBody}",
         fmt::arg("write", layout_.writeFunction()), fmt::arg("remove", layout_.removeFunction()),
         fmt::arg("read", layout_.readFunction()), fmt::arg("row", layout_.rowType()),
         fmt::arg("sent", inbound_->type()), fmt::arg("owner", kAsOwner), fmt::arg("index", kByIndex),
-        fmt::arg("writeBody", pg::quoteLiteral(writeBody())),
+        fmt::arg("writeBody", pg::quoteLiteral(distributed ? distributed->write() : writeBody())),
         fmt::arg("removeBody", pg::quoteLiteral(remove)),
-        fmt::arg("readBody", pg::quoteLiteral("SELECT part, place, image FROM " + layout_.placesView()))));
+        fmt::arg("readBody", pg::quoteLiteral(distributed ? distributed->read() : read)),
+        fmt::arg("language", distributed ? "plpgsql" : "sql")));
     fixSettings(connection_, {layout_.writeFunction(), layout_.removeFunction()}, layout_.triggerSettings);
     takeBackDefaultPrivileges(connection_, layout_.stream);
     giveToOwner(connection_, table_,
@@ -290,7 +318,9 @@ END)",
   const Layout& layout_;
   Digest digest_;
   std::optional<Inbound> inbound_;
+  std::vector<std::string> names_;  ///< Of the table's columns.
   std::vector<size_t> all_;
+  const bool isDistributed_;
 };
 
 }  // namespace

@@ -56,6 +56,8 @@ struct Layout {
   /// The statement that calls writeFunction().
   std::string writeSql;
   bool toleratesMissingRows = false;
+  /// Citus has distributed the table. It has no views then.
+  bool isDistributed = false;
 };
 
 /// The SQLSTATE with which writeFunction() says that a row to update is not there.

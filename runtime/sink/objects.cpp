@@ -71,6 +71,12 @@ Settings applySettings(pg::Connection& connection, const Settings& settings) {
   return previous;
 }
 
+void sendToShards(pg::Connection& connection, const std::function<void()>& work) {
+  connection.execute("SET LOCAL citus.enable_ddl_propagation = on");
+  work();
+  connection.execute("SET LOCAL citus.enable_ddl_propagation = off");
+}
+
 void fixSettings(pg::Connection& connection, const std::vector<std::string>& functions,
                  const Settings& settings) {
   std::string clauses;

@@ -1,6 +1,7 @@
 // The names of a stream's objects in the server, and what making or dropping any of them takes.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <string_view>
@@ -29,6 +30,8 @@ using Settings = std::map<std::string, std::string>;
 
 /// Sets them for the transaction, and gives what they were.
 Settings applySettings(pg::Connection& connection, const Settings& settings);
+/// In the open transaction, lets Citus take the DDL of `work` to a table's shards.
+void sendToShards(pg::Connection& connection, const std::function<void()>& work);
 /// Has the functions run under these settings.
 void fixSettings(pg::Connection& connection, const std::vector<std::string>& functions,
                  const Settings& settings);

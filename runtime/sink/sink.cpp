@@ -111,7 +111,11 @@ bool needsCare(const pg::Error& error) {
 Sink::Sink(pg::Connection& connection, StreamId stream, const delta::Plan& plan) {
   auto layout = std::make_unique<Layout>(stream, plan);
   // A prepared statement keeps the OIDs of its parameters' types, so a new function needs a new text.
-  const pg::Result function = connection.prepared("SELECT $1::regproc::oid", {layout->writeFunction()});
+  const pg::Result function = connection.prepared("SELECT $1::regproc::oid, to_regclass($2) IS NULL",
+                                                  {layout->writeFunction(), layout->placesView()});
+  layout->isDistributed = function.boolean(0, 1);
+  if (layout->isDistributed && layout->access == Layout::Access::Scan)
+    layout->access = Layout::Access::Digest;
   layout->writeSql =
       fmt::format("SELECT {}($1, $2, $3, $4, $5, $6) -- {}", layout->writeFunction(), function.view(0, 0));
   layout_ = std::move(layout);
@@ -120,6 +124,10 @@ Sink::Sink(pg::Connection& connection, StreamId stream, const delta::Plan& plan)
 Sink::Sink(Sink&&) noexcept = default;
 Sink& Sink::operator=(Sink&&) noexcept = default;
 Sink::~Sink() = default;
+
+bool Sink::isDistributed() const {
+  return layout_->isDistributed;
+}
 
 void Sink::tolerateMissingRows(bool tolerates) {
   layout_->toleratesMissingRows = tolerates;
@@ -181,7 +189,7 @@ Written Sink::write(pg::Connection& connection, state::NetBuffer& changes, Mode 
     pass(Action::Update, [&](std::string_view row, int64_t copies) { queue(Action::Update, row, copies); });
   }
   bool copied = false;
-  if (written.inserted >= kCopyRows) {
+  if (written.inserted >= kCopyRows && !layout_->isDistributed) {
     if (!statement.empty()) statement.send(connection, /*endsStep=*/false);
     copied = copyDirectly(connection, *layout_, [&](const RowWriter& copy) { pass(Action::Insert, copy); });
   }

@@ -48,6 +48,8 @@ class Sink {
   Sink& operator=(Sink&&) noexcept;
   ~Sink();
 
+  /// Citus commits its shards once the commit here has, so that must be durable.
+  bool isDistributed() const;
   /// Whether a retraction that finds no row is ignored instead.
   void tolerateMissingRows(bool tolerates);
 

@@ -3,6 +3,7 @@
 
 #include "runtime/catalog/clocks.h"
 #include "runtime/statements/grouping.h"
+#include "runtime/system/retry.h"
 
 namespace domino::statements {
 
@@ -49,6 +50,9 @@ void set(const Context& context, const frontend::AlterStream& statement) {
     throw pg::Error("on_purge is part of a stream's definition", "0A000", "",
                     "Use CREATE OR REPLACE STREAM.");
   const Target target = requireTarget(context, statement.name, Right::Owner);
+  // The draft has copied the options, and will take the stream's place.
+  if (!catalog::draftsOf(*context.resources.catalog.acquire(), target.id).empty())
+    throw TryAgain("the end of its replacement");
   setOptions(context, target, options);
   if (options.group) setGroup(context, target, *options.group);
   if (options.paused) setPaused(context, target, *options.paused);

@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "ir/print.h"
-#include "runtime/catalog/membership.h"
 #include "runtime/catalog/plans.h"
 #include "runtime/server/errors.h"
 #include "runtime/server/service_connection.h"
@@ -118,15 +117,7 @@ void hidingValues(const Context& context, const Target& target, const std::funct
     if (server::isTransient(error)) throw;
     const catalog::Failure failure = server::asFailure(error);
     if (!failure.withValues) throw;
-    // In a group, the values may be another member's.
-    const auto connection = context.resources.catalog.acquire();
-    const auto stream = catalog::findStream(*connection, target.id);
-    std::vector<StreamId> concerned = catalog::membersOf(*connection, stream ? stream->group : "");
-    concerned.push_back(target.id);
-    if (std::ranges::all_of(concerned, [&](StreamId id) {
-          return catalog::maySeeValues(*connection, context.request.role, id);
-        }))
-      throw;
+    if (catalog::maySeeValues(*context.resources.catalog.acquire(), context.request.role, target.id)) throw;
     throw pg::Error(failure.summary, error.sqlState);
   }
 }

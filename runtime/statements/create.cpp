@@ -40,10 +40,11 @@ stream::command::Replace replacementOf(const Context& context, const catalog::St
     if (settles) old->execute(stream::command::Settle{});
     return suspension;
   };
-  const std::shared_ptr<stream::Stream> old = context.registry.find(draft.replaces);
-  return {{{.request = context.request.id, .discardsHistory = discardsHistory},
-           holdOld,
-           old ? old->group() : nullptr}};
+  const auto findGroup = [&context, draft] {
+    const std::shared_ptr<stream::Stream> old = context.registry.find(draft.replaces);
+    return old ? old->group() : nullptr;
+  };
+  return {{{.request = context.request.id, .discardsHistory = discardsHistory}, holdOld, findGroup}};
 }
 
 void fill(const Context& context, const frontend::CreateStream& statement,

@@ -7,6 +7,7 @@
 #include "runtime/catalog/clocks.h"
 #include "runtime/catalog/drafts.h"
 #include "runtime/catalog/install.h"
+#include "runtime/catalog/nodes.h"
 #include "runtime/catalog/sources.h"
 #include "runtime/postgres/live_catalog.h"
 #include "runtime/sink/install.h"
@@ -53,6 +54,10 @@ class Creation {
     chooseOwner();
     checkSources();
     checkGroup(context_, connection_, options_.group.value_or(""), version_ == 1);
+    if (!options_.group.value_or("").empty() && options_.paused.value_or(false) && !old_) {
+      throw pg::Error("a stream that starts paused cannot join a group", "0A000", "",
+                      "RESUME it, and then SET its stream_group.");
+    }
     id_ = catalog::nextStreamId(connection_);
     if (old_) connection_.execute("SAVEPOINT draft");
     createView();
@@ -255,6 +260,8 @@ class Creation {
     // A paused stream leaves time to make its table on the subscriber.
     if (!old_ && !options_.paused.value_or(false)) catalog::refuseIfPublished(connection_, table_);
     if (rowSecurity_) connection_.execute(fmt::format("ALTER TABLE {} ENABLE ROW LEVEL SECURITY", name_));
+    if (!old_ && !plan_.distributedBy.empty())
+      catalog::distribute(connection_, table_, plan_.sink.names[plan_.distributedBy.front()]);
   }
 
   void record() {

@@ -7,7 +7,7 @@
 
 #include "runtime/catalog/sources.h"
 #include "runtime/server/errors.h"
-#include "runtime/sink/install.h"
+#include "runtime/sink/objects.h"
 #include "runtime/statements/context.h"
 
 namespace domino::statements {
@@ -59,7 +59,7 @@ void dropFromServer(pg::Connection& connection, StreamId id, bool keepTable, boo
   if (!catalog::lockStream(connection, id)) return;
   sink::uninstall(connection, id);
   if (const auto stream = keepTable ? catalog::findStream(connection, id) : std::nullopt)
-    sink::dropIndexes(connection, stream->table);
+    sink::sendToShards(connection, [&] { sink::dropIndexes(connection, stream->table); });
   catalog::dropStream(connection, id, keepTable, cascade);
 }
 

@@ -68,7 +68,8 @@ std::optional<Statement> parseAs(const std::string& text) {
 
 std::optional<std::string> dispatch(const Context& context) {
   std::optional<std::string> output;
-  if (context.request.statement.starts_with(kVerifyRequest)) {
+  if (context.request.statement.starts_with(kVerifyRequest) ||
+      context.request.statement.starts_with(kAuditRequest)) {
     exportSnapshots(context);
     return output;
   }

@@ -10,6 +10,7 @@
 #include "runtime/catalog/streams.h"
 #include "runtime/postgres/endpoint.h"
 #include "runtime/server/errors.h"
+#include "runtime/shards/nodes/site.h"
 #include "runtime/statements/statement.h"
 
 namespace domino::statements {
@@ -23,7 +24,7 @@ constexpr auto kRetryDelay = std::chrono::milliseconds(100);
 std::vector<std::string> removeCatalog(pg::Connection& connection) {
   pg::Transaction transaction(connection);
   catalog::requireNoDependents(connection);
-  connection.execute("SET LOCAL domino.following = on");
+  connection.execute("SET LOCAL domino.following = on; SET LOCAL citus.multi_shard_modify_mode = sequential");
   const std::vector<catalog::StreamListing> streams = catalog::listStreams(connection);
   std::vector<std::string> tables;
   for (auto stream = streams.rbegin(); stream != streams.rend(); ++stream) {
@@ -40,7 +41,7 @@ Removal uninstall(pg::Connection& connection, std::chrono::microseconds timeout,
                   const std::function<void()>& onServiceRunning) {
   const auto deadline = Clock::now() + timeout;
   pg::useOwnSettings(connection);
-  connection.execute("SET lock_timeout = '200ms'");
+  connection.execute("SET lock_timeout = '200ms'; SET citus.enable_ddl_propagation = off");
   catalog::requireOwnTriggers(connection);
   if (!catalog::tryServiceLock(connection)) onServiceRunning();
   while (!catalog::tryServiceLock(connection)) {
@@ -55,6 +56,7 @@ Removal uninstall(pg::Connection& connection, std::chrono::microseconds timeout,
     catalog::installationId(connection);
     try {
       catalog::upgradeIfOlder(connection);
+      shards::clearNodes(connection);
       removal = {removeCatalog(connection), true};
     } catch (const pg::Error& error) {
       if (!server::isLockWait(error) || Clock::now() > deadline) throw;

@@ -9,6 +9,7 @@
 #include "ir/open_order.h"
 #include "ir/print.h"
 #include "runtime/catalog/clocks.h"
+#include "runtime/catalog/nodes.h"
 #include "runtime/catalog/results.h"
 #include "runtime/statements/context.h"
 #include "runtime/stream/planning.h"
@@ -88,7 +89,7 @@ void exportSnapshots(const Context& context) {
   const pg::Result found = connections.acquire()->query(
       "SELECT nspname, relname FROM pg_class c"
       " JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = $1::oid",
-      {context.request.statement.substr(kVerifyRequest.size())});
+      {context.request.statement.substr(context.request.statement.find(' ') + 1)});
   if (found.rows() == 0) throw pg::Error("the stream was dropped", "42P01");
   const Target target = requireTarget(context, {found.text(0, 0), found.text(0, 1)}, Right::Reader);
   if (target.hasHistory && !hasOnlyPurgedHistory(context, target))
@@ -102,7 +103,10 @@ void exportSnapshots(const Context& context) {
   const auto sources = connections.acquire();
   const auto table = context.resources.target.acquire();
   send(context, target, stream::command::OpenSnapshots{{{{catalog::kLocalSource, &*sources}}, &*table}});
-  if (target.hasHistory && catalog::hasGroups(*table, target.id)) {
+  const bool isAudit = context.request.statement.starts_with(kAuditRequest);
+  if (isAudit && !stored->record.group.empty() && !target.hasHistory)
+    throw pg::Error("it is in a group, and its nodes never held still", "55000");
+  if (isAudit || (target.hasHistory && catalog::hasGroups(*table, target.id))) {
     sources->execute("ROLLBACK");
     table->execute("ROLLBACK");
     const auto findings =
@@ -114,6 +118,7 @@ void exportSnapshots(const Context& context) {
   const auto exportSnapshot = [](pg::Connection& connection) {
     return connection.execute("SELECT pg_export_snapshot()").text(0, 0);
   };
+  if (const auto cuts = catalog::describeCuts(*table, target.id)) answer["cuts"] = *cuts;
   answer["clock"] = catalog::readClock(*table, target.id);
   answer["sources"] = exportSnapshot(*sources);
   answer["table"] = exportSnapshot(*table);

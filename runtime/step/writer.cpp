@@ -103,6 +103,10 @@ bool Writer::write(Step& step, CommitOptions options) {
   if (small && !step.isMandatory && !step.movesClock && requests.size() == step.advanceRequests.size())
     return false;
   written_ = small.value_or(sink::Written{});
+  if (isDistributed()) {
+    options.isDurable = true;
+    options.mayShare = false;
+  }
   activity_.watch(kWriting, /*mayYield=*/small.has_value(), [&](SlowQueries::Query& query) {
     if (small && options.mayShare && small->total() <= GroupCommit::kMostRows)
       return target_.groupCommit.commit(target_.member, entry_.record().table, requests, options.isDurable,

@@ -33,6 +33,7 @@ class Writer {
   /// server::Drift.
   void adaptTo(const pg::Error& error);
   /// The step is committed.
+  bool isDistributed() { return sink().isDistributed(); }
   void finishStep();
 
   /// Adds the table's rows with weight -1.

@@ -6,6 +6,7 @@
 
 #include "runtime/catalog/record.h"
 #include "runtime/state/database.h"
+#include "runtime/system/unique_number.h"
 
 namespace domino::stream {
 

@@ -215,6 +215,7 @@ void checkSources(Context& context) {
   pg::ConnectionPool& connections = context.resources.catalog;
   const kernel::Settings& settings = context.plan().settings;
   catalog::requireRights(*connections.acquire(), context.entry.id());
+  catalog::requireRemoteRights(*connections.acquire(), context.entry.id());
   const std::vector<catalog::GenerationCheck> checks =
       catalog::generationChecks(*connections.acquire(), context.entry.id());
   for (const catalog::GenerationCheck& check : checks) {

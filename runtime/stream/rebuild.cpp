@@ -59,8 +59,12 @@ void followSnapshots(Context& context, Runner& runner, const Starts& starts, con
     if (purges != purgesFrom.end()) intake.takeSkippedPurges();
     for (const auto& [table, layout] : start.layouts) intake.skip(table, start.visibility);
   }
+  againIfDiverged([&] { runner.applyToPresent(); });
+}
+
+void againIfDiverged(const std::function<void()>& work) {
   try {
-    runner.applyToPresent();
+    work();
   } catch (const server::Diverged& change) {
     throw TryAgain(fmt::format("its tables to hold still: {}", change.what()));
   } catch (const tlog::Gap&) {
@@ -99,7 +103,7 @@ void restoreGroups(Context& context, dataflow::Dataflow& dataflow) {
 
 std::unique_ptr<Runner> compute(Context& context, TableScan& scan, bool withData) {
   if (catalog::callsServer(context.plan())) context.resources.target.renew();
-  auto runner = std::make_unique<Runner>(context, feed::uniqueNumber());
+  auto runner = std::make_unique<Runner>(context, uniqueNumber());
   Pipeline& pipeline = runner->pipeline();
   const Starts starts = scan.read(pipeline.dataflow(), {.withStreamedRows = withData});
   if (ir::readsStoredXml(context.plan())) {
@@ -132,7 +136,7 @@ std::unique_ptr<Runner> recompute(Context& context, const Caller& caller, bool w
 std::unique_ptr<Runner> restore(Context& context, const Caller& caller, const std::string& reason,
                                 bool trustsLog) {
   bool missed = !trustsLog || missedChanges(context);
-  auto runner = std::make_unique<Runner>(context, feed::uniqueNumber());
+  auto runner = std::make_unique<Runner>(context, uniqueNumber());
   Pipeline& pipeline = runner->pipeline();
   // With wider types, the same groups may give other rows.
   const bool comparesTable = context.record().hasFormerPlan && showsAllGroups(context);
@@ -152,13 +156,18 @@ std::unique_ptr<Runner> restore(Context& context, const Caller& caller, const st
   }
   pipeline.checkpointAhead();
   catalog::Advance::Outcome outcome{State::Running};
-  if (missed) {
+  if (missed && !(context.isJoint && caller.acceptsGap)) {
     outcome = {
         State::Failed,
         catalog::Failure{catalog::FailureReason::Gap,
                          fmt::format("there is a gap in the changes of its tables: {}; its rows are kept, "
                                      "and ALTER STREAM ... RESUME goes on without what it missed",
                                      reason)}};
+  }
+  // Its group must not move on without what it has missed.
+  if (outcome.failure && context.isJoint) {
+    context.entry.setState(outcome.state, outcome.failure);
+    return nullptr;
   }
   runner->commitAs(std::move(outcome), caller);
   runner->noteStandstill();
@@ -168,7 +177,7 @@ std::unique_ptr<Runner> restore(Context& context, const Caller& caller, const st
 void reconcile(Context& context, const Caller& caller, Runner& runner) {
   TableScan scan(context, caller);
   const Starts starts =
-      scan.read(runner.pipeline().dataflow(), {.withStreamedRows = true, .round = feed::uniqueNumber()});
+      scan.read(runner.pipeline().dataflow(), {.withStreamedRows = true, .round = uniqueNumber()});
   followSnapshots(context, runner, starts);
   runner.commitAs({State::Running}, caller);
   runner.checkpoint();

@@ -44,4 +44,7 @@ void loadGroups(Context& context, catalog::StreamId owner, dataflow::Dataflow& d
 /// The stream's own.
 void restoreGroups(Context& context, dataflow::Dataflow& dataflow);
 
+/// For work that starts from a new snapshot when it is tried again.
+void againIfDiverged(const std::function<void()>& work);
+
 }  // namespace domino::stream

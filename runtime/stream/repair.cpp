@@ -52,7 +52,7 @@ std::string reasonForRepair(Context& context, const std::optional<Damage>& damag
     if (table.lsn < feed.log().begin())
       return "the TLog no longer has them, as when --tlog-keep-size is passed";
   }
-  return "its state in the data directory was lost";
+  return "its state in the data directory was lost, or was shared otherwise in its group";
 }
 
 std::unique_ptr<Runner> repair(Context& context, const Caller& caller, const Damage& damage) {

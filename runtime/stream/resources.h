@@ -25,6 +25,7 @@ struct Resources {
   pg::ConnectionPool& target;
   step::GroupCommit& groupCommit;
   feed::OpenSnapshots& snapshots;
+  shards::Cluster& cluster;
   server::SlowQueries& slowQueries;
   Timekeeper& timekeeper;
   std::shared_ptr<server::ServerLocale> locale;

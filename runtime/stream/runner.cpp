@@ -16,9 +16,9 @@ constexpr const char* kLocked = "a lock on its table";
 
 }  // namespace
 
-feed::Visibility beginSnapshot(pg::Connection& connection) {
+pg::Visibility beginSnapshot(pg::Connection& connection) {
   if (connection.inTransaction()) connection.execute("ROLLBACK");
-  return feed::Visibility(
+  return pg::Visibility(
       connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SELECT pg_current_snapshot()")
           .view(0, 0));
 }
@@ -206,7 +206,7 @@ void Runner::openSnapshots(const SnapshotConnections& connections) {
   Position frontier;
   for (auto& [source, cursor] : pipeline_.cursors()) {
     while (!frontier.contains(source)) {
-      const feed::Visibility visibility = beginSnapshot(*connections.sources.at(source));
+      const pg::Visibility visibility = beginSnapshot(*connections.sources.at(source));
       feed::Intake::Frontier found{cursor.position(), context_.awaitPresent().at(source)};
       cursor.intake().narrow(found, visibility, found.afterSeen, found.firstUnseen);
       if (found.afterSeen <= found.firstUnseen) frontier[source] = found.afterSeen;

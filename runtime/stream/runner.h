@@ -8,7 +8,7 @@
 namespace domino::stream {
 
 /// Leaves the connection in a transaction with a new snapshot.
-feed::Visibility beginSnapshot(pg::Connection& connection);
+pg::Visibility beginSnapshot(pg::Connection& connection);
 
 class Runner : public Run {
  public:
@@ -40,7 +40,7 @@ class Runner : public Run {
   /// The next step leaves the stream in that state.
   void endAs(catalog::Advance::Outcome outcome, const Caller& caller);
   step::Step sealEnding() { return pipeline_.seal(std::exchange(ending_, {})); }
-  bool needsFlush(const step::Step& step) const { return optionsFor(step).isDurable; }
+  bool needsFlush(const step::Step& step) { return optionsFor(step).isDurable || writer_.isDistributed(); }
   void acknowledgeJointly(const step::Step& step, bool wasWritten, Clock::duration took);
   void checkpointJointly(const Checkpoint::Joint& joint);
 

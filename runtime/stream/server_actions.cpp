@@ -106,7 +106,7 @@ bool ServerActions::fillInGroup(const std::shared_ptr<Group>& group, const Calle
   build(caller, [&] {
     Admission admission(group, context_);
     isFilled = admission.sharesWork();
-    if (isFilled) admission.admitNew(caller);
+    if (isFilled) againIfDiverged([&] { admission.admitNew(caller); });
     return nullptr;
   });
   return isFilled;

@@ -5,6 +5,7 @@
 #include "ir/print.h"
 #include "runtime/catalog/streams.h"
 #include "runtime/stream/group/admission.h"
+#include "runtime/stream/rebuild.h"
 #include "runtime/system/units.h"
 
 namespace domino::stream {
@@ -50,7 +51,7 @@ void Stream::join(const std::string& name) {
   {
     const Suspension suspension(std::shared_ptr<Stream>(std::shared_ptr<void>(), this));
     executeAlone(command::Settle{});
-    admission.admit();
+    againIfDiverged([&] { admission.admit(); });
   }
   executeAlone(command::Reload{});
 }

@@ -43,7 +43,11 @@ Starts TableScan::read(dataflow::Dataflow& dataflow, Options options) {
     const pg::Lsn position = feed.end();
     const feed::Snapshot& snapshot =
         snapshots
-            .try_emplace(feed.source(), feed.connections(), context_.resources.snapshots, plan, feed.source())
+            .try_emplace(
+                feed.source(),
+                feed::Snapshot::Setting{feed.connections(), context_.resources.snapshots,
+                                        context_.resources.cluster, [this] { context_.activity.poll(); }},
+                plan, feed.source())
             .first->second;
     for (const tlog::Commit& commit : feed.log().recentCommits()) {
       if (commit.lsn < position && !snapshot.visibility().sees(commit.xid))

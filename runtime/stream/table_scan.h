@@ -10,7 +10,7 @@ namespace domino::stream {
 /// A snapshot that was read. Every transaction that it does not see commits at or after `position`.
 struct Start {
   pg::Lsn position;
-  feed::Visibility visibility;
+  pg::Visibility visibility;
   feed::Layouts layouts;
 };
 using Starts = std::map<feed::SourceId, Start>;

@@ -37,6 +37,8 @@ struct ColumnHeader {
   std::string name;  ///< At the time of the change.
   Oid type;
   kernel::Rep rep;
+
+  bool operator==(const ColumnHeader&) const = default;
 };
 
 /// Changes of one table or partition, in the WAL's order.

@@ -12,8 +12,8 @@ namespace domino::testing {
 namespace {
 
 constexpr std::string_view kSpace = " \t\r\n";
-constexpr std::string_view kWithArgument[] = {"check", "error", "failed", "session",
-                                              "flags", "clock", "await"};
+constexpr std::string_view kWithArgument[] = {"check",      "error",      "failed", "session", "nodes",
+                                              "crash-node", "start-node", "flags",  "clock",   "await"};
 constexpr std::string_view kAlone[] = {"restart", "stop", "start", "lose-data-dir", "crash-server"};
 
 std::string_view trimmed(std::string_view text) {

@@ -9,6 +9,7 @@
 
 #include "tests/acceptance/case_file.h"
 #include "tests/support/compare.h"
+#include "tests/support/nodes.h"
 #include "tests/support/server_clock.h"
 #include "tests/support/service.h"
 #include "tests/support/wait.h"
@@ -33,9 +34,12 @@ std::pair<std::string, std::string> cutAt(const std::string& text, std::string_v
 /// A step that does not hold throws.
 class Run {
  public:
-  Run(const std::string& flags, bool setsClock)
+  Run(const std::string& flags, bool setsClock, std::optional<Arrangement> arrangement)
       : setsClock_(setsClock),
-        database_(setsClock ? clusterOfSharedClock() : sharedCluster()),
+        database_(arrangement == Arrangement::Citus ? sharedCoordinator()
+                  : setsClock                       ? clusterOfSharedClock()
+                                                    : sharedCluster()),
+        nodes_(arrangement ? std::make_unique<Nodes>(database_, *arrangement, 2) : nullptr),
         service_(database_, wordsOf(flags)) {}
 
   void take(const Step& step) {
@@ -54,12 +58,16 @@ class Run {
     if (name == "lose-data-dir") betweenRuns([&] { remove_all(service_.dataDirectory()); });
     if (name == "flags") betweenRuns([&] { service_.setFlags(wordsOf(step.text)); });
     if (name == "crash-server") crashServer();
+    if (name == "crash-node") nodes_->server(std::stoi(step.text)).stop(Cluster::Shutdown::Immediate);
+    if (name == "start-node") nodes_->server(std::stoi(step.text)).start();
+    if (name == "start-node") sessions_.clear();
   }
 
   void finish() {
     if (checks_ == 0) throw std::runtime_error("the case checks nothing");
     if (expectedError_) throw std::runtime_error("no statement follows the expected error");
     sessions_.clear();
+    session_ = "main";
     if (service_.isRunning()) rerunDefinitions();
     service_.stop();
   }
@@ -73,7 +81,9 @@ class Run {
   pg::Connection& connection() {
     auto found = sessions_.find(session_);
     if (found == sessions_.end()) {
-      found = sessions_.emplace(session_, database_.connect()).first;
+      const bool isNode = nodes_ && (session_ == "n1" || session_ == "n2");
+      found = sessions_.emplace(session_, isNode ? nodes_->connect(session_[1] - '0') : database_.connect())
+                  .first;
       found->second.execute("SET statement_timeout = '60s'");
     }
     return found->second;
@@ -192,6 +202,7 @@ class Run {
 
   const bool setsClock_;
   Database database_;
+  std::unique_ptr<Nodes> nodes_;
   Service service_;
   std::map<std::string, pg::Connection> sessions_;
   std::string session_ = "main";
@@ -207,7 +218,11 @@ std::string runCase(std::string_view script, const std::string& flags) {
   // The service must not meet the time that an earlier case has left.
   const auto clock = std::ranges::find(steps, "clock", &Step::directive);
   if (clock != steps.end()) sharedClock().set(clock->text);
-  Run run(flags, clock != steps.end());
+  const auto nodes = std::ranges::find(steps, "nodes", &Step::directive);
+  std::optional<Arrangement> arrangement;
+  if (nodes != steps.end()) arrangement = nodes->text == "citus" ? Arrangement::Citus : Arrangement::Foreign;
+  if (arrangement == Arrangement::Citus && !hasCitus()) return {};
+  Run run(flags, clock != steps.end(), arrangement);
   std::string place;
   std::string problem;
   try {

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include <cstring>
+#include "tests/support/client.h"
 #include "tests/support/cluster.h"
 #include "tests/support/compare.h"
 #include "tests/support/damage.h"
@@ -73,21 +74,8 @@ using Fault = std::pair<std::string, std::function<void()>>;
 
 class Chaos : public ::testing::Test {
  protected:
-  /// Repeats `step` on a thread, and reconnects when the server goes.
   std::jthread client(const std::function<void(pg::Connection&)>& step) {
-    return std::jthread([this, step](const std::stop_token& stop) {
-      std::optional<pg::Connection> connection;
-      while (!stop.stop_requested()) {
-        try {
-          if (!connection) connection = cluster_.connect();
-          step(*connection);
-        } catch (const pg::Error& error) {
-          EXPECT_TRUE(error.isTransient()) << error.full();
-          connection.reset();
-          std::this_thread::yield();
-        }
-      }
-    });
+    return startClient([this] { return cluster_.connect(); }, step);
   }
 
   std::jthread writer() {

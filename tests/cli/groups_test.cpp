@@ -45,6 +45,22 @@ TEST_F(Groups, PlansSayWhatIsSharedAndWithWhom) {
       AllOf(HasSubstr("shared with two"), HasSubstr("shared with one"), Not(HasSubstr("with other"))));
 }
 
+TEST_F(Groups, AStatementShowsNoValueOfAnotherMember) {
+  executeStream(
+      sql_,
+      "CREATE STREAM parts AS (SELECT a, 10 / (v + 1) AS part FROM STREAMING b) WITH (stream_group = g)");
+  pg::Connection holder = database_.connect();
+  holder.execute("BEGIN; LOCK one IN SHARE MODE");
+  sql_.execute("INSERT INTO b VALUES (1, 1)");
+  ASSERT_TRUE(becomesTrue(sql_, "SELECT waiting_for ~ 'lock' FROM domino.streams WHERE name = 'one'"));
+  sql_.execute("INSERT INTO b VALUES (31337, -1)");
+  const std::string request = valueOf(sql_, "SELECT domino.submit('REFRESH STREAM two')");
+  ASSERT_TRUE(becomesTrue(sql_, "SELECT state = 'running' FROM domino.requests WHERE id = " + request));
+  holder.execute("COMMIT");
+  EXPECT_THAT(errorOf(sql_, "CALL domino.wait(" + request + ")"),
+              AllOf(HasSubstr("held by stream public.parts"), Not(HasSubstr("31337"))));
+}
+
 TEST_F(Groups, ARepeatedJoinGetsANotice) {
   const std::string dialect = "SET domino.dialect = extended;";
   EXPECT_THAT(script(dialect + definition("alone", "k", "none")),

@@ -34,6 +34,10 @@ TEST(Differential, RandomStreamsAgreeInGroups) {
   runSeeds(randomGroups, 12);
 }
 
+TEST(Differential, RandomStreamsAgreeOverOtherServers) {
+  runSeeds(randomShards, 10);
+}
+
 TEST(Differential, RollupsLiveThroughPurgesAndChanges) {
   runSeeds(randomLifetime, 12);
 }

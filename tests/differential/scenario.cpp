@@ -45,12 +45,17 @@ std::string numbered(Columns columns) {
 
 class Scenario {
  public:
-  Scenario(uint64_t seed, bool hasGroups)
-      : random_(seed), expressions_(random_, season_), queries_(random_, season_) {
-    if (hasGroups) groups_.emplace(random_);
+  enum class Setting { Plain, Groups, Shards };
+  Scenario(uint64_t seed, Setting setting)
+      : hasShards_(setting == Setting::Shards),
+        random_(seed),
+        expressions_(random_, season_),
+        queries_(random_, season_) {
+    if (setting == Setting::Groups) groups_.emplace(random_);
   }
 
   std::string write() {
+    if (hasShards_) script_ += "-- nodes foreign\n";
     setFlags();
     if (season_) script_ += fmt::format("SET TimeZone = '{}';\n", Season::kZone);
     moveClock();
@@ -100,6 +105,12 @@ class Scenario {
       table.columns.push_back({fmt::format("v{}", i), expressions_.type()});
       columns += fmt::format(", v{} {}", i, expressions_.declaration(table.columns.back().type));
     }
+    // Table t0 stays here: the models of history need its key and its triggers.
+    if (hasShards_ && name != "t0") {
+      table.hasKey = false;
+      createOnNodes(name, hasKey ? replaced(columns, " PRIMARY KEY", "") : columns);
+      return table;
+    }
     const bool isPartitioned = random_.chance(25);
     script_ += fmt::format("CREATE TABLE {} ({}){};\n", table.name, columns,
                            isPartitioned ? " PARTITION BY HASH (id)" : "");
@@ -109,6 +120,24 @@ class Scenario {
                       table.name, i);
     }
     return table;
+  }
+
+  void createOnNodes(const std::string& name, const std::string& columns) {
+    const auto createOn = [&](int node) {
+      script_ += fmt::format("-- session n{}\nCREATE TABLE {} ({});\n-- session main\n", node, name, columns);
+    };
+    createOn(1);
+    if (random_.chance(30))
+      return static_cast<void>(script_ +=
+                               fmt::format("CREATE FOREIGN TABLE {} ({}) SERVER n1;\n", name, columns));
+    createOn(2);
+    script_ += fmt::format("CREATE TABLE {} ({}) PARTITION BY HASH (id);\n", name, columns);
+    for (int node = 0; node < 3; ++node) {
+      script_ += fmt::format(
+          "CREATE {2}TABLE {0}_{1} PARTITION OF {0} FOR VALUES WITH (MODULUS 3, REMAINDER {1}){3};\n", name,
+          node, node == 0 ? "" : "FOREIGN ",
+          node == 0 ? "" : fmt::format(" SERVER n{} OPTIONS (table_name '{}')", node, name));
+    }
   }
 
   std::string createStream(const Query& query, const std::string& data = "DATA",
@@ -179,7 +208,8 @@ class Scenario {
 
   /// Adds a join with a dimension that changes, and gives its text.
   std::string joinDimension(From& from, bool mayCross) {
-    const From dimension = queries_.mention(random_.among(tables_), "");
+    // One on another server is not read as of the row's commit.
+    const From dimension = queries_.mention(hasShards_ ? tables_[0] : random_.among(tables_), "");
     const Columns both = from.columns + dimension.columns;
     std::string join = " CROSS JOIN " + dimension.sql;
     if (!mayCross || random_.chance(75)) {
@@ -209,7 +239,7 @@ class Scenario {
     const std::string mode = random_.among({"ALL", "ALL", "ALL", "INSERT", "INSERT", "UPDATE", "DELETE"});
     const std::string data = further == 0 && random_.chance(25) ? "NO DATA" : "DATA";
     const Table table = random_.among(tables_);
-    const Table& source = table.hasKey || mode == "INSERT" ? table : tables_[0];
+    const Table& source = table.hasKey || (mode == "INSERT" && !hasShards_) ? table : tables_[0];
 
     const From first = queries_.mention({"", source.columns}, "");
     From taken = first;
@@ -271,7 +301,7 @@ class Scenario {
       const Column column = table.columns[random_.between(1, static_cast<int>(table.columns.size()) - 1)];
       script_ += fmt::format("UPDATE {} SET {} = {} WHERE {};\n", table.name, column.sql,
                              expressions_.literalOrNull(column.type), rows);
-    } else if (kind < 16) {
+    } else if (kind < 16 && (!hasShards_ || table.hasKey)) {
       // A key that no row has had, so that the model knows each version by its key.
       script_ += fmt::format("UPDATE {} SET id = {} WHERE id = {};\n", table.name, ++lastKey_,
                              random_.between(0, 15));
@@ -320,6 +350,7 @@ class Scenario {
     script_ += checks_;
   }
 
+  const bool hasShards_;
   Random random_;
   const std::optional<Season> season_ = chooseSeason();
   Expressions expressions_;
@@ -339,11 +370,15 @@ class Scenario {
 }  // namespace
 
 std::string randomCase(uint64_t seed) {
-  return Scenario(seed, /*hasGroups=*/false).write();
+  return Scenario(seed, Scenario::Setting::Plain).write();
 }
 
 std::string randomGroups(uint64_t seed) {
-  return Scenario(seed, /*hasGroups=*/true).write();
+  return Scenario(seed, Scenario::Setting::Groups).write();
+}
+
+std::string randomShards(uint64_t seed) {
+  return Scenario(seed, Scenario::Setting::Shards).write();
 }
 
 }  // namespace domino::testing

@@ -10,6 +10,8 @@ namespace domino::testing {
 std::string randomCase(uint64_t seed);
 /// The same, with streams that share work, and that come and go in groups.
 std::string randomGroups(uint64_t seed);
+/// The same over foreign tables and partitions.
+std::string randomShards(uint64_t seed);
 /// One in which rollups live through purges, replacements and wider columns.
 std::string randomLifetime(uint64_t seed);
 

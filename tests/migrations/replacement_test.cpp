@@ -61,6 +61,15 @@ TEST_F(Replacement, ALaterOneOverrulesIt) {
   EXPECT_THAT(service_.log(), HasSubstr("from domino.submit, failed"));
 }
 
+TEST_F(Replacement, OptionsThatAreSetMeanwhileStay) {
+  const std::string set = submit("ALTER STREAM s SET (on_error = skip, stream_group = g)");
+  openGate();
+  sql_.execute(wait_);
+  sql_.execute(set);
+  EXPECT_EQ(valueOf(sql_, "SELECT on_error || ' ' || stream_group FROM domino.streams"), "skip g");
+  EXPECT_EQ(differenceFromNew(), "");
+}
+
 TEST_F(Replacement, ADropEndsIt) {
   executeStream(sql_, "DROP STREAM s");
   EXPECT_THAT(errorOf(sql_, wait_), HasSubstr("dropped"));

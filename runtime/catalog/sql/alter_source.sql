@@ -127,14 +127,13 @@ DECLARE
   words name[] := ARRAY(SELECT word FROM domino_private.words_of(sql));
   named oid[] := ARRAY(SELECT oid FROM pg_class WHERE relname = ANY (words) AND relkind IN ('v', 'm')
                        UNION SELECT domino_private.tree_of(oid) FROM pg_class WHERE relname = ANY (words));
-  following text := current_setting('domino.following', true);
+  was_following boolean := domino_private.set_following(true);
 BEGIN
-  PERFORM set_config('domino.following', 'on', true);
   IF NOT EXISTS (SELECT FROM domino_private.streams) THEN PERFORM domino_private.adopt_definitions(); END IF;
   PERFORM domino_private.loosen(s) FROM (SELECT * FROM domino_private.streams WHERE query IS NOT NULL ORDER BY id) s
   WHERE EXISTS (SELECT FROM jsonb_object_keys(domino_private.columns_in_use(s)) used, pg_attribute JOIN pg_class c ON c.oid = attrelid
                 WHERE attrelid = ANY (named) AND used = attrelid || ':' || attnum AND (attname = ANY (words) OR relkind IN ('v', 'm')));
-  PERFORM set_config('domino.following', coalesce(following, ''), true);
+  PERFORM domino_private.set_following(was_following);
 END $$;
 
 CREATE OR REPLACE FUNCTION domino._tighten_streams(sql text) RETURNS void
@@ -150,14 +149,15 @@ DECLARE
       SELECT FROM string_to_table(lower(replace(sql, '"', '')), ';') statement,
         regexp_matches(statement, $re$\malter\s+(?:column\s+)?(\S+)\s+(?:set\s+data\s+)?type\M$re$, 'g') changed
       GROUP BY substring(statement FROM $re$\mtable\s+(?:if\s+exists\s+)?(?:only\s+)?(?:\S+\.)?([^\s.]+)$re$), changed HAVING count(*) > 1);
-  outer_settings text[] := ARRAY[current_setting('domino.following', true), current_setting('domino.internal_modify', true)];
+  was_following boolean := domino_private.set_following(true);
+  could_modify text := current_setting('domino.internal_modify', true);
   direct bigint[] := ARRAY(SELECT stream FROM domino_private.loosened);
   was domino_private.loosened;
   one domino_private.streams;
   is_built_on_history boolean;
   has_changed boolean;
 BEGIN
-  PERFORM set_config('domino.following', 'on', true), set_config('domino.internal_modify', 'on', true);
+  PERFORM set_config('domino.internal_modify', 'on', true);
   LOOP
     DELETE FROM domino_private.loosened WHERE stream = (SELECT min(stream) FROM domino_private.loosened) RETURNING * INTO was;
     EXIT WHEN NOT FOUND;
@@ -183,8 +183,7 @@ BEGIN
     PERFORM domino_private.follow_own_ddl(relation) FROM domino_private.sources WHERE stream = one.id;
     PERFORM domino_private.follow_own_ddl(one.relation);
   END LOOP;
-  PERFORM set_config('domino.following', coalesce(outer_settings[1], ''), true),
-    set_config('domino.internal_modify', coalesce(outer_settings[2], ''), true);
+  PERFORM domino_private.set_following(was_following), set_config('domino.internal_modify', coalesce(could_modify, ''), true);
 END $$;
 
 CREATE OR REPLACE PROCEDURE domino.alter_source(sql text) LANGUAGE plpgsql AS $$

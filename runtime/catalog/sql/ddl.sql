@@ -60,7 +60,7 @@ BEGIN
   touched := ARRAY(SELECT domino_private.lineage_of(touched));
   IF NOT (everything OR alters_meaning OR is_stale OR domino_private.concerns_streams(touched || heirs)) THEN RETURN; END IF;
 
-  PERFORM set_config('domino.following', 'on', true);
+  PERFORM domino_private.set_following(true);
   IF TG_EVENT = 'sql_drop' THEN
     SELECT object_identity INTO dropped FROM pg_event_trigger_dropped_objects()
     WHERE TG_TAG = 'DROP TABLE' AND original AND objsubid = 0 AND classid = 'pg_class'::regclass
@@ -96,7 +96,7 @@ BEGIN
     WHERE tgfoid = 'domino_private.guard'::regproc AND tgname = 'domino_guard' AND tgrelid NOT IN (SELECT relation FROM domino_private.streams)
       AND NOT EXISTS (SELECT FROM domino_private.lineage_of(ARRAY[tgrelid]) l JOIN domino_private.streams ON relation = l);
   END IF;
-  PERFORM set_config('domino.following', '', true);
+  PERFORM domino_private.set_following(false);
 END $$;
 
 -- ALTER COLUMN TYPE changes values without a word in the WAL. The view refuses it for the columns that a query

@@ -74,13 +74,17 @@ DECLARE
   with_history bigint[] := ARRAY(
     SELECT id FROM domino_private.sources s JOIN domino_private.streams ON id = stream
     WHERE s.relation = root AND has_history AND NOT severed);
+  is_foreign boolean := EXISTS (SELECT FROM pg_foreign_table WHERE ftrelid = leaf);
 BEGIN
-  IF NOT in_time THEN EXECUTE format('LOCK TABLE ONLY %s IN SHARE MODE', leaf); END IF;
+  IF NOT in_time AND NOT is_foreign THEN EXECUTE format('LOCK TABLE ONLY %s IN SHARE MODE', leaf); END IF;
   INSERT INTO domino_private.leaves VALUES (root, leaf, attachment, NOT in_time) ON CONFLICT DO NOTHING;
   IF NOT FOUND THEN RETURN; END IF;
   PERFORM domino_private.refuse_or_sever(ARRAY[stream], reason, in_time) FROM domino_private.generated_otherwise(root, ARRAY[leaf::oid]);
   PERFORM domino_private.align_identities(ARRAY[leaf::oid]);
-  IF pg_relation_size(leaf) = 0 THEN
+  -- Citus distributes a new partition only after this.
+  IF domino_private.is_remote(leaf) OR (domino_private.is_remote(root) AND pg_relation_size(leaf) > 0) THEN
+    PERFORM domino_private.emit(root, 'attach unread', oidsend(leaf));
+  ELSIF pg_relation_size(leaf) = 0 THEN
     PERFORM domino_private.emit(root, 'attach', oidsend(leaf));
   ELSIF with_history = '{}' THEN
     PERFORM domino_private.emit(root, 'attach unread', oidsend(leaf));
@@ -129,6 +133,11 @@ BEGIN
     PERFORM domino_private.refuse_or_sever(readers, reason, in_time);
     RETURN;
   END IF;
+  IF NOT in_time AND known.is_citus <> (root IN (SELECT domino_private.citus_tables())) THEN
+    UPDATE domino_private.tables SET is_citus = NOT known.is_citus WHERE relation = root;
+    PERFORM domino_private.sever(array_agg(id), format('%s was distributed', root)) FROM domino_private.streams WHERE id = ANY (readers) AND has_history;
+    PERFORM domino_private.revise(unnest(readers));
+  END IF;
   IF NOT in_time THEN
     SELECT r.oid INTO listing FROM pg_publication_rel r JOIN pg_publication p ON p.oid = prpubid
     WHERE prrelid = root AND pubname = domino_private.publication_for(known.retracts);
@@ -169,7 +178,7 @@ BEGIN
   UPDATE domino_private.leaves l SET attachment = a.attachment FROM domino_private.attachments_of(root) a
   WHERE l.relation = root AND l.leaf = a.leaf AND l.attachment IS NULL AND NOT in_time;
   FOR one IN SELECT leaf FROM domino_private.leaves JOIN pg_class ON oid = leaf
-             WHERE relation = root AND known.retracts AND relreplident <> 'f' LOOP
+             WHERE relation = root AND known.retracts AND relreplident <> 'f' AND relkind <> 'f' LOOP
     IF in_time THEN
       PERFORM domino_private.refuse_or_sever(retracting, format('%s must keep REPLICA IDENTITY FULL', one), true);
     END IF;

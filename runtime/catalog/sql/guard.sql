@@ -29,7 +29,10 @@ $$;
 CREATE OR REPLACE FUNCTION domino_private.unguard(target regclass) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  EXECUTE format('DROP TRIGGER IF EXISTS domino_guard ON %s', target);
+  SET LOCAL citus.enable_unsafe_triggers = on;
+  PERFORM domino_private.run_everywhere(ARRAY(
+    SELECT format('DROP TRIGGER %s ON %s', tgname, target) FROM pg_trigger
+    WHERE tgrelid = target AND tgname IN ('domino_guard', 'domino_guard_truncate')));
   IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = target AND tgname = 'domino_guard_rows' AND tgparentid = 0) THEN
     EXECUTE format('DROP TRIGGER domino_guard_rows ON %s', target);
   END IF;
@@ -40,6 +43,7 @@ END $$;
 CREATE OR REPLACE FUNCTION domino_private.guard_table(part regclass) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+  IF domino_private.is_citus(part) THEN RETURN domino_private.guard_shards(part); END IF;
   IF EXISTS (SELECT FROM pg_trigger WHERE tgrelid = part AND tgname = 'domino_guard' AND tgenabled = 'A'
                AND tgfoid = 'domino_private.guard'::regproc) THEN
     RETURN false;

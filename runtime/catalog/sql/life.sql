@@ -77,10 +77,10 @@ BEGIN
   IF keep_table THEN
     PERFORM domino_private.release_table(stream.relation);
   ELSIF EXISTS (SELECT FROM pg_class WHERE oid = stream.relation) THEN
-    EXECUTE format('DROP TABLE %s %s', stream.relation, behaviour);
+    PERFORM domino_private.run_everywhere(ARRAY[format('DROP TABLE %s %s', stream.relation, behaviour)]);
   END IF;
   PERFORM domino_private.follow_queries();
-  DELETE FROM domino_private.reports WHERE id = target;
+  DELETE FROM domino_private.reports WHERE id = target AND kind <> 'node';
   DELETE FROM domino_private.barriers b WHERE b.stream = target;
 END $$;
 

@@ -6,7 +6,7 @@ BEGIN
   IF NOT pg_try_advisory_xact_lock_shared(1685024105, 3) THEN RETURN NULL; END IF;
   PERFORM set_config('synchronous_commit', 'local', true);
   BEGIN
-    PERFORM set_config('domino.following', 'on', true);
+    PERFORM set_config('domino.following', 'on', true), set_config('citus.enable_ddl_propagation', 'off', true);
     PERFORM domino_private.follow_missed();
   EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
     RETURN NULL;

@@ -57,6 +57,19 @@ DO $$ BEGIN
     names jsonb NOT NULL,
     keys jsonb NOT NULL
   );
+  ALTER TABLE domino_private.tables ADD is_citus boolean NOT NULL DEFAULT false;
+  CREATE TABLE domino_private.nodes (
+    id serial PRIMARY KEY,
+    server oid NOT NULL,
+    citus_group integer NOT NULL,
+    name text NOT NULL,
+    epoch bigint NOT NULL DEFAULT 0,
+    system_id text NOT NULL DEFAULT '',
+    timeline integer NOT NULL DEFAULT 0,
+    lsn pg_lsn NOT NULL DEFAULT '0/0',
+    pending bigint[] NOT NULL DEFAULT '{}',
+    routes text NOT NULL DEFAULT ''
+  ) WITH (fillfactor = 30);
   CREATE UNLOGGED TABLE domino_private.looks (
     part text PRIMARY KEY,
     version text NOT NULL

@@ -4,9 +4,6 @@
 CREATE OR REPLACE FUNCTION domino_private.kept_elsewhere() RETURNS TABLE (relation oid, what text)
 LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL THEN
-    RETURN QUERY SELECT logicalrelid::oid, 'a Citus table' FROM pg_catalog.pg_dist_partition;
-  END IF;
   -- Anyone else's table of that name could be a view that runs code.
   IF EXISTS (SELECT FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_roles r ON r.oid = relowner
              WHERE relname = 'hypertable' AND nspname = '_timescaledb_catalog' AND rolsuper
@@ -25,8 +22,14 @@ DECLARE
   family oid[];
   reason text;
 BEGIN
-  SELECT format('%s is unlogged, temporary or foreign, so its changes are not in the WAL', oid::regclass)
-  INTO reason FROM pg_class WHERE oid = ANY (leaves) AND (relpersistence <> 'p' OR relkind <> 'r');
+  SELECT format('%s is unlogged or temporary, so its changes are not in the WAL', oid::regclass)
+  INTO reason FROM pg_class WHERE oid = ANY (leaves) AND (relpersistence <> 'p' OR relkind NOT IN ('r', 'f'));
+  IF FOUND THEN RETURN reason; END IF;
+
+  SELECT format('%s is a foreign table of wrapper %I, and only postgres_fdw can be followed', ftrelid::regclass, fdwname) INTO reason
+  FROM pg_foreign_table JOIN pg_foreign_server s ON s.oid = ftserver JOIN pg_foreign_data_wrapper w ON w.oid = srvfdw
+    LEFT JOIN pg_proc p ON p.oid = fdwhandler
+  WHERE ftrelid = ANY (leaves) AND prosrc IS DISTINCT FROM 'postgres_fdw_handler';
   IF FOUND THEN RETURN reason; END IF;
 
   SELECT format('%s is %s, so its rows are not in this database''s WAL', relation::regclass, what) INTO reason FROM (
@@ -93,7 +96,7 @@ BEGIN
   SELECT pubname, slot_name INTO reader
   FROM pg_publication p, pg_replication_slots LEFT JOIN pg_stat_activity ON pid = active_pid
   WHERE pubname NOT IN ('domino_changes', 'domino_inserts') AND domino_private.publishes(p.oid, ARRAY[relation::oid])
-    AND database = current_database() AND plugin = 'pgoutput' AND slot_name !~ '^domino_(bulk_)?[0-9_]+$'
+    AND database = current_database() AND plugin = 'pgoutput' AND slot_name !~ '^domino_(node_.*|(bulk_)?[0-9_]+)$'
     AND (query LIKE 'START_REPLICATION%publication_names%)' AND strpos(query, pubname) = 0) IS NOT TRUE;
   IF NOT FOUND THEN RETURN; END IF;
   RAISE object_not_in_prerequisite_state USING

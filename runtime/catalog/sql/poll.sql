@@ -56,7 +56,7 @@ BEGIN
   IF domino_private.is_new('sources', concat_ws(' ', hierarchy, domino_private.has_event_triggers(),
       domino_private.version_of(ARRAY(SELECT relation FROM domino_private.tables), ARRAY(SELECT leaf FROM domino_private.leaves)),
       (SELECT count(*) FROM domino_private.sources WHERE by_values OR unprotected OR identity_key IS NOT NULL),
-      (SELECT sum(relation::bigint) FROM domino_private.kept_elsewhere()),
+      (SELECT sum(relation::bigint) FROM domino_private.kept_elsewhere()), (SELECT sum(t::bigint) FROM domino_private.citus_tables() t),
       (SELECT sum(xmin::text::bigint) FROM (SELECT xmin FROM pg_publication UNION ALL SELECT xmin FROM pg_publication_rel
                                             UNION ALL SELECT xmin FROM pg_publication_namespace) publications))) THEN
     PERFORM domino_private.follow_queries();
@@ -71,7 +71,7 @@ BEGIN
     PERFORM domino_private.follow_stream_table(s, false) FROM domino_private.streams s;
   END IF;
   PERFORM domino_private.follow_dependencies(NULL, false);
-  PERFORM domino_private.follow_rights();
+  PERFORM domino_private.follow_rights(), domino_private.keep_undistributed(), domino_private.take_back_copies();
 END $$;
 
 -- After a restore or an upgrade, nothing that was noted by number holds, and every plan must be made again.
@@ -82,6 +82,7 @@ BEGIN
   DELETE FROM domino_private.dependencies;
   DELETE FROM domino_private.readings WHERE modes IS NULL;
   DELETE FROM domino_private.looks;
+  DELETE FROM domino_private.nodes;
   UPDATE domino_private.sources SET identity_key = coalesce(domino_private.key_of(relation), identity_key)
   WHERE identity_key IS NOT NULL;
   UPDATE domino_private.leaves SET attachment = NULL;

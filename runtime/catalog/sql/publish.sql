@@ -29,7 +29,7 @@ LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
   INSERT INTO domino_private.identities
   SELECT oid, relreplident, (SELECT c.relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid
                              WHERE indrelid = t.oid AND indisreplident)
-  FROM pg_class t WHERE oid = ANY (targets) AND relreplident <> 'f' ORDER BY oid
+  FROM pg_class t WHERE oid = ANY (targets) AND relreplident <> 'f' AND relkind <> 'f' ORDER BY oid
   ON CONFLICT ON CONSTRAINT identities_pkey DO UPDATE SET previous = excluded.previous, previous_index = excluded.previous_index
   RETURNING identities.leaf, format('ALTER TABLE %s REPLICA IDENTITY FULL', identities.leaf)
 $$;
@@ -58,7 +58,7 @@ $$;
 -- Gives a table REPLICA IDENTITY FULL if a stream needs its old rows, and takes that back if none does.
 CREATE OR REPLACE FUNCTION domino_private.align_identities(targets oid[]) RETURNS void
 LANGUAGE sql SET search_path = pg_catalog, pg_temp AS $$
-  SELECT domino_private.run(ARRAY(SELECT domino_private.restore_identities(targets)) || ARRAY(
+  SELECT domino_private.run_everywhere(ARRAY(SELECT domino_private.restore_identities(targets)) || ARRAY(
     SELECT command FROM domino_private.give_identities(ARRAY(
       SELECT leaf FROM domino_private.leaves JOIN domino_private.tables USING (relation) WHERE leaf::oid = ANY (targets) AND retracts))))
 $$;
@@ -68,7 +68,7 @@ LANGUAGE sql IMMUTABLE RETURN CASE WHEN retracts THEN 'domino_changes' ELSE 'dom
 
 CREATE OR REPLACE FUNCTION domino_private.is_published(root regclass, retracts boolean) RETURNS boolean
 LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
-  SELECT EXISTS (
+  SELECT EXISTS (SELECT FROM pg_foreign_table WHERE ftrelid = root) OR EXISTS (
     SELECT FROM pg_publication p JOIN pg_publication_rel r ON r.prpubid = p.oid
     WHERE p.pubname = domino_private.publication_for(retracts) AND r.prrelid = root
       AND r.prqual IS NULL AND r.prattrs IS NULL AND p.pubinsert AND NOT p.pubviaroot
@@ -98,6 +98,8 @@ DECLARE
   given regclass[];
   commands text[];
   told text[];
+  -- The service publishes its remote table.
+  is_foreign boolean := EXISTS (SELECT FROM pg_foreign_table WHERE ftrelid = root);
 BEGIN
   PERFORM pg_advisory_xact_lock(1685024106, root::oid::integer);
   SELECT wanted, present INTO need FROM domino_private.needs WHERE relation = root;
@@ -106,7 +108,7 @@ BEGIN
   widens := need.wanted IS NOT NULL AND (need.present IS NULL OR need.wanted);
   IF widens THEN
     -- It holds the partitions still, and lets writers go on.
-    EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', root);
+    IF NOT is_foreign THEN EXECUTE format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', root); END IF;
     reason := domino_private.objection_to(root, need.wanted);
     IF reason IS NOT NULL THEN
       RAISE feature_not_supported USING MESSAGE = format('cannot stream from %s: %s', root, reason);
@@ -117,7 +119,8 @@ BEGIN
   IF need.wanted IS NULL THEN
     DELETE FROM domino_private.tables WHERE relation = root;
   ELSIF need.present IS NULL THEN
-    INSERT INTO domino_private.tables VALUES (root, need.wanted, domino_private.columns_of(root));
+    INSERT INTO domino_private.tables (relation, retracts, columns, is_citus)
+    VALUES (root, need.wanted, domino_private.columns_of(root), root IN (SELECT domino_private.citus_tables()));
     INSERT INTO domino_private.leaves SELECT root, * FROM domino_private.attachments_of(root);
   ELSE
     UPDATE domino_private.tables SET retracts = need.wanted, membership = NULL WHERE relation = root;
@@ -127,7 +130,7 @@ BEGIN
                      WHERE prrelid = root AND pubname IN ('domino_changes', 'domino_inserts') LOOP
     EXECUTE format('ALTER PUBLICATION %I DROP TABLE ONLY %s', publication, root);
   END LOOP;
-  IF need.wanted IS NOT NULL THEN
+  IF need.wanted IS NOT NULL AND NOT is_foreign THEN
     EXECUTE format('ALTER PUBLICATION %I ADD TABLE ONLY %s', domino_private.publication_for(need.wanted), root);
   END IF;
 
@@ -143,10 +146,10 @@ BEGIN
   UPDATE domino_private.requests SET notices = notices || told WHERE id = request;
 
   -- A transaction in flight across this one would be decoded in part, so writers are locked out.
-  IF widens THEN
+  IF widens AND NOT is_foreign THEN
     EXECUTE format('LOCK TABLE %s IN %s MODE', root, CASE WHEN given IS NULL THEN 'SHARE ROW EXCLUSIVE' ELSE 'ACCESS EXCLUSIVE' END);
   END IF;
-  PERFORM domino_private.run(coalesce(commands, '{}'));
+  PERFORM domino_private.run_everywhere(coalesce(commands, '{}'));
   RETURN QUERY SELECT unnest(told);
 END $$;
 

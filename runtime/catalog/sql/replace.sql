@@ -13,6 +13,11 @@ BEGIN
     RAISE feature_not_supported USING MESSAGE = format('cannot change how stream %s is partitioned', old.relation),
       HINT = 'Its table stays the same table. Create a stream under another name.';
   END IF;
+  IF to_regclass('pg_catalog.pg_dist_partition') IS NOT NULL
+     AND draft.recipe #> '{distributed_by, 0}' IS DISTINCT FROM old.recipe #> '{distributed_by, 0}' THEN
+    RAISE feature_not_supported USING MESSAGE = format('cannot change how stream %s is distributed', old.relation),
+      HINT = 'Its table stays the same table. Create a stream under another name.';
+  END IF;
   IF domino_private.is_same_stream(draft, old, written) THEN RETURN false; END IF;
   PERFORM domino_private.refuse_if_columns_are_used(old, draft.query);
   EXECUTE format('ALTER TABLE %s SET SCHEMA domino_queries', draft.relation);
@@ -63,15 +68,15 @@ DECLARE
   old_key jsonb := domino_private.key_names(root);
 BEGIN
   IF old.recipe ? 'primary_key' AND old_key IS DISTINCT FROM draft.recipe -> 'primary_key' THEN
-    PERFORM domino_private.run(ARRAY(
+    PERFORM domino_private.run_everywhere(ARRAY(
       SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', root, conname) FROM pg_constraint WHERE conrelid = root AND contype = 'p'));
-    PERFORM domino_private.run(ARRAY(
+    PERFORM domino_private.run_everywhere(ARRAY(
       SELECT format('ALTER TABLE %s ALTER %I DROP NOT NULL', root, name) FROM jsonb_array_elements_text(old_key) name
       UNION ALL SELECT format('ALTER TABLE %s REPLICA IDENTITY FULL', domino_private.tree_of(root))));
   END IF;
   PERFORM domino_private.reshape(old, draft.query);
   -- As in a new stream, rows that a policy guards must not show through.
-  PERFORM domino_private.run(ARRAY[format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', root)]) WHERE EXISTS (
+  PERFORM domino_private.run_everywhere(ARRAY[format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', root)]) WHERE EXISTS (
     SELECT FROM domino_private.sources JOIN pg_class ON oid = relation WHERE stream = target AND relrowsecurity
       AND relation NOT IN (SELECT relation FROM domino_private.sources WHERE stream = old.id));
 

@@ -73,7 +73,7 @@ BEGIN
   PERFORM domino_private.refuse_if_columns_are_used(stream, view);
   EXECUTE format('DROP VIEW IF EXISTS %s, %s', domino_private.object_name(stream.id, 'table'), domino_private.object_name(stream.id, 'places'));
   IF by_cast <> by_null THEN
-    PERFORM domino_private.run(ARRAY(SELECT format('DROP INDEX %s', domino_private.sink_indexes(root))));
+    PERFORM domino_private.run_everywhere(ARRAY(SELECT format('DROP INDEX %s', domino_private.sink_indexes(root))));
   END IF;
   BEGIN
     PERFORM domino_private.as_owner_of(root, format('ALTER TABLE %s %s', root, by_cast));

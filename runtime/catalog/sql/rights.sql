@@ -79,20 +79,23 @@ BEGIN
 END $$;
 
 -- Runs a command with exactly a role's privileges. Unlike after SET ROLE, no code that it calls can leave the role.
-CREATE OR REPLACE FUNCTION domino_private.execute_as(actor regrole, path text, null_equals text, command text)
+CREATE OR REPLACE FUNCTION domino_private.execute_as(actor regrole, path text, null_equals text, command text, ending text DEFAULT '')
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   runner text := format('domino_private.%I', '0$' || pg_backend_pid());
   -- Only a superuser can give a function to a role that could not have created it.
   lends boolean := NOT has_schema_privilege(actor, 'domino_private', 'CREATE')
     AND NOT (SELECT rolsuper FROM pg_roles WHERE rolname = current_user);
+  propagated text := coalesce(current_setting('citus.enable_ddl_propagation', true), 'on');
 BEGIN
+  SET LOCAL citus.enable_ddl_propagation = off;
   EXECUTE format($create$
-    CREATE FUNCTION %s(path text, null_equals text, command text) RETURNS void LANGUAGE plpgsql SECURITY DEFINER
+    CREATE FUNCTION %s(path text, null_equals text, command text, ending text) RETURNS void LANGUAGE plpgsql SECURITY DEFINER
     SET search_path = pg_catalog SET transform_null_equals = off AS
     'BEGIN
        PERFORM set_config(''transform_null_equals'', null_equals, true), set_config(''search_path'', path, true);
        EXECUTE command;
+       EXECUTE ending;
      END'$create$, runner);
   IF lends THEN
     -- Concurrent grants on one schema fail instead of waiting.
@@ -101,8 +104,12 @@ BEGIN
   END IF;
   EXECUTE format('ALTER FUNCTION %s OWNER TO %s', runner, actor);
   IF lends THEN EXECUTE format('REVOKE CREATE ON SCHEMA domino_private FROM %s', actor); END IF;
-  EXECUTE format('SELECT %s($1, $2, $3)', runner) USING path, null_equals, command;
+  -- The table may be one of Citus.
+  PERFORM set_config('citus.enable_ddl_propagation', starts_with(command, 'ALTER TABLE')::text, true);
+  EXECUTE format('SELECT %s($1, $2, $3, $4)', runner) USING path, null_equals, command, ending;
+  SET LOCAL citus.enable_ddl_propagation = off;
   -- A plain SET in the user's code outlasts the function.
   SET LOCAL search_path = pg_catalog, pg_temp;
   EXECUTE format('DROP FUNCTION %s', runner);
+  PERFORM set_config('citus.enable_ddl_propagation', propagated, true);
 END $$;

@@ -153,7 +153,8 @@ CREATE TABLE domino_private.tables (
   -- These tell of a rewrite that was over before anyone looked. NULL until they are first noted.
   storage text,
   column_versions jsonb,
-  membership oid  -- Likewise of a time out of the publication: its row in pg_publication_rel.
+  membership oid,  -- Likewise of a time out of the publication: its row in pg_publication_rel.
+  is_citus boolean NOT NULL DEFAULT false
 );
 
 CREATE TABLE domino_private.leaves (
@@ -164,6 +165,20 @@ CREATE TABLE domino_private.leaves (
   PRIMARY KEY (relation, leaf)
 );
 CREATE INDEX ON domino_private.leaves (leaf);
+
+-- The other servers that streams read, and how far the cuts have come in each. It changes with the event of a cut.
+CREATE TABLE domino_private.nodes (
+  id serial PRIMARY KEY,
+  server oid NOT NULL,           -- Its foreign server, or 0.
+  citus_group integer NOT NULL,  -- Or -1.
+  name text NOT NULL,
+  epoch bigint NOT NULL DEFAULT 0,  -- Names one unbroken run of its slot; 0 for none.
+  system_id text NOT NULL DEFAULT '',
+  timeline integer NOT NULL DEFAULT 0,
+  lsn pg_lsn NOT NULL DEFAULT '0/0',
+  pending bigint[] NOT NULL DEFAULT '{}',  -- The transactions before that which no cut has.
+  routes text NOT NULL DEFAULT ''
+) WITH (fillfactor = 30);
 
 -- What REPLICA IDENTITY FULL replaced.
 CREATE TABLE domino_private.identities (

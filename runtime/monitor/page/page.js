@@ -96,6 +96,15 @@ function streamRows(database, stream) {
 }
 
 /** @type {(database: Row) => Element} */
+function nodeTable(database) {
+  if (database.nodes.length === 0) return '';
+  const row = (tag, ...cells) => html('tr', {}, ...cells.map((cell) => html(tag, {}, cell)));
+  return html('table', {}, html('thead', {}, row('th', 'Node', 'State', 'Yet to decode', 'WAL retained')),
+    html('tbody', {}, ...database.nodes.map((node) => row('td', node.name,
+      node.running ? 'running' : html('span', { class: 'error' }, node.last_error ?? 'not being read'),
+      size(node.lag_bytes ?? 0), size(node.wal_retained_bytes ?? 0)))));
+}
+
 function section(database) {
   const title = html('h2', {}, `Database ${database.database ?? ''}`);
   const fault = database.serving ? '' : html('p', { class: 'error' }, database.error ?? 'It is not being served.');
@@ -108,7 +117,7 @@ function section(database) {
   const headings = ['Stream', 'State', 'Lag, last 5 minutes', 'Changes a second', 'State size'];
   return html('section', {}, title, fault, summary, graph(database),
     html('table', {}, html('thead', {}, html('tr', {}, ...headings.map((heading) => html('th', {}, heading)))),
-      ...database.streams.map((stream) => streamRows(database, stream))));
+      ...database.streams.map((stream) => streamRows(database, stream))), nodeTable(database));
 }
 
 /** @returns {Promise<void>} */

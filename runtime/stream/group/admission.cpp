@@ -31,7 +31,7 @@ Admission::Admission(std::shared_ptr<Group> group, Context& entrant)
       entrant_(entrant),
       id_(entrant.entry.id()),
       replaced_(entrant.record().replaces.value_or(0)) {
-  group_->persist(false, [&] {
+  group_->persist(id_, false, [&] {
     if (!group_->run_) group_->requireRunning(replaced_, {.omitted = replaced_});
     JointRun& run = *group_->run_;
     wiring_ = wiringWithEntrant();
@@ -70,7 +70,8 @@ std::shared_ptr<Context> Admission::makePart(const Wiring::Part& part) {
 void Admission::computeParts() {
   try {
     for (const auto& [digest, part] : wiring_.parts) {
-      if (!stores_.contains(digest))
+      if (!stores_.contains(digest) &&
+          !(isNew_ && std::ranges::count(part.links, id_, &Wiring::Link::reader) > 0))
         parts_.push_back(computePart(makePart(part), digest, /*withOutput=*/false));
     }
   } catch (const Interrupted&) {
@@ -82,6 +83,8 @@ void Admission::computeParts() {
 }
 
 void Admission::admitNew(const Caller& caller) {
+  isNew_ = true;
+  computeParts();
   const auto joint = makeJoint(entrant_);
   entrant_.compiled().leaveOut(wiring_.rootsOf(id_));
   StreamId culprit = 0;
@@ -89,10 +92,10 @@ void Admission::admitNew(const Caller& caller) {
   for (const auto& [digest, part] : wiring_.parts) {
     std::vector<Wiring::Link> links = part.links;
     std::erase_if(links, [&](const Wiring::Link& link) { return link.reader != id_; });
-    if (links.empty() && stores_.contains(digest)) continue;
+    if (links.empty()) continue;
     std::optional<Unit> unit;
     if (stores_.contains(digest)) unit = copyPart(makePart(part), digest, stores_.at(digest));
-    if (!unit) unit = computePart(makePart(part), digest, /*withOutput=*/!links.empty());
+    if (!unit) unit = computePart(makePart(part), digest, /*withOutput=*/true);
     unit->links = std::move(links);
     filling.units().push_back(std::move(*unit));
   }
@@ -105,7 +108,7 @@ void Admission::admitNew(const Caller& caller) {
   filling.checkpoint();
   Unit own = std::move(filling.units().back());
   filling.units().pop_back();
-  parts_ = std::move(filling.units());
+  parts_.splice(parts_.end(), filling.units());
   inTurn([&] {
     sealWith(std::move(own));
     commitEntry();
@@ -113,7 +116,7 @@ void Admission::admitNew(const Caller& caller) {
 }
 
 void Admission::admit() {
-  group_->persist(false, [&] {
+  group_->persist(id_, false, [&] {
     if (!entrant_.load()) throw pg::Error("the stream was dropped", "42P01");
     // The outcome of an earlier commit may have been unknown.
     if (!entrant_.record().group.empty()) return static_cast<void>(group_->load());
@@ -143,10 +146,11 @@ void Admission::admitDraft(Runner& draft, const Switch& switchTo) {
 void Admission::inTurn(const std::function<void()>& work) {
   const Group::Turn turn(*group_, /*interrupts=*/false);
   try {
+    group_->storeFailure();
     work();
   } catch (const std::exception& error) {
     group_->recoverFrom(error);
-    throw;
+    group_->rethrowFor(id_, error);
   }
 }
 

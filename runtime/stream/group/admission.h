@@ -47,6 +47,7 @@ class Admission {
   Context& entrant_;
   const StreamId id_;
   const StreamId replaced_;  ///< 0 unless it is a draft.
+  bool isNew_ = false;
   Wiring wiring_;
   /// By their digests, the stores of the parts that the group has.
   std::map<uint64_t, std::string> stores_;

@@ -9,6 +9,7 @@
 #include "runtime/catalog/membership.h"
 #include "runtime/server/errors.h"
 #include "runtime/stream/group/group.h"
+#include "runtime/stream/planning.h"
 
 namespace domino::stream {
 
@@ -18,39 +19,40 @@ using catalog::State;
 Reply Group::execute(StreamId id, const Command& command) {
   Reply reply;
   std::visit(
-      ir::Overloaded{
-          [&](const Pause&) { persist(true, [&] { pause(id); }); },
-          [&](const Resume& one) { persist(false, [&] { resume(id, one.request); }); },
-          [&](const Refresh& one) { persist(false, [&] { refresh(id, one); }); },
-          [&](const Settle&) { persist(false, [&] { settle(); }); },
-          [&](const Audit& audit) {
-            persist(false, [&] {
-              settle();
-              reply = loaded(id).actions.audit({audit.request});
-            });
-          },
-          [&](const OpenSnapshots& open) { persist(false, [&] { openSnapshots(id, open.connections); }); },
-          [&](const Explain& explain) { reply = operatorFigures(id, explain.plannedRevision); },
-          [&](const Suspend&) {
-            const Turn turn(*this, /*interrupts=*/true);
-            ++suspensions_;
-          },
-          [&](const ir::OneOf<Retire, DropState> auto&) { persist(true, [&] { load(); }); },
-          [&](const ir::OneOf<Backfill, Replace, Reload> auto&) { reload(); }},
+      ir::Overloaded{[&](const Pause&) { persist(id, true, [&] { pause(id); }); },
+                     [&](const Resume& one) { persist(id, false, [&] { resume(id, one.request); }); },
+                     [&](const Refresh& one) { persist(id, false, [&] { refresh(id, one); }); },
+                     [&](const Settle&) { persist(id, false, [&] { settle(); }); },
+                     [&](const Audit& audit) {
+                       persist(id, false, [&] {
+                         settle();
+                         reply = loaded(id).actions.audit({audit.request});
+                       });
+                     },
+                     [&](const OpenSnapshots& open) {
+                       persist(id, false, [&] { openSnapshots(id, open.connections); });
+                     },
+                     [&](const Explain& explain) { reply = operatorFigures(id, explain.plannedRevision); },
+                     [&](const Suspend&) {
+                       const Turn turn(*this, /*interrupts=*/true);
+                       ++suspensions_;
+                     },
+                     [&](const ir::OneOf<Retire, DropState> auto&) { persist(id, true, [&] { load(); }); },
+                     [&](const ir::OneOf<Backfill, Replace, Reload> auto&) { reload(); }},
       command);
   return reply;
 }
 
-void Group::persist(bool interrupts, const std::function<void()>& work) {
+void Group::persist(StreamId id, bool interrupts, const std::function<void()>& work) {
   for (int attempt = 0;; ++attempt) {
     {
       const Turn turn(*this, interrupts);
       try {
-        if (failure_) fail(*failure_);
+        storeFailure();
         search_.reset();
         return work();
       } catch (const std::exception& error) {
-        if (!recoverFrom(error)) throw;
+        if (!recoverFrom(error)) rethrowFor(id, error);
       }
     }
     if (roster_.resources().stopping.stop_requested()) throw Interrupted();
@@ -71,6 +73,7 @@ void Group::requireRunning(StreamId except, Opening opening) {
   if (run_) return;
   load(except);
   if (const Member* holder = roster_.holder(except)) {
+    culprit_ = 0;
     throw pg::Error(fmt::format("group {} is held by stream {}, which is {}", name(), holder->record().name,
                                 catalog::nameOf(holder->record().state)),
                     "55000", "", "RESUME that stream, or take it out with SET (stream_group = none).");
@@ -119,7 +122,15 @@ void Group::refresh(StreamId id, const Refresh& refresh) {
   if (const Member& member = loaded(id);
       member.record().hasHistory && !refresh.discardsHistory && roster_.holder() == nullptr)
     settle();
-  loaded(id).caller = {.request = refresh.request, .discardsHistory = refresh.discardsHistory};
+  Member& member = loaded(id);
+  // Members that only a REFRESH can mend would otherwise each wait for the other.
+  if (member.record().isSevered() && roster_.holder(id) != nullptr &&
+      (refresh.discardsHistory || !member.record().hasHistory)) {
+    replan(*member.context, /*discardsHistory=*/true);
+    catalog::awaitRefresh(*roster_.resources().catalog.acquire(), id, refresh.request);
+    return static_cast<void>(load());
+  }
+  member.caller = {.request = refresh.request, .discardsHistory = refresh.discardsHistory};
   requireRunning(id, {.refreshed = id});
   commitUpTo(present());
 }
@@ -131,7 +142,7 @@ void Group::settle() {
 }
 
 void Group::dismiss(StreamId id) {
-  persist(true, [&] {
+  persist(id, true, [&] {
     close();
     catalog::setGroup(*roster_.resources().catalog.acquire(), id, "");
     load();
@@ -152,7 +163,7 @@ void Group::openSnapshots(StreamId id, const SnapshotConnections& connections) {
     const Position from = run_->position();
     Position frontier;
     for (const auto& [source, connection] : connections.sources) {
-      const feed::Visibility visibility = beginSnapshot(*connection);
+      const pg::Visibility visibility = beginSnapshot(*connection);
       feed::Intake::Frontier all{from.at(source), present().at(source)};
       for (JointRun::Unit& unit : run_->units()) {
         const bool feedsIt = unit.part != 0 && std::ranges::count(unit.links, id, &Wiring::Link::reader) > 0;

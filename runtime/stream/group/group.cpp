@@ -58,14 +58,14 @@ Next Group::step() {
     if (!recoverFrom(error)) {
       search_ = FaultSearch::halve(failed);
       if (search_) return {true};
-      failure_ = server::asFailure(error);
+      failure_ = {culprit_, server::asFailure(error)};
     }
     return {true, delayAfter(failedAttempts_++)};
   }
 }
 
 Next Group::advance() {
-  if (failure_) fail(*failure_);
+  storeFailure();
   if (mustReload_.exchange(false)) close();
   if (!run_) {
     if (!load()) return {};
@@ -108,7 +108,7 @@ void Group::hold(const Member& holder) {
   roster_.setParts({});
   for (auto& [id, member] : roster_.members()) {
     if (!member.context->isLoaded()) continue;
-    if (member.record().isBuilding && member.record().state != State::Running) member.actions.endBuilding();
+    if (member.record().isBuilding) member.actions.endBuilding();
     if (!isHeld_ && member.record().hasHistory) member.actions.checkpointAtTable();
     member.actions.stopFollowing();
     member.actions.showWait(member.record().state != State::Running
@@ -217,8 +217,20 @@ bool Group::recoverFrom(const std::exception& error) {
   return true;
 }
 
-void Group::fail(const catalog::Failure& failure) {
+void Group::rethrowFor(StreamId id, const std::exception& error) {
   const auto culprit = roster_.members().find(culprit_);
+  const bool isOwn = culprit_ == id || culprit == roster_.members().end();
+  if (isOwn || server::isTransient(error) || !is<pg::Error>(error) || is<UnfitReader>(error))
+    std::rethrow_exception(std::current_exception());
+  throw pg::Error(fmt::format("group {} is held by stream {}: {}", name(), culprit->second.record().name,
+                              server::asFailure(error).summary),
+                  "55000");
+}
+
+void Group::storeFailure() {
+  if (!failure_) return;
+  const auto& [id, failure] = *failure_;
+  const auto culprit = roster_.members().find(id);
   if (culprit != roster_.members().end() && !culprit->second.actions.isOutdated()) {
     Member& member = culprit->second;
     if (failure.reason == catalog::FailureReason::Drift) member.actions.noteDrift(failure.summary);

@@ -67,10 +67,12 @@ class Group {
   void showWait(const std::string& what);
   /// Closes the group. Gives whether the same work is worth another try.
   bool recoverFrom(const std::exception& error);
-  void fail(const catalog::Failure& failure);
+  void storeFailure();
+  /// Throws the error to the statement for one stream. That of another member shows none of its values.
+  [[noreturn]] void rethrowFor(StreamId id, const std::exception& error);
 
-  /// Tries `work` in a turn until it succeeds or fails for good.
-  void persist(bool interrupts, const std::function<void()>& work);
+  /// For a statement on that stream, tries `work` in a turn until it succeeds or fails for good.
+  void persist(StreamId id, bool interrupts, const std::function<void()>& work);
   Member& loaded(StreamId id);
   /// Opens the group, or throws if a member other than `except` holds it.
   void requireRunning(StreamId except = 0, Opening opening = {});
@@ -102,7 +104,7 @@ class Group {
   /// The run has computed something that is not committed yet.
   bool isFresh_ = false;
   std::optional<FaultSearch> search_;
-  std::optional<catalog::Failure> failure_;  ///< The culprit's, until the catalog has it.
+  std::optional<std::pair<StreamId, catalog::Failure>> failure_;  ///< Until the catalog has it.
   step::CommitPolicy policy_{{}};
   int failedAttempts_ = 0;
 };

@@ -79,7 +79,8 @@ bool JointRun::commit() {
       const auto connection = units_.front().context->resources.target.acquire();
       pg::Transaction transaction(*connection);
       write(*connection, 0);
-      if (std::ranges::none_of(units_, [](const Unit& unit) { return unit.runner->needsFlush(*unit.step); }))
+      if (std::ranges::none_of(
+              units_, [](const Unit& unit) { return unit.part == 0 && unit.runner->needsFlush(*unit.step); }))
         connection->execute("SET LOCAL synchronous_commit = off");
       transaction.commit();
       break;
@@ -110,7 +111,7 @@ void JointRun::acknowledge(bool wasWritten) {
 }
 
 void JointRun::checkpoint() {
-  Checkpoint::Joint joint{feed::uniqueNumber()};
+  Checkpoint::Joint joint{uniqueNumber()};
   for (const Unit& unit : units_) {
     if (unit.part != 0) joint.parts[unit.part] = unit.runner->pipeline().generation();
   }

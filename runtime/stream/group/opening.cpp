@@ -36,6 +36,8 @@ class Opener {
       culprit_ = unit.context->entry.id();
       if (!unit.runner) compute(unit);
     }
+    if (!std::ranges::all_of(units_, [](const Unit& unit) { return unit.runner != nullptr; }))
+      throw TryAgain("a member that has failed");
     run.units() = std::move(units_);
     return computes;
   }
@@ -107,10 +109,13 @@ class Opener {
       return;
     }
     Member& member = roster_.members().at(unit.context->entry.id());
-    unit.runner = member.record().id == opening_.refreshed ? member.actions.refreshed(member.caller)
-                  : member.record().generation == 0        ? member.actions.backfilled(member.caller)
-                                                    : member.actions.repaired(member.damage, member.caller);
-    if (!unit.runner) throw TryAgain("a member that has failed");
+    const catalog::StreamRecord& record = member.record();
+    // A REFRESH that came while the group was held has left it a position, and no generation.
+    const bool awaitsRefresh =
+        record.generation == 0 && feed::placeIn(record.position(), catalog::kLocalSource) != 0;
+    unit.runner = record.id == opening_.refreshed || awaitsRefresh ? member.actions.refreshed(member.caller)
+                  : record.generation == 0                         ? member.actions.backfilled(member.caller)
+                                           : member.actions.repaired(member.damage, member.caller);
   }
 
   Roster& roster_;
@@ -129,7 +134,7 @@ bool openGroup(Roster& roster, const Wiring& wiring, Opening opening, JointRun& 
 
 Unit computePart(std::shared_ptr<Context> context, uint64_t digest, bool withOutput) {
   TableScan scan(*context, {});
-  auto runner = std::make_shared<Runner>(*context, feed::uniqueNumber());
+  auto runner = std::make_shared<Runner>(*context, uniqueNumber());
   Pipeline& pipeline = runner->pipeline();
   pipeline.output().discard(!withOutput);
   followSnapshots(*context, *runner, scan.read(pipeline.dataflow(), {.withStreamedRows = true}));
@@ -138,7 +143,7 @@ Unit computePart(std::shared_ptr<Context> context, uint64_t digest, bool withOut
 }
 
 std::optional<Unit> copyPart(std::shared_ptr<Context> context, uint64_t digest, const std::string& store) {
-  const int64_t generation = feed::uniqueNumber();
+  const int64_t generation = uniqueNumber();
   context->resources.state.copy(store, context->generations.open(generation),
                                 [&] { context->activity.poll(); });
   // The tables are now no earlier than the copy.

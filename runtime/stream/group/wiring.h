@@ -40,10 +40,13 @@ struct Wiring {
 /// A member cannot take another's changes in the same step.
 struct UnfitReader : pg::Error {
   UnfitReader(const catalog::StreamRecord& one, const catalog::StreamRecord& read, const std::string& reason)
-      : Error("stream " + one.name + " cannot be in one group with stream " + read.name +
-                  ", which it reads: " + reason,
+      : Error(nameOf(one) + " cannot be in one group with " + nameOf(read) + ", which it reads: " + reason,
               "0A000"),
         reader(one.id) {}
+  static std::string nameOf(const catalog::StreamRecord& record) {
+    return record.replaces ? "the new query" : "stream " + record.name;
+  }
+
   StreamId reader;
 };
 

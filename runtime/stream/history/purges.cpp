@@ -41,7 +41,7 @@ std::string describe(const delta::Plan& plan, std::string_view row) {
 
 Refolding refold(Context& context, TableScan& scan, const Position& position,
                  const std::function<void(dataflow::Dataflow&)>& addPurged, bool keepsClock) {
-  auto runner = std::make_unique<Runner>(context, feed::uniqueNumber());
+  auto runner = std::make_unique<Runner>(context, uniqueNumber());
   Pipeline& pipeline = runner->pipeline();
   const Starts starts = scan.read(pipeline.dataflow(), {.withStreamedRows = true, .keepsClock = keepsClock});
   addPurged(pipeline.dataflow());

@@ -36,7 +36,10 @@ class Replacer {
     readOld();
     if (old_.record.state == State::Paused && old_.record.generation == 0)
       return switchWhenFree([] { return nullptr; });
-    if (replacement_.group) admission_.emplace(replacement_.group, context_).computeParts();
+    if (const std::shared_ptr<Group> group = replacement_.findGroup()) {
+      group_ = group->name();
+      admission_.emplace(group, context_).computeParts();
+    }
     TableScan scan(context_, replacement_.caller);
     if (!keepsHistory()) {
       computed_ = compute(context_, scan, context_.plan().withData);
@@ -103,7 +106,7 @@ class Replacer {
     present.flush();
     if (present.position() != position) throw TryAgain("the stream that it replaces to catch up");
 
-    heir_ = std::make_unique<Runner>(context_, feed::uniqueNumber());
+    heir_ = std::make_unique<Runner>(context_, uniqueNumber());
     Pipeline& pipeline = heir_->pipeline();
     dataflow::Dataflow& heir = pipeline.dataflow();
     heir.moveClock(
@@ -171,8 +174,9 @@ class Replacer {
       return locked([&](pg::Connection& connection, pg::Transaction& transaction) {
         if (stateAfter(connection, runner) != state)
           throw TryAgain("the stream that it replaces to hold still");
-        switchTo(connection, seal(), keepsErrors);
+        // The switch may revise the members that read the table.
         if (writeRest) writeRest(connection);
+        switchTo(connection, seal(), keepsErrors);
         transaction.commit();
       });
     };
@@ -194,6 +198,8 @@ class Replacer {
     const std::optional<catalog::StoredStream> old = catalog::readStream(connection, oldId_);
     if (runner == nullptr && old && old->record.generation != 0)
       throw TryAgain("the stream that it replaces, which has started");
+    if (old && old->record.group != group_)
+      throw TryAgain("the stream that it replaces, which has changed its group");
     return old && old->record.state == State::Paused ? State::Paused : State::Running;
   }
 
@@ -232,6 +238,7 @@ class Replacer {
   catalog::StoredStream old_;
   std::optional<delta::Succession> succession_;
   bool inherits_ = false;
+  std::string group_;
   std::optional<Admission> admission_;
   std::unique_ptr<Runner> computed_;  ///< From the present rows.
   std::unique_ptr<Runner> heir_;
@@ -253,7 +260,7 @@ std::optional<delta::Succession> planSuccession(const catalog::StoredStream& old
 }
 
 void replaceStream(Context& context, const Replacement& replacement) {
-  Replacer(context, replacement).run();
+  againIfDiverged([&] { Replacer(context, replacement).run(); });
 }
 
 }  // namespace domino::stream

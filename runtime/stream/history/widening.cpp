@@ -100,7 +100,7 @@ std::unique_ptr<Runner> widenState(Context& context, const Caller& caller) {
   if (!checkpoint || !isContinued(*checkpoint, context.inputs, context.record().position())) return nullptr;
 
   const delta::Succession succession = successionOf(earlier.compiled().plan(), plan);
-  auto runner = std::make_unique<Runner>(context, feed::uniqueNumber());
+  auto runner = std::make_unique<Runner>(context, uniqueNumber());
   Pipeline& pipeline = runner->pipeline();
   dataflow::Dataflow& heir = pipeline.dataflow();
   const bool comparesTable = showsAllGroups(context);

@@ -42,7 +42,8 @@ struct Replacement {
   /// Keeps the old stream from working for as long as the result lives. If it `settles`, it first commits all
   /// up to the present, and stores its state.
   std::function<std::shared_ptr<void>(bool settles)> holdOld;
-  std::shared_ptr<Group> group;  ///< The old stream's, if it has one.
+  /// Gives the old stream's, if it has one now.
+  std::function<std::shared_ptr<Group>()> findGroup;
 };
 
 /// How a stream's table differs from its purged part and its present rows.

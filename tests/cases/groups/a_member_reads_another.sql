@@ -13,8 +13,14 @@ CREATE VIEW writers AS SELECT count(DISTINCT xmin::text) FROM (SELECT xmin FROM 
 -- restart
 DELETE FROM t WHERE id > 90;
 -- check
+CREATE TABLE writes (target name, transaction xid8);
+CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS
+  $$ BEGIN INSERT INTO public.writes VALUES (TG_TABLE_NAME, pg_current_xact_id()); RETURN NULL; END $$;
+CREATE TRIGGER note AFTER INSERT OR UPDATE ON base FOR EACH ROW EXECUTE FUNCTION note();
+CREATE TRIGGER note AFTER INSERT OR UPDATE ON top FOR EACH ROW EXECUTE FUNCTION note();
+CREATE VIEW switch AS SELECT count(DISTINCT target) AS tables, count(DISTINCT transaction::text) AS transactions FROM writes;
 CREATE OR REPLACE STREAM base AS (SELECT k, sum(2 * v) AS total, min(v) AS least, count(*) AS n FROM STREAMING t WHERE id > 3 GROUP BY k);
--- check writers = VALUES (1)
+-- check switch = VALUES (2, 1)
 -- check top
 -- check shares
 INSERT INTO t VALUES (200, 9, 9);
@@ -31,5 +37,8 @@ DELETE FROM t WHERE k = 2;
 -- check top
 -- check shares
 -- check around
+CREATE STREAM documents AS (SELECT to_jsonb(top) FROM STREAMING top) WITH (stream_group = g);
+CREATE OR REPLACE STREAM top AS (SELECT sum(total) AS total, count(*) FROM STREAMING base);
+-- check documents
 -- error cannot be in one group with stream public.base.*history
 CREATE STREAM ever AS (SELECT k FROM STREAMING INSERT base) WITH (stream_group = g);

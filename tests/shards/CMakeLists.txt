@@ -1,0 +1,2 @@
+domino_test(shards domino_test_cases domino_shards)
+add_dependencies(shards_test domino)
