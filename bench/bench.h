@@ -91,6 +91,8 @@ void clockState(Bench& bench);
 void clockTenfold(Bench& bench);
 void groups(Bench& bench);
 void shards(Bench& bench);
+void windows(Bench& bench);
+void slowLink(Bench& bench);
 void compilation(Bench& bench);
 void tpch(Bench& bench);
 

@@ -24,6 +24,8 @@ class Accumulation {
   /// As appendFinished().
   bool finish(std::string& row) { return appendFinished(row, context_, accumulator_, site_, bytes_); }
   void clear();
+  const std::string& state() const { return bytes_; }
+  void restore(std::string_view state) { bytes_ = state; }
 
  private:
   kernel::Context& context_;

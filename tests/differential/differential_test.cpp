@@ -38,6 +38,10 @@ TEST(Differential, RandomStreamsAgreeOverOtherServers) {
   runSeeds(randomShards, 10);
 }
 
+TEST(Differential, WindowsFollowChangesOfAFewRows) {
+  runSeeds(randomWindows, 6);
+}
+
 TEST(Differential, RollupsLiveThroughPurgesAndChanges) {
   runSeeds(randomLifetime, 12);
 }

@@ -12,6 +12,8 @@ std::string randomCase(uint64_t seed);
 std::string randomGroups(uint64_t seed);
 /// The same over foreign tables and partitions.
 std::string randomShards(uint64_t seed);
+/// One in which single rows change under window functions, in partitions much longer than their frames.
+std::string randomWindows(uint64_t seed);
 /// One in which rollups live through purges, replacements and wider columns.
 std::string randomLifetime(uint64_t seed);
 

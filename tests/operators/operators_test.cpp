@@ -52,6 +52,10 @@ constexpr Query kQueries[] = {
      "SELECT k, v, rank() OVER w, lag(v) OVER w, sum(v) OVER w"
      " FROM STREAMING a WINDOW w AS (PARTITION BY k ORDER BY v)"},
     {"MovingFrame", "SELECT id, min(v) OVER (ORDER BY id ROWS 2 PRECEDING) FROM STREAMING a"},
+    {"FrameOfValues",
+     "SELECT k, sum(v) OVER (ORDER BY k RANGE BETWEEN 1 PRECEDING AND 1 FOLLOWING) FROM STREAMING a"},
+    {"RunningTotal",
+     "SELECT v, dense_rank() OVER w, avg(k) OVER w FROM STREAMING a WINDOW w AS (ORDER BY v)"},
     {"Ledger", "SELECT k, sum(v) FROM STREAMING a GROUP BY k WITH NO DATA"},
     {"Lookup", "SELECT a.id, d.v FROM STREAMING a JOIN d USING (k)"},
     {"Pad", "SELECT a.id, d.v FROM STREAMING a LEFT JOIN d ON a.k = d.k AND a.v < d.v"},

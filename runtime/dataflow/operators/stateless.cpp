@@ -2,17 +2,37 @@
 #include <stdexcept>
 #include <unordered_map>
 
+#include "ir/clock/terms.h"
 #include "runtime/dataflow/operator.h"
+#include "runtime/state/net_buffer.h"
 
 namespace domino::dataflow {
 
 namespace {
 
+/// Where it does not matter when a row goes on, or where it came from, small batches wait for each other.
+/// So a step takes one round trip, however many ticks it has.
 class ServerCall : public Operator {
  public:
-  using Operator::Operator;
+  ServerCall(Workspace& workspace, OperatorId id)
+      : Operator(workspace, id),
+        mayWait_(!workspace.plan.hasHistory && ir::clockPaceOf(workspace.plan) == ir::ClockPace::None),
+        waiting_(workspace.store.database()) {}
 
   void accept(size_t, Records records) override {
+    if (!mayWait_ || workspace_.origin.share) return call(records);
+    waiting_.add(records);
+    if (waiting_.addedRecords() >= kernel::kBatchRows || waiting_.addedBytes() >= kernel::kBatchBytes)
+      flush();
+  }
+
+  void flush() override {
+    waiting_.drain([&](Records records) { call(records); });
+    waiting_.clear();
+  }
+
+ private:
+  void call(Records records) {
     std::unordered_map<std::string_view, size_t> places;
     std::vector<Bytes> arguments;
     for (const Record& record : records) {
@@ -33,6 +53,9 @@ class ServerCall : public Operator {
     }
     send();
   }
+
+  const bool mayWait_;
+  state::NetBuffer waiting_;
 };
 
 /// A padded row comes right after the matches of its input row, so one ordinal is all that it must remember.

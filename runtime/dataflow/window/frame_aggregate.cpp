@@ -18,6 +18,7 @@ class FrameAggregate : public WindowFunction {
   FrameAggregate(Partition& partition, const ir::WindowCall& call, Kind kind)
       : partition_(partition),
         call_(call.call),
+        isRunning_(call.frame.start.kind == ir::Frame::Bound::Kind::UnboundedPreceding),
         skipsNull_(kind != Kind::Ordered && !call_.arguments.empty()),
         finder_(partition, call.frame) {
     for (size_t i = 0; i < 2 * frame_.size(); ++i) readers_.emplace_back(partition);
@@ -45,6 +46,10 @@ class FrameAggregate : public WindowFunction {
     clear();
   }
 
+  void pass(std::string_view row, int64_t weight) override {
+    if (isRunning_) addIfCounted(row, weight);
+  }
+
  protected:
   virtual void add(std::string_view row, int64_t weight) = 0;
   virtual bool finish(std::string& result) = 0;
@@ -70,15 +75,20 @@ class FrameAggregate : public WindowFunction {
 
   Partition& partition_;
   const ir::AggregateCall& call_;
+  const bool isRunning_;
 
  private:
+  void addIfCounted(std::string_view row, int64_t weight) {
+    if (call_.filter && !isTrue(field(row, *call_.filter))) return;
+    if (!skipsNull_ || !isNull(field(row, call_.arguments.front()))) add(row, weight);
+  }
+
   void addRange(Reader& reader, Range range, int64_t sign) {
     while (range.begin < range.end) {
       const std::string_view row = reader.at(range.begin);
       const int64_t copies = std::min(reader.endOfCopies(), range.end) - range.begin;
       range.begin += copies;
-      if (call_.filter && !isTrue(field(row, *call_.filter))) continue;
-      if (!skipsNull_ || !isNull(field(row, call_.arguments.front()))) add(row, sign * copies);
+      addIfCounted(row, sign * copies);
     }
   }
 
@@ -95,6 +105,14 @@ class Total : public FrameAggregate {
  public:
   Total(Partition& partition, const ir::WindowCall& call, Kind kind)
       : FrameAggregate(partition, call, kind), isSum_(kind == Kind::IntegerSum) {}
+
+  std::string runningState() const override {
+    return count_ == 0 ? std::string() : std::string(bytesOf(count_)).append(bytesOf(sum_));
+  }
+  void resume(std::string_view state) override {
+    count_ = load<int64_t>(state.data());
+    sum_ = load<uint64_t>(state.data() + sizeof count_);
+  }
 
  private:
   void add(std::string_view row, int64_t weight) override {
@@ -129,6 +147,9 @@ class Accumulated : public FrameAggregate {
         isOrdered_(kind == Kind::Ordered),
         accumulation_(partition.workspace, call.call, partition.layout) {}
 
+  std::string runningState() const override { return accumulation_.state(); }
+  void resume(std::string_view state) override { accumulation_.restore(state); }
+
  private:
   void moveTo(const Ranges& frame) override { isOrdered_ ? startOver(frame) : FrameAggregate::moveTo(frame); }
   void add(std::string_view row, int64_t weight) override { accumulation_.add(row, weight); }
@@ -144,11 +165,13 @@ class Extreme : public FrameAggregate {
  public:
   Extreme(Partition& partition, const ir::WindowCall& call, Kind kind, Scratch scratch)
       : FrameAggregate(partition, call, kind),
-        onlyGrows_(call.frame.start.kind == ir::Frame::Bound::Kind::UnboundedPreceding &&
-                   call.frame.exclusion == ir::Frame::Exclusion::None),
+        onlyGrows_(isRunning_ && call.frame.exclusion == ir::Frame::Exclusion::None),
         order_(partition.workspace.plan, keysOf(call.call, kind), partition.workspace.environment),
         values_(partition.workspace.multiset(scratch.id, scratch.index, order_.function())),
         cursor_(values_) {}
+
+  std::string runningState() const override { return best_; }
+  void resume(std::string_view state) override { best_ = state; }
 
  private:
   static std::vector<ir::SortKey> keysOf(const ir::AggregateCall& call, Kind kind) {

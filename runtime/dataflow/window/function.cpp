@@ -8,15 +8,15 @@ namespace domino::dataflow {
 
 namespace {
 
-/// A function of where the row stands among the partition's `size` rows.
+/// A function of where the row stands in the partition.
 class Ranking : public WindowFunction {
  public:
-  using Rule = Datum (*)(const Current& current, int64_t size);
+  using Rule = Datum (*)(const Current& current, const Partition& all);
 
   Ranking(const Partition& partition, Rep rep, Rule rule) : partition_(partition), rep_(rep), rule_(rule) {}
 
   bool append(std::string& results, const Current& current) override {
-    kernel::appendValue(results, rep_, rule_(current, partition_.size));
+    kernel::appendValue(results, rep_, rule_(current, partition_));
     return true;
   }
 
@@ -146,8 +146,6 @@ class FrameValue : public WithArguments {
   Reader reader_;
 };
 
-}  // namespace
-
 std::unique_ptr<WindowFunction> makeWindowFunction(Partition& partition, const ir::WindowCall& call,
                                                    Scratch scratch) {
   const std::optional<ir::WindowFunction> function = ir::findWindowFunction(call.call.name);
@@ -159,15 +157,22 @@ std::unique_ptr<WindowFunction> makeWindowFunction(Partition& partition, const i
   switch (*function) {
     using enum ir::WindowFunction;
     case RowNumber:
-      return ranking([](const Current& row, int64_t) { return Datum{.int64 = row.position + 1}; });
+      return ranking([](const Current& row, const Partition& all) {
+        return Datum{.int64 = all.rowsBefore + row.position + 1};
+      });
     case Rank:
-      return ranking([](const Current& row, int64_t) { return Datum{.int64 = row.peers.begin + 1}; });
+      return ranking([](const Current& row, const Partition& all) {
+        return Datum{.int64 = all.rowsBefore + row.peers.begin + 1};
+      });
     case DenseRank:
-      return ranking([](const Current& row, int64_t) { return Datum{.int64 = row.group + 1}; });
+      return ranking([](const Current& row, const Partition& all) {
+        return Datum{.int64 = all.groupsBefore + row.group + 1};
+      });
     case PercentRank:
-      return ranking([](const Current& row, int64_t size) { return share(row.peers.begin, size - 1); });
+      return ranking(
+          [](const Current& row, const Partition& all) { return share(row.peers.begin, all.size - 1); });
     case CumeDist:
-      return ranking([](const Current& row, int64_t size) { return share(row.peers.end, size); });
+      return ranking([](const Current& row, const Partition& all) { return share(row.peers.end, all.size); });
     case Ntile:
       return std::make_unique<Tiles>(partition, call.call);
     case Lag:
@@ -179,6 +184,17 @@ std::unique_ptr<WindowFunction> makeWindowFunction(Partition& partition, const i
       return std::make_unique<FrameValue>(partition, call);
   }
   throw std::logic_error("a window function is unknown");
+}
+
+}  // namespace
+
+WindowFunctions makeWindowFunctions(Partition& partition) {
+  WindowFunctions functions;
+  for (const ir::WindowCall& call : partition.window.calls) {
+    functions.push_back(
+        makeWindowFunction(partition, call, {partition.id, static_cast<uint32_t>(functions.size() + 1)}));
+  }
+  return functions;
 }
 
 }  // namespace domino::dataflow

@@ -4,9 +4,26 @@
 
 namespace domino::dataflow {
 
+void Partition::seekPast(state::Multiset::Cursor& cursor, const std::optional<std::string>& after) const {
+  if (!after) {
+    cursor.first(key);
+  } else if (cursor.seek(key, *after) && cursor.row() == *after) {
+    cursor.next();
+  }
+}
+
+void Partition::countRows() {
+  size = 0;
+  state::Multiset::Cursor cursor(*rows);
+  for (seekPast(cursor, stretch.after); cursor.valid() && cursor.row() != stretch.until; cursor.next()) {
+    size += std::max<int64_t>(cursor.weight(), 0);
+    countStep();
+  }
+}
+
 std::string_view Reader::at(int64_t position) {
   if (!cursor_.valid()) {
-    cursor_.first(partition_.key);
+    partition_.seekPast(cursor_, partition_.stretch.after);
     first_ = 0;
   }
   while (position < first_ || position >= endOfCopies()) {
@@ -17,7 +34,7 @@ std::string_view Reader::at(int64_t position) {
       first_ = endOfCopies();
       cursor_.next();
     }
-    if (++steps_ % kernel::kBatchRows == 0) partition_.workspace.pollAndEvict();
+    partition_.countStep();
   }
   return cursor_.row();
 }

@@ -2,13 +2,33 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "runtime/dataflow/workspace.h"
 
 namespace domino::dataflow {
 
-/// Each copy of a row has a position, from zero. A row whose weight is negative has none.
+/// Whole groups of peers, between two rows that are not among them. Without those, it goes to the ends.
+struct Stretch {
+  std::optional<std::string> after;
+  std::optional<std::string> until;
+  /// The rows at each end that are there only for the others to see. Their own results would be wrong.
+  int64_t leading = 0;
+  int64_t trailing = 0;
+};
+
+/// The functions see only its stretch. Each copy of a row there has a position, from zero. A row whose weight
+/// is negative has none.
 struct Partition {
+  /// To the first row past `after`, or the first of all.
+  void seekPast(state::Multiset::Cursor& cursor, const std::optional<std::string>& after) const;
+  /// Sets `size`.
+  void countRows();
+  /// For each move of a cursor. Now and then it lets the store shrink.
+  void countStep() {
+    if (++steps % kernel::kBatchRows == 0) workspace.pollAndEvict();
+  }
+
   Workspace& workspace;
   const delta::Window& window;
   RowLayout layout;
@@ -16,7 +36,12 @@ struct Partition {
   delta::OperatorId id;
   state::Multiset* rows = &workspace.multiset(id, 0, order.function());
   std::string_view key;
+  Stretch stretch;
   int64_t size = 0;
+  /// Before the stretch. They are known only where a call runs from the start.
+  int64_t rowsBefore = 0;
+  int64_t groupsBefore = 0;
+  uint32_t steps = 0;
 };
 
 /// Positions from `begin` up to `end`.
@@ -44,7 +69,6 @@ class Reader {
   Partition& partition_;
   state::Multiset::Cursor cursor_;
   int64_t first_ = 0;
-  uint32_t steps_ = 0;
 };
 
 /// Goes forward through the groups of rows that tie.

@@ -1,0 +1,93 @@
+#include "runtime/dataflow/window/reach.h"
+
+#include <algorithm>
+
+#include "ir/build.h"
+#include "ir/function_table.h"
+#include "ir/window_functions.h"
+
+namespace domino::dataflow {
+namespace {
+
+using Bound = ir::Frame::Bound;
+
+std::optional<int64_t> constantIn(const delta::Plan& plan, ColumnId column) {
+  for (const delta::Operator& op : plan.operators) {
+    const auto* map = std::get_if<delta::Map>(&op.node);
+    if (map == nullptr) continue;
+    const auto found = std::ranges::find(map->assignments, column, &ir::Assignment::column);
+    if (found != map->assignments.end()) return ir::integerValue(*found->value);
+  }
+  return std::nullopt;
+}
+
+void addNeighbour(Reaches& reaches, std::optional<int64_t> distance, bool isLag) {
+  if (!distance) {
+    reaches.behind.isUnbounded = reaches.ahead.isUnbounded = true;
+    return;
+  }
+  Reach& reach = isLag == (*distance > 0) ? reaches.behind : reaches.ahead;
+  reach.rows = std::max(reach.rows, std::abs(*distance));
+}
+
+void addOffset(Reaches& reaches, const delta::Plan& plan, ir::Frame::Unit unit, const Bound& bound) {
+  if (bound.kind != Bound::Kind::Preceding && bound.kind != Bound::Kind::Following) return;
+  const bool isBehind = bound.kind == Bound::Kind::Preceding;
+  Reach& reach = isBehind ? reaches.behind : reaches.ahead;
+  if (!bound.limit) {
+    int64_t& count = unit == ir::Frame::Unit::Rows ? reach.rows : reach.groups;
+    count = std::max(count, bound.offset);
+    return;
+  }
+  reach.limits.push_back(*bound.limit);
+  // Adding months or days to times does not keep their order, and a frame's edge never moves back. So an
+  // earlier row may hold the edge. Behind, that row is within the limit. It may also be the changed row, so
+  // the search for the limit starts at a group that has not changed.
+  const ir::Oid type = plan.columns[*bound.limit].type.base;
+  if (type != kernel::oid::Timestamp && type != kernel::oid::Timestamptz) return;
+  reaches.ahead.groups = std::max<int64_t>(reaches.ahead.groups, 1);
+  reaches.behind.isUnbounded |= !isBehind;
+}
+
+void addFrame(Reaches& reaches, const delta::Plan& plan, const ir::WindowCall& call) {
+  using Kind = ir::AggregateFunction::Kind;
+  const ir::Frame& frame = call.frame;
+  addOffset(reaches, plan, frame.unit, frame.start);
+  addOffset(reaches, plan, frame.unit, frame.end);
+  reaches.ahead.isUnbounded |= frame.end.kind == Bound::Kind::UnboundedFollowing;
+  if (frame.start.kind != Bound::Kind::UnboundedPreceding) return;
+
+  const ir::AggregateFunction* aggregate = ir::findAggregate(call.call);
+  const Kind kind = aggregate == nullptr ? Kind::Ordered : aggregate->kind;
+  const bool isSum = kind == Kind::Count || kind == Kind::IntegerSum || kind == Kind::Accumulated;
+  if (isSum || (kind != Kind::Ordered && frame.exclusion == ir::Frame::Exclusion::None)) {
+    reaches.runs = true;
+    reaches.subtracts &= isSum;
+  } else {
+    reaches.behind.isUnbounded = true;
+  }
+}
+
+}  // namespace
+
+Reaches reachesOf(const delta::Plan& plan, const delta::Window& window) {
+  Reaches reaches;
+  reaches.behind.isUnbounded = reaches.ahead.isUnbounded = window.order.empty();
+  for (const ir::WindowCall& each : window.calls) {
+    using enum ir::WindowFunction;
+    const std::optional<ir::WindowFunction> function = ir::findWindowFunction(each.call.name);
+    const std::vector<ColumnId>& arguments = each.call.arguments;
+    if (function == RowNumber || function == Rank || function == DenseRank) {
+      reaches.runs = true;
+    } else if (function == PercentRank || function == CumeDist || function == Ntile) {
+      reaches.behind.isUnbounded = reaches.ahead.isUnbounded = true;
+    } else if (function == Lag || function == Lead) {
+      addNeighbour(reaches, arguments.size() > 1 ? constantIn(plan, arguments[1]) : 1, function == Lag);
+    } else {
+      addFrame(reaches, plan, each);
+    }
+  }
+  return reaches;
+}
+
+}  // namespace domino::dataflow
