@@ -37,6 +37,18 @@ bool isRow(const Expression& expression) {
   return call && call->name == "row";
 }
 
+/// The server refuses to rewrite a table whose row type a stored expression names. JSON has only the fields,
+/// so an anonymous record will do for it.
+ExprPtr anonymousIfJson(const Expression& parent, const ExprPtr& child) {
+  const auto* call = std::get_if<ir::Call>(&parent.node);
+  const bool makesJson =
+      call && (call->name == "to_json" || call->name == "to_jsonb" || call->name == "row_to_json" ||
+               call->name.starts_with("json_build_") || call->name.starts_with("jsonb_build_"));
+  if (!makesJson || !isRow(*child) || ir::isAnonymous(child->type) || !child->type.fields) return child;
+  const ir::Type record = ir::recordOf(*child->type.fields);
+  return ir::isShapeless(record) ? child : ir::makeExpression(record, std::get<ir::Call>(child->node));
+}
+
 class Hoister {
  public:
   Hoister(Builder& builder, Flow& flow) : builder_(builder), flow_(flow) {}
@@ -84,7 +96,9 @@ class Hoister {
     if (!ir::isFallible(*expression, builder_.settings()) && !isUnreadable(expression->type) &&
         !isRow(*expression))
       return parameter(expression);
-    return ir::mapChildren(expression, [&](const ExprPtr& child) { return withParameters(child); });
+    return ir::mapChildren(expression, [&](const ExprPtr& child) {
+      return withParameters(anonymousIfJson(*expression, child));
+    });
   }
 
   ExprPtr send(const ExprPtr& expression, const ExprPtr& guard) {

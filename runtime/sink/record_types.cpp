@@ -13,7 +13,7 @@ RecordTypes::RecordTypes(pg::Connection& connection, StreamId stream, std::strin
     kernel::Type made = record;
     made.name = made.baseName = sharedName(stream, fmt::format("{}r{}", prefix, fingerprint(record.name)));
     std::vector<std::string> fields;
-    bool hasUserType = false;
+    bool hasUserType = record.base >= ir::kFirstUserOid;
     for (const kernel::Field& field : *record.fields) {
       const kernel::Type type = standIn(field.type);
       fields.push_back(fmt::format(

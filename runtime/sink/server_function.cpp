@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cctype>
 #include <map>
 #include <unordered_map>
@@ -72,6 +73,43 @@ size_t tokenEnd(std::string_view sql, size_t begin) {
     end += isDoubled || (hasEscapes && sql[end] == '\\') ? 2 : 1;
   }
   return sql.size();
+}
+
+bool isFieldAt(std::string_view sql, size_t begin) {
+  const size_t end = tokenEnd(sql, begin);
+  return end == sql.size() || sql[end] != '(';
+}
+
+bool namesOnlyBuiltIns(std::string_view sql) {
+  std::string_view previous;
+  for (size_t begin = 0, end = 0; begin < sql.size(); begin = end) {
+    end = tokenEnd(sql, begin);
+    const std::string_view token = sql.substr(begin, end - begin);
+    // An aggregate calls its rows `r`.
+    const bool namesSchema = token == "." && previous != ")" && (previous != "r" || !isFieldAt(sql, end));
+    if (token == "pg_typeof" || (namesSchema && previous != "pg_catalog")) return false;
+    previous = token;
+  }
+  return true;
+}
+
+void collectComposites(const kernel::Type& type, std::vector<kernel::Type>& all) {
+  if (type.element) return collectComposites(*type.element, all);
+  if (type.family != kernel::Family::Composite || std::ranges::count(all, type.name, &kernel::Type::name) > 0)
+    return;
+  for (const kernel::Field& field : *type.fields) collectComposites(field.type, all);
+  all.push_back(type);
+}
+
+/// The server refuses to rewrite a table whose row type occurs in a function's body. Built-in functions such
+/// as to_jsonb see only the fields, so for those a named type gets a stand-in too.
+std::vector<kernel::Type> recordsToStandIn(const Definition& definition) {
+  std::vector<kernel::Type> records;
+  const kernel::Type& result = definition.result.element ? *definition.result.element : definition.result;
+  if (result.fields || !namesOnlyBuiltIns(definition.sql)) return definition.records;
+  for (const kernel::Type& record : definition.records) collectComposites(record, records);
+  for (const kernel::Type& argument : definition.arguments) collectComposites(argument, records);
+  return records;
 }
 
 /// The expression over the fields of one argument, since a function takes at most a hundred.
@@ -145,7 +183,7 @@ void createInner(pg::Connection& connection, const std::string& inner, const Def
 }
 
 void create(pg::Connection& connection, StreamId stream, Definition definition) {
-  const RecordTypes records(connection, stream, kNamePrefix, definition.records);
+  const RecordTypes records(connection, stream, kNamePrefix, recordsToStandIn(definition));
   definition.result = records.standIn(definition.result);
   for (kernel::Type& argument : definition.arguments) argument = records.standIn(argument);
 

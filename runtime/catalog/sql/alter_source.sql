@@ -128,8 +128,19 @@ DECLARE
   named oid[] := ARRAY(SELECT oid FROM pg_class WHERE relname = ANY (words) AND relkind IN ('v', 'm')
                        UNION SELECT domino_private.tree_of(oid) FROM pg_class WHERE relname = ANY (words));
   was_following boolean := domino_private.set_following(true);
+  call record;
 BEGIN
   IF NOT EXISTS (SELECT FROM domino_private.streams) THEN PERFORM domino_private.adopt_definitions(); END IF;
+  -- A function that computes for a stream may hold a table's row type. The stream's next plan makes it again.
+  FOR call IN SELECT DISTINCT p.oid::regprocedure AS function, s.id FROM domino_private.streams s, pg_proc p
+      WHERE NOT has_history AND pronamespace = 'domino_queries'::regnamespace AND starts_with(proname, s.id || '$call')
+        AND prosqlbody IS NOT NULL AND EXISTS (
+          SELECT FROM pg_class c JOIN pg_type t ON t.oid = reltype, pg_depend d
+          WHERE c.oid = ANY (named) AND (d.classid, d.objid, d.refclassid) = (p.tableoid, p.oid, t.tableoid)
+            AND d.refobjid IN (t.oid, t.typarray)) LOOP
+    PERFORM domino_private.loosen(s) FROM domino_private.streams s WHERE id = call.id AND query IS NOT NULL;
+    EXECUTE format('DROP FUNCTION %s', call.function);
+  END LOOP;
   PERFORM domino_private.loosen(s) FROM (SELECT * FROM domino_private.streams WHERE query IS NOT NULL ORDER BY id) s
   WHERE EXISTS (SELECT FROM jsonb_object_keys(domino_private.columns_in_use(s)) used, pg_attribute JOIN pg_class c ON c.oid = attrelid
                 WHERE attrelid = ANY (named) AND used = attrelid || ':' || attnum AND (attname = ANY (words) OR relkind IN ('v', 'm')));

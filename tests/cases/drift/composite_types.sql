@@ -15,7 +15,7 @@ ALTER TYPE sender ADD ATTRIBUTE phone int;
 ALTER TABLE blank ADD phone int;
 ALTER TYPE place RENAME ATTRIBUTE zip TO code;
 -- check
-ALTER TYPE sender ALTER ATTRIBUTE phone TYPE text;
+ALTER TYPE sender DROP ATTRIBUTE phone, ADD ATTRIBUTE phone text;
 ALTER TABLE blank RENAME phone TO floor;
 DELETE FROM parcels WHERE id = 1;
 -- check

@@ -14,6 +14,7 @@ CREATE STREAM groups AS (SELECT p, r, path, words, count(*) FROM STREAMING t GRO
 CREATE STREAM matched AS (SELECT a.id, b.id AS other FROM STREAMING t a JOIN STREAMING t b ON a.p = b.p);
 CREATE STREAM documents AS (SELECT to_jsonb(t) AS a, row_to_json(u)::text AS b, u IS NULL AS c, u IS NOT NULL AS d,
   (SELECT to_jsonb(x) FROM (SELECT t.id AS "Id", (t.p).m, u.v) x) AS e FROM STREAMING t LEFT JOIN STREAMING u USING (id));
+CREATE STREAM lists AS (SELECT jsonb_agg(u ORDER BY id) FROM STREAMING u);
 CREATE STREAM elements AS (SELECT to_jsonb(e) FROM STREAMING t, unnest(ARRAY[p]) e);
 CREATE STREAM counts AS (SELECT count(u.*), count(DISTINCT (t.p, t.r)) AS kinds FROM STREAMING t LEFT JOIN STREAMING u USING (id));
 -- check
@@ -25,6 +26,10 @@ ALTER TABLE u ADD w text DEFAULT 'new';
 ALTER TABLE u RENAME w TO z;
 -- check
 ALTER TABLE u ALTER z TYPE text USING upper(z);
+-- check
+CREATE FUNCTION v_of(u) RETURNS int LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN $1.v; END';
+CREATE STREAM called AS (SELECT v_of(u) FROM STREAMING u);
+CALL domino.alter_source('ALTER TABLE u ADD n int DEFAULT 3');
 -- check
 ALTER TABLE u DROP z;
 UPDATE u SET v = 7;
