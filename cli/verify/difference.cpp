@@ -86,8 +86,9 @@ std::string differenceSql(const Side& table, const std::vector<Column>& columns,
     }
   }
   return fmt::format(R"(
-    WITH lines AS (SELECT line COLLATE "C", -1 AS side FROM pg_temp.expected
-                   UNION ALL SELECT ROW(t.*)::text, 1 FROM {0} t),
+    WITH stored AS MATERIALIZED (SELECT ROW(t.*)::text, 1 FROM {0} t),
+    lines AS (SELECT line COLLATE "C", -1 AS side FROM pg_temp.expected
+                   UNION ALL TABLE stored),
     surplus AS (SELECT line, sum(side) AS copies FROM lines GROUP BY line HAVING sum(side) <> 0),
     leftover AS MATERIALIZED (SELECT line, copies > 0 AS extra, line::{0} AS r
                               FROM surplus, generate_series(1, abs(copies))),

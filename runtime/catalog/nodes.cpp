@@ -40,6 +40,24 @@ void distribute(pg::Connection& connection, Oid table, const std::string& column
   connection.query("SELECT domino_private.distribute($1::oid, $2)", {table, column});
 }
 
+std::map<StreamId, std::string> readMappedStreams(pg::Connection& connection) {
+  const pg::Result rows = connection.prepared(R"(
+      SELECT id, md5(concat(owner, (SELECT string_agg(m::text, '' ORDER BY umid) FROM pg_user_mappings m WHERE umuser IN (0, owner))))
+      FROM domino_private.streams WHERE state = 'running' AND owner <> domino_private.service_role()
+        AND id IN (SELECT stream FROM domino_private.remote_readings() WHERE server <> 0))");
+  std::map<StreamId, std::string> streams;
+  for (int row = 0; row < rows.rows(); ++row) streams[rows.integer(row, 0)] = rows.text(row, 1);
+  return streams;
+}
+
+void failForRights(pg::Connection& connection, StreamId id, const std::string& reason) {
+  connection.query(
+      "UPDATE domino_private.streams SET state = 'failed', failure = 'rights', full_error = NULL, last_error "
+      "= $2"
+      " WHERE id = $1 AND state = 'running' AND NOT building",
+      {id, "its owner can no longer read a foreign table: " + reason});
+}
+
 NodeRecord readNode(pg::Connection& connection, NodeId id) {
   const pg::Result row = connection.query(
       "SELECT epoch, system_id, timeline, lsn, to_json(pending), routes FROM domino_private.nodes WHERE id = "

@@ -57,6 +57,11 @@ bool isCitusTable(pg::Connection& connection, Oid table);
 /// Has Citus distribute a new stream's table, if the database has Citus.
 void distribute(pg::Connection& connection, Oid table, const std::string& column);
 
+/// The running streams that read foreign tables, and whose owners have user mappings other than the
+/// service's. Each has a text that differs when those may have changed.
+std::map<StreamId, std::string> readMappedStreams(pg::Connection& connection);
+void failForRights(pg::Connection& connection, StreamId id, const std::string& reason);
+
 /// How far a node's changes have been taken into cuts.
 struct NodeRecord {
   int64_t epoch = 0;  ///< Names one unbroken run of its slot; 0 for none.

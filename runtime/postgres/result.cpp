@@ -31,7 +31,9 @@ bool Error::isTransient() const {
   for (std::string_view state : {"55P03", "55006", "25006", "25P03", "25P04", "58030"}) {
     if (sqlState == state) return true;
   }
-  return false;
+  // Citus gives no state of its own when it has lost a worker in mid-transaction.
+  return sqlState == "XX000" &&
+         std::string_view(what()).starts_with("failure on connection marked as essential");
 }
 
 std::string Error::full() const {

@@ -7,6 +7,7 @@
 
 #include "runtime/catalog/sources.h"
 #include "runtime/server/errors.h"
+#include "runtime/shards/cluster.h"
 #include "runtime/system/logging.h"
 
 namespace domino::service {
@@ -72,6 +73,7 @@ void Maintenance::maintainCatalog(const std::stop_token& stop) {
             [&] { catalog::followMissed(*resources_.catalog.acquire()); });
     rest = std::clamp<decltype(rest)>(kRestPerLook * (std::chrono::steady_clock::now() - began),
                                       std::chrono::seconds(1), kLongestRest);
+    attempt(lastErrors, "check rights on foreign tables", [&] { followRemoteRights(); });
     attempt(lastErrors, "drop streams whose tables are gone",
             [&] { statements::dropOrphans(resources_, registry_); });
     registry_.finishRemovals();
@@ -86,6 +88,28 @@ void Maintenance::maintainCatalog(const std::stop_token& stop) {
               [&] { catalog::forgetOldRequests(*resources_.catalog.acquire()); });
     }
   } while (alarm.wait(stop, rest));
+}
+
+// Trying a right writes to the catalog, so it is done only after a change.
+void Maintenance::followRemoteRights() {
+  const auto nodes = resources_.cluster.statuses();
+  if (nodes.empty()) return;
+  const auto connection = resources_.catalog.acquire();
+  const auto checked = std::exchange(remoteRights_, {});
+  for (auto [id, grounds] : catalog::readMappedStreams(*connection)) {
+    if (resources_.cluster.troubleOf(id)) continue;
+    for (const auto& [node, status] : nodes) grounds += status.rights;
+    try {
+      if (!checked.contains(id) || checked.at(id) != grounds) catalog::requireRemoteRights(*connection, id);
+      remoteRights_[id] = grounds;
+    } catch (const pg::Error& error) {
+      // The service reaches the node, so it is the owner who cannot log in.
+      if (error.isTransient() && error.sqlState != "08001") throw;
+      const bool lacksMapping = error.sqlState == "42704";
+      catalog::failForRights(*connection, id,
+                             lacksMapping ? "user mapping not found" : server::asFailure(error).summary);
+    }
+  }
 }
 
 void Maintenance::attempt(LastErrors& lastErrors, const std::string& task,

@@ -22,11 +22,14 @@ class Maintenance {
   /// Gives whether any needs it again, even if nothing happens.
   bool reviewStreams(LastErrors& lastErrors);
   void maintainCatalog(const std::stop_token& stop);
+  void followRemoteRights();
   void attempt(LastErrors& lastErrors, const std::string& task, const std::function<void()>& work);
 
   SharedResources& shared_;
   stream::Resources& resources_;
   StreamRegistry& registry_;
+  /// What each stream's rights on other servers rested on, when they were last found to hold.
+  std::map<catalog::StreamId, std::string> remoteRights_;
   std::jthread streams_;
   std::jthread catalog_;
 };

@@ -177,10 +177,18 @@ class Installer {
       byKey = listOf(
           layout_.locator,
           [&](size_t i) { return fmt::format("{} {} {}", stored(i), keyOperator(i), given(i)); }, " AND ");
+    // Citus allows no cast to text of a column here.
+    const auto same = [&](size_t i) {
+      return layout_.types[i].family == kernel::Family::Composite
+                 ? fmt::format(
+                       "COALESCE(pg_catalog.record_image_eq({0}, {1}), pg_catalog.num_nulls({0}, {1}) = 2)",
+                       stored(i), given(i))
+                 : fmt::format("pg_catalog.record_image_eq(ROW({}), ROW({}))", stored(i), given(i));
+    };
     const auto matchOf = [&](const std::vector<size_t>& positions) {
       return layout_.access == Layout::Access::PrimaryKey
                  ? byKey
-                 : byKey + " AND " + identical(positions, stored, given);
+                 : byKey + " AND " + listOf(positions, same, " AND ");
     };
     return {
         connection_, table_, layout_, by(&Installer::sentColumn), {matchOf(layout_.locator), matchOf(all_)}};

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/catalog/sources.h"
 #include "runtime/server/errors.h"
 #include "runtime/stream/group/admission.h"
 #include "runtime/stream/history/purges.h"
@@ -34,6 +35,7 @@ void ServerActions::noteDrift(const std::string& evidence) {
 
 std::unique_ptr<Runner> ServerActions::resume() {
   if (record().generation == 0 || record().needsPlanning()) return nullptr;
+  catalog::requireRemoteRights(*context_.resources.catalog.acquire(), record().id);
   auto runner = std::make_unique<Runner>(context_, record().generation);
   if (!runner->pipeline().resume()) return nullptr;
   context_.checkpoints.noteCheckpoint(runner->pipeline().position(), Clock::now());

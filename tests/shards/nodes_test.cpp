@@ -50,6 +50,45 @@ TEST_F(Foreign, AnOwnerNeedsItsOwnWayToTheRows) {
               HasSubstr("user mapping not found"));
 }
 
+TEST_F(Foreign, AStreamFailsWhileItsOwnerCannotReadOnTheNode) {
+  const Cluster node;
+  pg::Connection far = node.connect();
+  far.execute("CREATE TABLE t (v int); CREATE ROLE guest LOGIN; GRANT SELECT ON t TO guest");
+  link(hostOf(node));
+  const std::string mapping =
+      "CREATE USER MAPPING FOR app SERVER far OPTIONS (user 'guest', password_required 'false')";
+  sql_.execute(
+      "CREATE ROLE app IN ROLE domino_admin; GRANT SELECT ON t TO app; GRANT CREATE ON SCHEMA public TO "
+      "app;" +
+      mapping + "; SET ROLE app");
+  executeStream(sql_, "CREATE STREAM s AS (SELECT v FROM STREAMING t)");
+  sql_.execute("RESET ROLE");
+  far.execute("REVOKE SELECT ON t FROM guest");
+  ASSERT_TRUE(becomesTrue(sql_, "SELECT last_error ~ 'permission denied' FROM domino.streams"));
+  far.execute("INSERT INTO t VALUES (1)");
+  EXPECT_THAT(errorOf(sql_, call("ALTER STREAM s RESUME")), HasSubstr("permission denied"));
+  EXPECT_EQ(valueOf(sql_, "SELECT count(*) FROM s"), "0");
+
+  far.execute("GRANT SELECT ON t TO guest");
+  executeStream(sql_, "ALTER STREAM s RESUME");
+  EXPECT_TRUE(becomesTrue(sql_, "SELECT count(*) = 1 FROM s"));
+  sql_.execute("DROP USER MAPPING FOR app SERVER far");
+  EXPECT_TRUE(becomesTrue(sql_, "SELECT last_error ~ 'user mapping not found' FROM domino.streams"));
+}
+
+TEST_F(Foreign, TheServerThatItWasIsCleared) {
+  const Cluster before;
+  const Cluster after;
+  pg::Connection far = before.connect();
+  far.execute("CREATE TABLE t (v int)");
+  after.connect().execute("CREATE TABLE t AS SELECT 7 AS v");
+  link(hostOf(before));
+  executeStream(sql_, "CREATE STREAM s AS (SELECT v FROM STREAMING t)");
+  sql_.execute(fmt::format("ALTER SERVER far OPTIONS (SET {})", hostOf(after)));
+  EXPECT_TRUE(becomesTrue(sql_, "SELECT sum(v) = 7 FROM s"));
+  EXPECT_EQ(valueOf(far, kTraces), "");
+}
+
 TEST_F(Foreign, ItIsClearedWithItsLastStreamAndByUninstall) {
   const Cluster node;
   pg::Connection far = node.connect();

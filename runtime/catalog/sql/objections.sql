@@ -32,6 +32,11 @@ BEGIN
   WHERE ftrelid = ANY (leaves) AND prosrc IS DISTINCT FROM 'postgres_fdw_handler';
   IF FOUND THEN RETURN reason; END IF;
 
+  SELECT format('column %I of foreign table %s is generated, but shows what the remote column holds', attname, ftrelid::regclass)
+  INTO reason FROM pg_foreign_table JOIN pg_attribute ON attrelid = ftrelid
+  WHERE ftrelid = ANY (leaves) AND attgenerated <> '' AND NOT attisdropped;
+  IF FOUND THEN RETURN reason; END IF;
+
   SELECT format('%s is %s, so its rows are not in this database''s WAL', relation::regclass, what) INTO reason FROM (
     SELECT * FROM domino_private.kept_elsewhere() WHERE relation = ANY (leaves || root::oid)
     UNION ALL

@@ -32,6 +32,8 @@ struct Survey {
   std::map<Oid, Facts> facts;  ///< By foreign table, or by the root of a Citus table.
   /// What REPLICA IDENTITY FULL has replaced, as SQL.
   std::map<Oid, std::string> identities;
+  /// Differs when a role may have lost its right to read one of the foreign tables. It is not stored.
+  std::string rights;
 
   bool operator==(const Survey&) const = default;
 };

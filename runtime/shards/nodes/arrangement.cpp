@@ -1,6 +1,8 @@
 #include "runtime/shards/nodes/arrangement.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
 
 #include "runtime/server/errors.h"
 
@@ -11,16 +13,17 @@ Columns describeColumns(pg::Connection& connection, const std::set<Oid>& tables)
       SELECT attrelid, attname,
         coalesce((SELECT option_value FROM pg_options_to_table(attfdwoptions) WHERE option_name = 'column_name'), attname),
         attnum, atttypid, format_type(atttypid, NULL), format_type(base.id, NULL), base.modifier, base.kind = 'e',
-        EXISTS (
-          WITH RECURSIVE part(id, is_named) AS (
-            SELECT atttypid, false
-            UNION SELECT inner_type.* FROM part JOIN pg_type t ON t.oid = id AND id >= 16384, LATERAL (
-              SELECT typbasetype, false UNION ALL SELECT typelem, true WHERE typlen = -1
-              UNION ALL SELECT f.atttypid, true FROM pg_attribute f WHERE f.attrelid = typrelid AND f.attnum > 0
-              UNION ALL SELECT rngsubtype, false FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid)) inner_type)
-          SELECT FROM part WHERE is_named AND id >= 16384),
-        attgenerated <> '', a.xmin
+        parts.holds_oids, attgenerated <> '', a.xmin, parts.labels
       FROM pg_attribute a, LATERAL (
+        WITH RECURSIVE part(id, is_named) AS (
+          SELECT atttypid, false
+          UNION SELECT inner_type.* FROM part JOIN pg_type t ON t.oid = id AND id >= 16384, LATERAL (
+            SELECT typbasetype, false UNION ALL SELECT typelem, true WHERE typlen = -1
+            UNION ALL SELECT f.atttypid, true FROM pg_attribute f WHERE f.attrelid = typrelid AND f.attnum > 0
+            UNION ALL SELECT rngsubtype, false FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid)) inner_type)
+        SELECT EXISTS (SELECT FROM part JOIN pg_type t ON t.oid = id WHERE CASE WHEN id >= 16384 THEN is_named ELSE typname ~ '^_?reg' END),
+          (SELECT coalesce(json_object_agg(e.oid, enumlabel), '{}') FROM part JOIN pg_enum e ON enumtypid = id)) parts(holds_oids, labels),
+      LATERAL (
         WITH RECURSIVE under(id, modifier) AS (
           SELECT atttypid, atttypmod UNION ALL SELECT typbasetype, typtypmod FROM under JOIN pg_type t ON t.oid = id AND typtype = 'd')
         SELECT id, modifier, typtype FROM under JOIN pg_type t ON t.oid = id AND typtype <> 'd') base(id, modifier, kind)
@@ -33,7 +36,8 @@ Columns describeColumns(pg::Connection& connection, const std::set<Oid>& tables)
         {rows.text(row, 1), rows.text(row, 2), static_cast<int>(rows.integer(row, 3)),
          static_cast<Oid>(rows.integer(row, 4)), rows.text(row, 5), rows.text(row, 6),
          static_cast<int>(rows.integer(row, 7)), rows.boolean(row, 8), rows.boolean(row, 9),
-         rows.boolean(row, 10), rows.text(row, 11)});
+         rows.boolean(row, 10), rows.text(row, 11),
+         nlohmann::json::parse(rows.view(row, 12)).get<decltype(Column::labels)>()});
   }
   return columns;
 }
@@ -57,8 +61,9 @@ pg::Error refusal(const catalog::RemoteLeaf& leaf, const std::string& reason) {
 
 void requirePortable(const catalog::RemoteLeaf& leaf, const Column& column) {
   if (!column.holdsOids) return;
-  throw refusal(leaf, fmt::format("column \"{}\" is an array or a composite of a type that is not built in, "
-                                  "whose binary form differs from one server to the next",
+  throw refusal(leaf, fmt::format("column \"{}\" has OIDs, which differ from one server to the next: it is "
+                                  "of a type such as regclass, "
+                                  "or an array or a composite of a type that is not built in",
                                   column.name));
 }
 

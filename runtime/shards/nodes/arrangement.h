@@ -19,10 +19,11 @@ struct Column {
   std::string baseName;
   int modifier = -1;
   bool isEnum = false;
-  /// Its binary form has OIDs of types, which differ from one server to the next.
+  /// Its binary form has OIDs, which differ from one server to the next.
   bool holdsOids = false;
   bool isGenerated = false;
   std::string version;
+  std::map<std::string, std::string> labels;  ///< Of the enums in its type, by their OIDs.
 };
 /// By table.
 using Columns = std::map<Oid, std::vector<Column>>;

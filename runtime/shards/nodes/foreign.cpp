@@ -16,8 +16,9 @@ struct Remote {
   struct Part {
     Oid oid;
     std::string name;
-    bool isNative;         ///< It was created as a partition.
-    std::string identity;  ///< As SQL.
+    bool isNative;           ///< It has had no rows outside the table.
+    std::string identity;    ///< As SQL.
+    std::string attachment;  ///< Differs if it has been detached since.
   };
   Oid oid = 0;
   std::string name;
@@ -27,6 +28,7 @@ struct Remote {
   std::string inChanges;
   std::string inInserts;
   std::string files;
+  std::string rights;
   std::vector<Part> parts;
   std::vector<Column> columns;
 
@@ -62,15 +64,28 @@ constexpr const char* kDescription = R"(
           THEN 'is published with a column list or has a virtual column, so REPLICA IDENTITY FULL would make updates and deletes fail' END,
       (SELECT m.oid FROM pg_publication_rel m JOIN pg_publication p ON p.oid = prpubid WHERE prrelid = r.oid AND pubname = $2),
       (SELECT m.oid FROM pg_publication_rel m JOIN pg_publication p ON p.oid = prpubid WHERE prrelid = r.oid AND pubname = $3),
-      (SELECT md5(string_agg(relfilenode::text, ' ' ORDER BY oid)) FROM tree), part.*
+      (SELECT md5(string_agg(relfilenode::text, ' ' ORDER BY oid)) FROM tree),
+      concat_ws(' ', relowner, relacl, relrowsecurity, (SELECT concat(nspowner, nspacl) FROM pg_namespace WHERE oid = relnamespace),
+        (SELECT string_agg(attacl::text, ' ' ORDER BY attnum) FROM pg_attribute WHERE attrelid = r.oid)), part.*
     FROM pg_class r LEFT JOIN (
-      SELECT oid, oid::regclass,
-        NOT EXISTS (SELECT FROM pg_inherits i, pg_type t WHERE inhrelid = tree.oid AND t.oid = reltype AND NOT i.xmin = t.xmin),
+      SELECT oid, oid::regclass, CASE WHEN NOT is_native THEN pg_relation_size(oid) = 0 ELSE true END,
         CASE relreplident WHEN 'f' THEN 'FULL' WHEN 'n' THEN 'NOTHING' ELSE coalesce((
           SELECT format('USING INDEX %I', i.relname) FROM pg_index JOIN pg_class i ON i.oid = indexrelid
-          WHERE indrelid = tree.oid AND indisreplident), 'DEFAULT') END
-      FROM tree WHERE relkind = 'r') part ON true
+          WHERE indrelid = tree.oid AND indisreplident), 'DEFAULT') END, attachment
+      FROM tree, LATERAL (
+        -- Attaching a table rewrites all its columns, so one that is older than the link was created with it.
+        SELECT bool_and(EXISTS (SELECT FROM pg_attribute a WHERE attrelid = inhrelid AND attnum > 0 AND NOT attisdropped
+                                  AND a.xmin = i.xmin AND a.cmin::text::bigint < i.cmin::text::bigint)),
+          string_agg(i.xmin::text, ' ' ORDER BY inhrelid)
+        FROM pg_partition_ancestors(tree.oid) JOIN tree above ON above.oid = relid AND above.oid <> to_regclass($1)
+          JOIN pg_inherits i ON inhrelid = above.oid AND NOT inhdetachpending
+        ) path(is_native, attachment)
+      WHERE relkind = 'r') part ON true
     WHERE r.oid = to_regclass($1))";
+
+constexpr const char* kRoles = R"(
+    SELECT md5(concat((SELECT string_agg(r::text, '' ORDER BY oid) FROM pg_roles r),
+                      (SELECT sum(xmin::text::bigint) FROM pg_auth_members))))";
 
 /// Why the values of a foreign table's column are not simply those of the remote one.
 std::string mismatch(const Column& local, const Column* remote) {
@@ -104,6 +119,7 @@ class Foreign : public Arrangement {
   void align(pg::Connection& node, const Demand& demand, Survey& survey) const override {
     survey.links.clear();
     survey.facts.clear();
+    survey.rights = node.prepared(kRoles).text(0, 0);
     std::set<Oid> inserted;
     std::set<Oid> retracted;
     for (const auto& [oid, leaf] : demand.needs.leaves) {
@@ -165,10 +181,11 @@ class Foreign : public Arrangement {
                   rows.text(0, 3),
                   rows.text(0, 4),
                   rows.text(0, 5),
-                  rows.text(0, 6)};
-    for (int row = 0; row < rows.rows() && !rows.isNull(row, 7); ++row)
-      remote.parts.push_back({static_cast<Oid>(rows.integer(row, 7)), rows.text(row, 8), rows.boolean(row, 9),
-                              rows.text(row, 10)});
+                  rows.text(0, 6),
+                  rows.text(0, 7)};
+    for (int row = 0; row < rows.rows() && !rows.isNull(row, 8); ++row)
+      remote.parts.push_back({static_cast<Oid>(rows.integer(row, 8)), rows.text(row, 9),
+                              rows.boolean(row, 10), rows.text(row, 11), rows.text(row, 12)});
     remote.columns = describeColumns(node, {remote.oid}).at(remote.oid);
     return remote;
   }
@@ -205,6 +222,7 @@ class Foreign : public Arrangement {
     facts.lasting["inserts"] = remote.inInserts;
     if (leaf.retracts) facts.lasting["changes"] = remote.inChanges;
     facts.files = remote.files;
+    survey.rights += remote.rights;
     std::vector<Rename> renames;
     for (const Column& local : columns) {
       const Column* column = remote.find(local);
@@ -213,11 +231,13 @@ class Foreign : public Arrangement {
       facts.lasting[key] = fits ? std::to_string(column->number) : "unfit";
       if (!fits) continue;
       facts.versions[key] = column->version;
+      for (const auto& [value, label] : column->labels) facts.lasting["label " + value] = "'" + label;
       if (column->name != local.name || column->type != local.type)
         renames.push_back({column->name, column->type, local.name, local.type});
     }
     for (const Remote::Part& part : remote.parts) {
       facts.parts[part.oid] = part.isNative;
+      facts.lasting[fmt::format("attachment {}", part.oid)] = part.attachment;
       survey.links.push_back({part.oid, leaf.oid, renames, part.oid == remote.oid});
     }
   }
@@ -225,7 +245,8 @@ class Foreign : public Arrangement {
   /// Gives whether only those are left in it.
   static bool unpublish(pg::Connection& node, const std::string& publication, const std::set<Oid>& kept) {
     const pg::Result surplus = node.prepared(
-        "SELECT string_agg(prrelid::regclass::text, ', ') FROM pg_publication_rel JOIN pg_publication p ON "
+        "SELECT string_agg('ONLY ' || prrelid::regclass, ', ') FROM pg_publication_rel JOIN pg_publication p "
+        "ON "
         "p.oid = prpubid"
         " WHERE pubname = $1 AND prrelid <> ALL ($2::oid[])",
         {publication, pg::arrayOf(kept)});

@@ -42,6 +42,8 @@ void Node::give(Order order) {
   if (address != order.demand->needs.nodes.end()) {
     const bool hasMoved = address->isDefined && address->options != address_.options;
     if (hasMoved && sockets_) sockets_->cutAll();
+    if (hasMoved && !former_)
+      former_.emplace(address_, setting_.catalog.endpoint().conninfo, setting_.prefix);
     // One that is no longer defined is cleared where it was.
     const catalog::NodeAddress before = std::exchange(address_, *address);
     if (!address->isDefined) address_.options = before.options;

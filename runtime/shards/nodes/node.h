@@ -69,6 +69,7 @@ class Node : private decoder::Listener {
     decoder::Counters counters;
     Lsn decoded = 0;
     int64_t retainedBytes = 0;
+    std::string rights;      ///< As in its last Survey.
     bool isCleared = false;  ///< It has no readers, and nothing of ours.
   };
   Status status() const;
@@ -95,6 +96,7 @@ class Node : private decoder::Listener {
   mutable std::mutex mutex_;
   std::condition_variable moved_;
   catalog::NodeAddress address_;
+  std::optional<Site> former_;  ///< Where it was before its address changed.
   Order order_;
   catalog::NodeRecord record_;
   std::shared_ptr<tlog::Log> spool_;

@@ -73,17 +73,35 @@ void Node::Visit::openSpool() {
                                     .position = pg::parseLsn(system.view(0, 2))};
   std::optional<std::string> gap = findGap(replication, present);
   if (!gap && !hadPublications) gap = "its publications were dropped";
+  std::unique_lock lock(node_.mutex_);
+  const std::optional<Site> former = std::exchange(node_.former_, std::nullopt);
+  lock.unlock();
   if (gap) {
+    if (former) clearFormerSite(*former);
     if (!gap->empty())
       logging::warning(
           fmt::format("there is a gap in the changes from node {}: {}", node_.status().name, *gap));
     beginEpoch(replication);
   }
   catalog::setNodeHistory(*node_.setting_.catalog.acquire(), node_.id_, present.systemId, present.timeline);
-  const std::lock_guard lock(node_.mutex_);
+  lock.lock();
   node_.record_.systemId = present.systemId;
   node_.record_.timeline = present.timeline;
   node_.news_.spool = spool_;
+}
+
+// It may be this server under another name, so the publications are made again.
+void Node::Visit::clearFormerSite(const Site& former) {
+  try {
+    pg::Connection node = former.connect(sockets_);
+    former.clear(node, node_.survey_);
+  } catch (const pg::Error& error) {
+    logging::warning(
+        fmt::format("the former server of node {} may still have slot {}, which keeps its WAL: {}",
+                    node_.status().name, former.slot(), error.what()));
+  }
+  node_.survey_.identities.clear();
+  site_.arrangement().prepare(connection_, options_);
 }
 
 std::optional<std::string> Node::Visit::findGap(pg::Connection& replication,
@@ -168,6 +186,7 @@ void Node::Visit::serve(const std::stop_token& stop, const decoder::Decoder& dec
       decoder::Counters& counters = node_.status_.counters = decoder.counters();
       counters.rows += earlier.rows;
       counters.transactions += earlier.transactions;
+      node_.status_.rights = node_.survey_.rights;
       node_.status_.retainedBytes = retained.value_or(node_.status_.retainedBytes);
     }
     node_.noteError(std::nullopt, given.round);

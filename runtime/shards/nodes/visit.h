@@ -16,6 +16,7 @@ class Node::Visit {
   std::optional<std::string> findGap(pg::Connection& replication, const catalog::NodeRecord& present);
   void beginEpoch(pg::Connection& replication);
   void openSpool();
+  void clearFormerSite(const Site& former);
   void serve(const std::stop_token& stop, const decoder::Decoder& decoder,
              const std::function<void()>& check);
 

@@ -1,10 +1,11 @@
 -- nodes citus
 SET domino.dialect = extended;
-CREATE TABLE t (id int PRIMARY KEY, k int, v numeric, tags text[]);
+CREATE TYPE pair AS (a int, b text);
+CREATE TABLE t (id int PRIMARY KEY, k int, v numeric, tags text[], p pair DEFAULT (1, NULL));
 SELECT create_distributed_table('t', 'id');
 INSERT INTO t SELECT i, i % 7, i % 3, ARRAY['a' || i % 2] FROM generate_series(1, 3000) i;
 CREATE STREAM sums AS (SELECT k, sum(v), count(*) FROM STREAMING t GROUP BY k) DISTRIBUTED BY (k);
-CREATE STREAM bag AS (SELECT k, v, tags FROM STREAMING t) DISTRIBUTED BY (k);
+CREATE STREAM bag AS (SELECT k, v, tags, p FROM STREAMING t) DISTRIBUTED BY (k);
 CREATE STREAM keyed AS (SELECT id, v FROM STREAMING t) PRIMARY KEY (id) DISTRIBUTED BY (id);
 CREATE STREAM log AS (SELECT id, k FROM STREAMING INSERT t) DISTRIBUTED BY (k);
 CREATE STREAM top AS (SELECT sum(count) FROM STREAMING sums);

@@ -1,12 +1,12 @@
 -- nodes foreign
 -- session n1
 CREATE TYPE pair AS (a int, b int);
-CREATE TABLE t (v int, wide bigint, twice int GENERATED ALWAYS AS (2 * v) STORED, pairs pair[]);
+CREATE TABLE t (v int, wide bigint, twice int GENERATED ALWAYS AS (2 * v) STORED, pairs pair[], named regclass);
 CREATE VIEW shown AS SELECT v FROM t;
 CREATE UNLOGGED TABLE fleeting (v int);
 -- session main
 CREATE TYPE pair AS (a int, b int);
-CREATE FOREIGN TABLE t (v int, wide int, twice int, pairs pair[], absent int) SERVER n1;
+CREATE FOREIGN TABLE t (v int, wide int, twice int, pairs pair[], named regclass, absent int) SERVER n1;
 CREATE FOREIGN TABLE shown (v int) SERVER n1;
 CREATE FOREIGN TABLE fleeting (v int) SERVER n1;
 CREATE FOREIGN TABLE missing (v int) SERVER n1;
@@ -33,6 +33,11 @@ CREATE STREAM s AS (SELECT twice FROM STREAMING t);
 CREATE STREAM s AS (SELECT absent FROM STREAMING t);
 -- error "pairs" .* not built in
 CREATE STREAM s AS (SELECT pairs FROM STREAMING t);
+-- error "named" has OIDs
+CREATE STREAM s AS (SELECT named FROM STREAMING t);
+CREATE FOREIGN TABLE computed (v int, wide bigint GENERATED ALWAYS AS (v) STORED) SERVER n1 OPTIONS (table_name 't');
+-- error wide of foreign table public.computed is generated
+CREATE STREAM s AS (SELECT wide FROM STREAMING computed);
 CREATE STREAM kept AS (SELECT v, count(*) FROM STREAMING t GROUP BY v) WITH (on_purge = keep);
 -- session n1
 INSERT INTO t (v) VALUES (1), (2);
