@@ -10,6 +10,16 @@
 #include "runtime/system/logging.h"
 
 namespace domino::shards {
+namespace {
+
+/// How long a node may be away while a lost spool is read from it again.
+constexpr double kPatienceSeconds = 30;
+
+double secondsSince1970() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
 
 Node::Node(Setting setting, const catalog::NodeAddress& address, const catalog::NodeRecord& record,
            Survey survey)
@@ -113,9 +123,7 @@ void Node::noteError(std::optional<pg::Error> error, Round round) {
     const std::lock_guard lock(mutex_);
     if (error && (!status_.error || std::string_view(status_.error->what()) != error->what()))
       logging::warning(fmt::format("waiting for node {}: {}", address_.name, error->what()));
-    if (error && !status_.error)
-      status_.since =
-          std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+    if (error && !status_.error) status_.since = secondsSince1970();
     status_.error = std::move(error);
     status_.round = round;
   }
@@ -155,8 +163,8 @@ std::shared_ptr<const tlog::Log> Node::awaitSpool(int64_t epoch, Lsn position, c
   std::unique_lock lock(mutex_);
   while (record_.epoch == epoch && spool_) {
     if (spool_->end() >= position) return spool_;
-    // The streams that do not read it must go on.
-    if (status_.error) break;
+    // The streams that do not read it must go on, but a restart of the node should cost no history.
+    if (status_.error && secondsSince1970() - status_.since > kPatienceSeconds) break;
     if (stop.stop_requested()) throw Interrupted();
     moved_.wait_for(lock, std::chrono::milliseconds(50));
   }
