@@ -14,13 +14,13 @@ std::string collate(const std::string& sql, const Type& type, const Collation& c
   return "(" + sql + " COLLATE " + (collation.name.empty() ? "pg_catalog.\"default\"" : collation.name) + ")";
 }
 
-/// An outer join pads a column with NULL whatever its domain forbids. An element of a NULL array is not
-/// checked.
+/// An outer join pads a column with NULL whatever its domain forbids. The NULL of a subquery without rows is
+/// not checked.
 std::string asDomain(const std::string& sql, const Expression& value) {
   const std::string cast = "(" + sql + "::" + value.type.name + ")";
   if (!std::holds_alternative<ColumnRef>(value.node)) return cast;
-  return "(CASE WHEN " + sql + " IS NOT DISTINCT FROM NULL THEN (NULL::" + value.type.name + "[])[1] ELSE " +
-         cast + " END)";
+  return "(CASE WHEN " + sql + " IS NOT DISTINCT FROM NULL THEN (SELECT NULL::" + value.type.name +
+         " WHERE false) ELSE " + cast + " END)";
 }
 
 class Writer {

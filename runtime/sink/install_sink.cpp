@@ -160,9 +160,10 @@ class Installer {
       };
       if (needsCast(type)) create(castFunction(i), fieldType(type), type.baseName, "$1::" + type.baseName);
       if (type.oid == type.base) continue;
-      // An outer join pads with NULL whatever the domain says. An element of no array is such a NULL too.
+      // An outer join pads with NULL whatever the domain says. A subquery without rows gives such a NULL too.
       create(domainFunction(i), type.baseName, type.name,
-             fmt::format("CASE num_nulls($1) WHEN 0 THEN $1::{0} ELSE (NULL::{0}[])[1] END", type.name));
+             fmt::format("CASE num_nulls($1) WHEN 0 THEN $1::{0} ELSE (SELECT NULL::{0} WHERE false) END",
+                         type.name));
     }
   }
 

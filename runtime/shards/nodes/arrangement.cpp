@@ -70,10 +70,12 @@ void requirePortable(const catalog::RemoteLeaf& leaf, const Column& column) {
 bool makePublications(pg::Connection& node, const std::string& changes, const std::string& inserts) {
   if (node.query("SELECT FROM pg_publication WHERE pubname IN ($1, $2)", {changes, inserts}).rows() == 2)
     return true;
+  // The server wants the publications of a table to agree on its generated columns.
   node.execute(fmt::format(
-      "DROP PUBLICATION IF EXISTS {0}, {1}; CREATE PUBLICATION {0} {2}; CREATE PUBLICATION {1} WITH (publish "
-      "= 'insert')",
-      changes, inserts, node.serverVersion() >= 180000 ? "WITH (publish_generated_columns = stored)" : ""));
+      "DROP PUBLICATION IF EXISTS {0}, {1};"
+      " CREATE PUBLICATION {0} WITH (publish = 'insert, update, delete, truncate'{2});"
+      " CREATE PUBLICATION {1} WITH (publish = 'insert'{2})",
+      changes, inserts, node.serverVersion() >= 180000 ? ", publish_generated_columns = stored" : ""));
   return false;
 }
 

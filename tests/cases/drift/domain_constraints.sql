@@ -21,6 +21,14 @@ DELETE FROM exams WHERE id >= 4;
 -- check graded
 -- check domino.stream_errors = SELECT * FROM domino.stream_errors WHERE false
 
+-- What Domino computes and writes with a domain does not keep it from getting a constraint.
+CREATE DOMAIN price AS int;
+CREATE TABLE tags (amount price);
+INSERT INTO tags VALUES (1), (NULL);
+CREATE STREAM printed AS (SELECT amount, format('%s', amount) FROM STREAMING tags);
+ALTER DOMAIN price ADD CHECK (VALUE > 0);
+-- check printed
+
 CREATE STREAM taken AS (SELECT id, points::final_grade::int AS points FROM STREAMING INSERT exams);
 -- error would break stream.*taken
 ALTER DOMAIN grade DROP CONSTRAINT high;
