@@ -103,7 +103,7 @@ struct TopN {
   bool byIdentity = false;
 };
 
-/// Computes each changed partition again. State: as TopN.
+/// Computes the rows around each change again. State: as TopN, and summaries for running totals.
 struct Window {
   OperatorId input;
   std::vector<ColumnId> partition;
