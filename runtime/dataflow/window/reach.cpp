@@ -5,20 +5,43 @@
 #include "ir/build.h"
 #include "ir/function_table.h"
 #include "ir/window_functions.h"
+#include "kernel/time/calendar.h"
+#include "kernel/wire.h"
 
 namespace domino::dataflow {
 namespace {
 
 using Bound = ir::Frame::Bound;
 
-std::optional<int64_t> constantIn(const delta::Plan& plan, ColumnId column) {
+/// Null unless a Map computes the column.
+ir::ExprPtr valueIn(const delta::Plan& plan, ColumnId column) {
   for (const delta::Operator& op : plan.operators) {
     const auto* map = std::get_if<delta::Map>(&op.node);
     if (map == nullptr) continue;
     const auto found = std::ranges::find(map->assignments, column, &ir::Assignment::column);
-    if (found != map->assignments.end()) return ir::integerValue(*found->value);
+    if (found != map->assignments.end()) return found->value;
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+std::optional<int64_t> constantIn(const delta::Plan& plan, ColumnId column) {
+  const ir::ExprPtr value = valueIn(plan, column);
+  return value ? ir::integerValue(*value) : std::nullopt;
+}
+
+/// The same number of months spans some days more or fewer, and zones have skipped or repeated a whole day.
+int64_t disorderOf(const delta::Plan& plan, ColumnId limit) {
+  const ir::Oid type = plan.columns[limit].type.base;
+  if (type != kernel::oid::Timestamp && type != kernel::oid::Timestamptz) return 0;
+  const ir::ExprPtr value = valueIn(plan, limit);
+  const auto* sum = value ? std::get_if<ir::Call>(&value->node) : nullptr;
+  const auto* offset = sum ? std::get_if<ir::Constant>(&sum->arguments.back()->node) : nullptr;
+  int days = 10;
+  if (offset && sum->arguments.back()->type.base == kernel::oid::Interval) {
+    const kernel::Interval interval = kernel::fromWire(Rep::Interval, *offset->wire).interval;
+    if (interval.months == 0) days = interval.days != 0 && type == kernel::oid::Timestamptz ? 3 : 0;
+  }
+  return days * kernel::time::kDay;
 }
 
 void addNeighbour(Reaches& reaches, std::optional<int64_t> distance, bool isLag) {
@@ -40,13 +63,7 @@ void addOffset(Reaches& reaches, const delta::Plan& plan, ir::Frame::Unit unit, 
     return;
   }
   reach.limits.push_back(*bound.limit);
-  // Adding months or days to times does not keep their order, and a frame's edge never moves back. So an
-  // earlier row may hold the edge. Behind, that row is within the limit. It may also be the changed row, so
-  // the search for the limit starts at a group that has not changed.
-  const ir::Oid type = plan.columns[*bound.limit].type.base;
-  if (type != kernel::oid::Timestamp && type != kernel::oid::Timestamptz) return;
-  reaches.ahead.groups = std::max<int64_t>(reaches.ahead.groups, 1);
-  reaches.behind.isUnbounded |= !isBehind;
+  reaches.disorder = std::max(reaches.disorder, disorderOf(plan, *bound.limit));
 }
 
 void addFrame(Reaches& reaches, const delta::Plan& plan, const ir::WindowCall& call) {

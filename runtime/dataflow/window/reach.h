@@ -21,6 +21,10 @@ struct Reaches {
   bool runs = false;
   /// Rows can be taken out of that summary.
   bool subtracts = true;
+  /// Adding months or days to times does not keep their order, and a frame's edge never moves back. So an
+  /// earlier row may hold the edge. This bounds, in microseconds, how far a limit can fall back, and so also
+  /// how much earlier that row can be.
+  int64_t disorder = 0;
 
   bool isWholePartition() const { return (behind.isUnbounded || runs) && ahead.isUnbounded; }
 };

@@ -71,12 +71,18 @@ int64_t StretchFinder::passPeers(Direction direction) {
 
 bool StretchFinder::sees(std::string_view viewer, Direction direction, std::string_view target) {
   const Reach& reach = direction == Direction::Forward ? reaches_.ahead : reaches_.behind;
+  const auto isNear = [&](std::string_view time) {
+    if (reaches_.disorder == 0 || isNull(time) || isNull(target)) return false;
+    const __int128 distance = __int128{integerOf(time, Rep::Int64)} - integerOf(target, Rep::Int64);
+    return std::max(distance, -distance) <= reaches_.disorder;
+  };
+  if (isNear(viewer)) return true;
   return std::ranges::any_of(reach.limits, [&](ColumnId column) {
     // A RANGE frame has one sort key, so its limit compares as a row does.
     const std::string_view limit = partition_.layout.field(viewer, partition_.layout.positionOf(column));
     if (isNull(limit)) return false;
     const int order = partition_.order.compare(target, limit);
-    return direction == Direction::Forward ? order <= 0 : order >= 0;
+    return (direction == Direction::Forward ? order <= 0 : order >= 0) || isNear(limit);
   });
 }
 

@@ -25,7 +25,8 @@ class StretchFinder {
   /// Moves past the groups that are within the reach, and gives how many rows they have.
   int64_t pass(Direction direction, const Reach& reach, const Covers& covers);
   int64_t passPeers(Direction direction);
-  /// Whether `target` is within one of the viewer's limits, which lie in that direction.
+  /// Whether `target` is within one of the viewer's limits, which lie in that direction, allowing for their
+  /// disorder.
   bool sees(std::string_view viewer, Direction direction, std::string_view target);
   std::optional<std::string> closeAtRow();
 
