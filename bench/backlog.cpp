@@ -104,6 +104,17 @@ double bySlotReader(Bench& bench) {
          });
 }
 
+double byDecodingInServer(Bench& bench) {
+  Source source(bench);
+  const SlotReader reader(source.database);
+  source.writeBacklog(kRows);
+  return kRows / secondsOf([&] {
+           source.connection.execute(
+               "SELECT count(*) FROM pg_logical_slot_peek_binary_changes('reader', NULL, NULL,"
+               " 'proto_version', '1', 'binary', 'true', 'publication_names', 'everything')");
+         });
+}
+
 /// Its work is part of the writes, so the whole of them is timed. Nothing without pg_ivm.
 std::optional<double> byPgIvm(Bench& bench, const std::vector<std::string>& queries) {
   constexpr int kFewerRows = kRows / 20;
@@ -137,6 +148,16 @@ struct Backfill {
 };
 
 }  // namespace
+
+void drainBesideDecoding(Bench& bench) {
+  Figure figure{
+      "Drain into a rollup, beside decoding alone", "rows/s", {}, atLeast(0.7), "inside the server"};
+  for (int run = 0; run < bench.runs; ++run) {
+    figure.ours.push_back(byStreams(bench, {kRollup}, kRows));
+    figure.theirs.push_back(byDecodingInServer(bench));
+  }
+  bench.report.add(figure);
+}
 
 void drain(Bench& bench) {
   Series rollup, widened, one, many, subscriber, reader, ivm;

@@ -81,12 +81,13 @@ double walSenderSeconds(pg::Connection& connection) {
   return seconds;
 }
 
-Subscriber::Subscriber(const testing::Database& source, const std::string& schema, const std::string& table)
+Subscriber::Subscriber(const testing::Database& source, const std::string& tables,
+                       const std::function<void(const testing::Database&)>& prepare)
     : database(source.cluster()), connection(database.connect()) {
+  prepare(database);
   pg::Connection publisher = source.connect();
-  publisher.execute("CREATE PUBLICATION copy FOR TABLE " + table);
+  publisher.execute("CREATE PUBLICATION copy FOR TABLE " + tables);
   publisher.execute("SELECT pg_create_logical_replication_slot('copy', 'pgoutput')");
-  connection.execute(schema);
   connection.execute(
       fmt::format("CREATE SUBSCRIPTION copy CONNECTION {} PUBLICATION copy WITH (create_slot = false, "
                   "copy_data = false, enabled = false, binary = true)",

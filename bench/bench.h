@@ -51,7 +51,11 @@ double walSenderSeconds(pg::Connection& connection);
 /// PostgreSQL's logical replication, from one database of a server to another. It starts disabled.
 class Subscriber {
  public:
-  Subscriber(const testing::Database& source, const std::string& schema, const std::string& table);
+  /// `prepare` makes the tables in the new database.
+  Subscriber(const testing::Database& source, const std::string& tables,
+             const std::function<void(const testing::Database&)>& prepare);
+  Subscriber(const testing::Database& source, const std::string& schema, const std::string& table)
+      : Subscriber(source, table, [&](const testing::Database& copy) { copy.connect().execute(schema); }) {}
   Subscriber(const Subscriber&) = delete;
   ~Subscriber();
 
@@ -75,10 +79,12 @@ class SlotReader {
 };
 
 void drain(Bench& bench);
+void drainBesideDecoding(Bench& bench);
 void backlogTenfold(Bench& bench);
 void widenedTenfold(Bench& bench);
 void backfill(Bench& bench);
 void pgbench(Bench& bench);
+void pgbenchLatency(Bench& bench);
 void pgbenchTenfold(Bench& bench);
 void latency(Bench& bench);
 void latencyTenfold(Bench& bench);
@@ -89,9 +95,12 @@ void operators(Bench& bench);
 void operatorsTenfold(Bench& bench);
 void clockState(Bench& bench);
 void clockTenfold(Bench& bench);
-void groups(Bench& bench);
+void shopCreation(Bench& bench);
+void shopUpdate(Bench& bench);
+void shopRollups(Bench& bench);
 void shards(Bench& bench);
 void windows(Bench& bench);
+void ranges(Bench& bench);
 void slowLink(Bench& bench);
 void compilation(Bench& bench);
 void tpch(Bench& bench);

@@ -1,4 +1,4 @@
-// What one changed row costs a window function in a long partition, and a filter over a slow link.
+// What one changed row costs in a long partition and in a join by ranges, and a filter over a slow link.
 #include <fmt/format.h>
 
 #include <thread>
@@ -50,7 +50,67 @@ struct Partition {
   const int changed;
 };
 
+struct RangeChange {
+  const char* workload;
+  const char* query;
+  /// Each time it changes about as many rows of the result, at any size.
+  const char* statement;
+};
+
+constexpr const char* kRangeJoin =
+    "SELECT e.id, p.id AS period FROM STREAMING events e JOIN STREAMING periods p ON at >= low AND at < high";
+constexpr RangeChange kRangeChanges[] = {
+    {"One new range in a range join", kRangeJoin, "INSERT INTO periods (low, high) VALUES (1000, 1010)"},
+    {"One new point in a range join", kRangeJoin, "INSERT INTO events (at) VALUES (12345)"},
+    {"One new row under `> (SELECT max ...)`",
+     "SELECT id FROM STREAMING events WHERE at > (SELECT max(at) FROM STREAMING marks)",
+     "INSERT INTO marks SELECT max(at) + 10 FROM marks"}};
+
+/// There is a period for every ten events.
+struct Ranges {
+  Ranges(Bench& bench, const RangeChange& kind, int size) : database(bench.cluster), change(kind) {
+    connection.execute(fmt::format(R"(
+        CREATE TABLE events (id serial PRIMARY KEY, at int);
+        CREATE TABLE periods (id serial PRIMARY KEY, low int, high int);
+        INSERT INTO events (at) SELECT generate_series(1, {0});
+        INSERT INTO periods (low, high) SELECT n, n + 10 FROM generate_series(1, {0}, 10) n;
+        CREATE TABLE marks AS SELECT {0} / 2 AS at;
+        CREATE INDEX ON events (at); ANALYZE; SET domino.dialect = extended)",
+                                   size));
+    create(connection, "s", change.query);
+  }
+
+  double millisecondsOfChange() {
+    Series times;
+    for (int i = 0; i < 21; ++i) {
+      connection.execute(change.statement);
+      times.push_back(1000 * secondsOf([&] { connection.execute("CALL domino.sync()"); }));
+    }
+    return median(times);
+  }
+
+  testing::Database database;
+  testing::Service service{database};
+  pg::Connection connection = database.connect();
+  const RangeChange& change;
+};
+
 }  // namespace
+
+void ranges(Bench& bench) {
+  for (const RangeChange& change : kRangeChanges) {
+    Ranges small(bench, change, 25'000);
+    Ranges large(bench, change, 500'000);
+    Figure figure{fmt::format("{}, of 500,000", change.workload), "ms", {}, atMost(3), "of 25,000"};
+    for (int run = 0; run < bench.runs; ++run) {
+      figure.theirs.push_back(small.millisecondsOfChange());
+      figure.ours.push_back(large.millisecondsOfChange());
+    }
+    requireRight(small.connection, "s", change.query);
+    requireRight(large.connection, "s", change.query);
+    bench.report.add(figure);
+  }
+}
 
 void windows(Bench& bench) {
   for (const WindowCall& call : kCalls) {
