@@ -73,12 +73,33 @@ struct JoinKey {
   Match match = Match::Equal;
 };
 
+/// A pair matches only if one side's point lies within the other's bounds, of which there is at least one.
+/// All are numbers or times of one type.
+struct Band {
+  struct Bound {
+    ColumnId column;
+    bool isStrict;
+  };
+  bool isPointLeft;
+  ColumnId point;
+  std::optional<Bound> low;
+  std::optional<Bound> high;
+
+  std::vector<ColumnId> bounds() const {
+    std::vector<ColumnId> columns;
+    if (low) columns.push_back(low->column);
+    if (high) columns.push_back(high->column);
+    return columns;
+  }
+};
+
 /// An inner join; a cross join without keys. A change on one side meets the other side's rows, then joins its
-/// own. No output column is on both sides. State: each side's rows by key.
+/// own. No output column is on both sides. State: each side's rows by key, and by the Band's values.
 struct Join {
   OperatorId left;
   OperatorId right;
   std::vector<JoinKey> keys;
+  std::optional<Band> band;
 };
 
 /// Retracts each changed group's row and adds its new one. A group has a row while it has input rows, with or

@@ -30,7 +30,15 @@ Interface pairs(const delta::Plan& plan, OperatorId leftInput, OperatorId rightI
 }  // namespace
 
 Interface interfaceOf(const delta::Plan& plan, const delta::Join& join, const Columns& given) {
-  return pairs(plan, join.left, join.right, join.keys, given);
+  Interface result = pairs(plan, join.left, join.right, join.keys, given);
+  if (!join.band) return result;
+  // Each side's row begins with its values of the Band.
+  Columns& points = result.intakes[join.band->isPointLeft ? 0 : 1].row;
+  Columns& ranges = result.intakes[join.band->isPointLeft ? 1 : 0].row;
+  const Columns bounds = join.band->bounds();
+  points.insert(points.begin(), join.band->point);
+  ranges.insert(ranges.begin(), bounds.begin(), bounds.end());
+  return result;
 }
 
 Interface interfaceOf(const delta::Plan& plan, const delta::Lookup& lookup, const Columns& given) {

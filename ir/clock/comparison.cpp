@@ -24,13 +24,6 @@ const auto* entryOf(Oid type) {
   return std::ranges::find(kTypes, type, &std::pair<Oid, std::string_view>::first);
 }
 
-std::optional<Comparison> asComparison(const Expression& test) {
-  const auto* call = std::get_if<Call>(&test.node);
-  if (!call || !call->isOperator || test.type.base != oid::Bool || !isArithmetic(*call)) return std::nullopt;
-  const auto has = [&](char sign) { return call->spelling.find(sign) != std::string::npos; };
-  return Comparison{call->arguments[0], {has('<'), has('='), has('>')}, call->arguments[1]};
-}
-
 /// A cast to another kind of time fails near the ends of the range, where a comparison does not.
 ExprPtr isCastable(const ExprPtr& value) {
   constexpr int64_t kMargin = 2;
@@ -48,7 +41,7 @@ ExprPtr isCastable(const ExprPtr& value) {
 ClockComparison unified(const Comparison& comparison) {
   const Oid own = comparison.left->type.base;
   const Oid other = comparison.right->type.base;
-  const Oid type = entryOf(own) < entryOf(other) ? other : own;
+  const Oid type = laterType(own, other);
   const bool mayFail = own != type && (own == oid::Date || own == oid::Timestamp);
   return {.parts = {{castTo(type, comparison.left), comparison.test, castTo(type, comparison.right)}},
           .isOrdinary = mayFail ? isCastable(comparison.left) : nullptr};
@@ -80,6 +73,21 @@ std::optional<ClockComparison> byCalendar(const Comparison& comparison) {
 }
 
 }  // namespace
+
+std::optional<Comparison> asComparison(const Expression& test) {
+  const auto* call = std::get_if<Call>(&test.node);
+  if (!call || !call->isOperator || test.type.base != oid::Bool || !isArithmetic(*call)) return std::nullopt;
+  const auto has = [&](char sign) { return call->spelling.find(sign) != std::string::npos; };
+  return Comparison{call->arguments[0], {has('<'), has('='), has('>')}, call->arguments[1]};
+}
+
+bool hasPosition(Oid type) {
+  return entryOf(type) != std::end(kTypes);
+}
+
+Oid laterType(Oid a, Oid b) {
+  return entryOf(a) < entryOf(b) ? b : a;
+}
 
 ExprPtr bare(const ExprPtr& expression) {
   const auto* relabel = std::get_if<Relabel>(&expression->node);

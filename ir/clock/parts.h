@@ -14,6 +14,12 @@ struct Comparison {
   Comparison mirrored() const { return {right, {test.above, test.equal, test.below}, left}; }
 };
 
+std::optional<Comparison> asComparison(const Expression& test);
+/// Whether it is a date, a timestamp or a number.
+bool hasPosition(Oid type);
+/// Of two such types, the one in which they are compared.
+Oid laterType(Oid a, Oid b);
+
 /// The call, if the expression is one of these.
 const Call* asCall(const ExprPtr& expression, std::initializer_list<std::string_view> names);
 /// Without what only gives it another type's name, such as a domain's.

@@ -173,8 +173,14 @@ void fields(Is<ServerCall> auto& n, auto& f) {
 void fields(Is<Union> auto& n, auto& f) {
   f("branches", n.branches);
 }
+void fields(Is<Band::Bound> auto& n, auto& f) {
+  f("column", n.column, Role::Use), f("strict", n.isStrict);
+}
+void fields(Is<Band> auto& n, auto& f) {
+  f("point_is_left", n.isPointLeft), f("point", n.point, Role::Use), f("low", n.low), f("high", n.high);
+}
 void fields(Is<Join> auto& n, auto& f) {
-  f("left", n.left, Role::Input), f("right", n.right, Role::Input), f("keys", n.keys);
+  f("left", n.left, Role::Input), f("right", n.right, Role::Input), f("keys", n.keys), f("band", n.band);
 }
 void fields(Is<Aggregate> auto& n, auto& f) {
   f("input", n.input, Role::Input), f("keys", n.keys, Role::Use), f("calls", n.calls);

@@ -308,6 +308,7 @@ delta::Plan lower(const Query& query) {
   plan.sink = Lowering(query, plan).sink();
   chooseLocator(query, plan.sink);
   delta::prune(plan);
+  delta::addBands(plan);
   delta::refuseInexact(plan);
   delta::verify(plan);
   if (plan.keepsPurged) delta::recoveryOf(plan);

@@ -209,7 +209,16 @@ Meanings::Flow Meanings::derive(const Operator& op) {
           [&](const ir::OneOf<Ledger, Pad> auto& node) { return flows_[node.input]; },
           [&](const Union& all) { return ofUnion(all, op.columns); },
           [&](const Aggregate& aggregate) { return ofAggregate(aggregate); },
-          [&](const Join& join) { return ofJoin(join.left, join.right, join.keys, nullptr); },
+          [&](const Join& join) {
+            Flow flow = ofJoin(join.left, join.right, join.keys, nullptr);
+            if (!join.band || likeness_ == Likeness::OfShape) return flow;
+            const auto ofBound = [&](const std::optional<Band::Bound>& bound) {
+              return bound ? hashOf(flow.columns.at(bound->column), bound->isStrict) : 0;
+            };
+            flow.rows +=
+                hashOf(flow.columns.at(join.band->point), ofBound(join.band->low), ofBound(join.band->high));
+            return flow;
+          },
           [&](const Lookup& lookup) { return ofJoin(lookup.input, lookup.dimension, lookup.keys, &lookup); },
           [&](const ir::OneOf<Seed, TopN, Window, Unnest, Numbering, WorkingTable, Recursion,
                               Crossing> auto&) { return ofOther(op); }},

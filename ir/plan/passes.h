@@ -12,6 +12,9 @@ namespace domino::delta {
 /// Take passes on.
 void prune(Plan& plan);
 
+/// Gives Joins the Bands that the Filters after them have. The plan is pruned, before and after.
+void addBands(Plan& plan);
+
 /// Throws ir::Unsupported for a key, an order or an aggregate on which this machine might not agree with the
 /// server.
 void refuseInexact(const Plan& plan);

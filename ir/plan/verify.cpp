@@ -143,7 +143,17 @@ class Verifier {
     }
   }
 
-  void check(const Join& join) const { checkSides(join.left, join.right, join.keys); }
+  void check(const Join& join) const {
+    checkSides(join.left, join.right, join.keys);
+    if (!join.band) return;
+    const Band& band = *join.band;
+    require(gives(band.isPointLeft ? join.left : join.right, band.point), "its point is on the wrong side");
+    require(band.low || band.high, "its band has no bound");
+    for (const ColumnId bound : band.bounds()) {
+      require(gives(band.isPointLeft ? join.right : join.left, bound), "a bound is on the wrong side");
+      require(typeOf(bound).base == typeOf(band.point).base, "its band has two types");
+    }
+  }
 
   void check(const Lookup& lookup) const {
     checkSides(lookup.input, lookup.dimension, lookup.keys);

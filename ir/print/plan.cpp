@@ -111,7 +111,15 @@ class PlanPrinter : public Printer {
       return {"rename " + branch(all.branches[0]) + " to " + columns(op_->columns)};
     return {"union " + columns(op_->columns) + " of " + joined(all.branches, branch)};
   }
-  Line line(const delta::Join& join) { return {"join" + on(join.keys), "both sides' rows, by key"}; }
+  Line line(const delta::Join& join) {
+    if (!join.band) return {"join" + on(join.keys), "both sides' rows, by key"};
+    const auto& [isPointLeft, point, low, high] = *join.band;
+    std::string text = join.keys.empty() ? "join on " : "join" + on(join.keys) + " AND ";
+    if (low) text += column(low->column) + (low->isStrict ? " < " : " <= ");
+    text += column(point);
+    if (high) text += (high->isStrict ? " < " : " <= ") + column(high->column);
+    return {text, "both sides' rows, in order"};
+  }
   Line line(const delta::Aggregate& node) {
     using Kind = AggregateFunction::Kind;
     std::vector<ColumnId> listed;

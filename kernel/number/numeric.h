@@ -69,6 +69,8 @@ Status toInt32(Context& context, Numeric value, int32_t& result);
 Status toInt64(Context& context, Numeric value, int64_t& result);
 Status toFloat(Context& context, Numeric value, float& result);
 Status toDouble(Context& context, Numeric value, double& result);
+/// As toDouble, but zero or an infinity where that would fail.
+double nearestDouble(Numeric value);
 Numeric fromFloat(Context& context, float value);
 Numeric fromDouble(Context& context, double value);
 

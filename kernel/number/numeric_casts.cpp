@@ -71,6 +71,13 @@ Status toDouble(Context& context, Numeric value, double& result) {
   return toFloating(context, value, result);
 }
 
+double nearestDouble(Numeric value) {
+  Context context;
+  if (double result = 0; toDouble(context, value, result) == Status::Ok) return result;
+  if (compare(value, fromInteger(1)) > 0) return HUGE_VAL;
+  return compare(value, fromInteger(-1)) < 0 ? -HUGE_VAL : 0;
+}
+
 Numeric fromFloat(Context& context, float value) {
   return fromFloating(context, value);
 }

@@ -40,42 +40,42 @@ Graph::Graph(const codegen::Program& program, const delta::StateIds& stateIds, s
 
 std::unique_ptr<Operator> Graph::make(OperatorId id) {
   using Made = std::unique_ptr<Operator>;
-  return std::visit(ir::Overloaded{[&](const delta::Source&) -> Made {
-                                     auto source = std::make_unique<Source>(workspace_, id);
-                                     partitions_.addSource(id, *source);
-                                     return source;
-                                   },
-                                   [&](const ir::OneOf<delta::Seed, delta::Filter, delta::Map, delta::Union,
-                                                       delta::WorkingTable> auto&) {
-                                     return std::make_unique<Operator>(workspace_, id);
-                                   },
-                                   [&](const delta::ServerCall&) { return makeServerCall(workspace_, id); },
-                                   [&](const delta::Unnest&) { return makeUnnest(workspace_, id); },
-                                   [&](const delta::Join&) { return makeJoin(workspace_, id); },
-                                   [&](const delta::Lookup&) { return makeLookup(workspace_, id); },
-                                   [&](const delta::Pad&) { return makePad(workspace_, id); },
-                                   [&](const delta::Aggregate&) -> Made {
-                                     return std::make_unique<Aggregate>(workspace_, id);
-                                   },
-                                   [&](const delta::TopN&) { return makeTopN(workspace_, id); },
-                                   [&](const delta::Window&) { return makeWindow(workspace_, id); },
-                                   [&](const delta::Crossing&) { return makeCrossing(workspace_, id); },
-                                   [&](const delta::ClockMap&) { return makeClockMap(workspace_, id); },
-                                   [&](const delta::Numbering&) {
-                                     netsEachTransaction_ = true;
-                                     return makeNumbering(workspace_, id);
-                                   },
-                                   [&](const delta::Recursion&) {
-                                     std::vector<Operator*> loop;
-                                     for (const OperatorId part : delta::loopOf(workspace_.plan, id))
-                                       loop.push_back(operators_[part].get());
-                                     return makeRecursion(workspace_, id, std::move(loop));
-                                   },
-                                   [&](const delta::Take& take) { return makeTake(take, id); },
-                                   [&](const delta::Ledger& ledger) -> Made {
-                                     return std::make_unique<Ledger>(workspace_, id, at<Take>(ledger.take));
-                                   }},
-                    workspace_.plan.operators[id].node);
+  return std::visit(
+      ir::Overloaded{
+          [&](const delta::Source&) -> Made {
+            auto source = std::make_unique<Source>(workspace_, id);
+            partitions_.addSource(id, *source);
+            return source;
+          },
+          [&](const ir::OneOf<delta::Seed, delta::Filter, delta::Map, delta::Union,
+                              delta::WorkingTable> auto&) {
+            return std::make_unique<Operator>(workspace_, id);
+          },
+          [&](const delta::ServerCall&) { return makeServerCall(workspace_, id); },
+          [&](const delta::Unnest&) { return makeUnnest(workspace_, id); },
+          [&](const delta::Join& join) { return (join.band ? makeBandJoin : makeJoin)(workspace_, id); },
+          [&](const delta::Lookup&) { return makeLookup(workspace_, id); },
+          [&](const delta::Pad&) { return makePad(workspace_, id); },
+          [&](const delta::Aggregate&) -> Made { return std::make_unique<Aggregate>(workspace_, id); },
+          [&](const delta::TopN&) { return makeTopN(workspace_, id); },
+          [&](const delta::Window&) { return makeWindow(workspace_, id); },
+          [&](const delta::Crossing&) { return makeCrossing(workspace_, id); },
+          [&](const delta::ClockMap&) { return makeClockMap(workspace_, id); },
+          [&](const delta::Numbering&) {
+            netsEachTransaction_ = true;
+            return makeNumbering(workspace_, id);
+          },
+          [&](const delta::Recursion&) {
+            std::vector<Operator*> loop;
+            for (const OperatorId part : delta::loopOf(workspace_.plan, id))
+              loop.push_back(operators_[part].get());
+            return makeRecursion(workspace_, id, std::move(loop));
+          },
+          [&](const delta::Take& take) { return makeTake(take, id); },
+          [&](const delta::Ledger& ledger) -> Made {
+            return std::make_unique<Ledger>(workspace_, id, at<Take>(ledger.take));
+          }},
+      workspace_.plan.operators[id].node);
 }
 
 std::unique_ptr<Operator> Graph::makeTake(const delta::Take& node, OperatorId id) {

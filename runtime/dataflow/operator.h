@@ -81,6 +81,7 @@ class Operator {
 std::unique_ptr<Operator> makeServerCall(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeUnnest(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeJoin(Workspace& workspace, OperatorId id);
+std::unique_ptr<Operator> makeBandJoin(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeLookup(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makePad(Workspace& workspace, OperatorId id);
 std::unique_ptr<Operator> makeTopN(Workspace& workspace, OperatorId id);

@@ -26,6 +26,11 @@ int compareIntegers(const char*& a, const char*& b) {
 
 }  // namespace
 
+std::string_view firstField(std::string_view row, Rep rep) {
+  const char* cursor = row.data();
+  return takeField(cursor, rep);
+}
+
 Datum valueOf(std::string_view field, Rep rep) {
   const char* cursor = field.data();
   Datum value;

@@ -37,6 +37,8 @@ inline bool isNull(std::string_view field) {
 inline bool isTrue(std::string_view field) {
   return !isNull(field) && field[1] != 0;
 }
+/// The first value of an encoded row.
+std::string_view firstField(std::string_view row, Rep rep);
 /// The value must not be NULL. It may point into the field.
 Datum valueOf(std::string_view field, Rep rep);
 int64_t integerOf(std::string_view field, Rep rep);

@@ -42,6 +42,10 @@ TEST(Differential, WindowsFollowChangesOfAFewRows) {
   runSeeds(randomWindows, 6);
 }
 
+TEST(Differential, JoinsByInequalitiesAgreeWithPostgres) {
+  runSeeds(randomRanges, 5);
+}
+
 TEST(Differential, RollupsLiveThroughPurgesAndChanges) {
   runSeeds(randomLifetime, 12);
 }

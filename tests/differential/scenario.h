@@ -14,6 +14,8 @@ std::string randomGroups(uint64_t seed);
 std::string randomShards(uint64_t seed);
 /// One in which single rows change under window functions, in partitions much longer than their frames.
 std::string randomWindows(uint64_t seed);
+/// One of joins by inequalities, and of comparisons with scalar subqueries.
+std::string randomRanges(uint64_t seed);
 /// One in which rollups live through purges, replacements and wider columns.
 std::string randomLifetime(uint64_t seed);
 

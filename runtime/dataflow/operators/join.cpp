@@ -1,22 +1,13 @@
 // Join and Lookup: a change meets the rows that the other side has under its key.
-#include <stdexcept>
+#include "runtime/dataflow/operators/join.h"
 
-#include "runtime/dataflow/operator.h"
 #include "runtime/dataflow/shares.h"
-#include "runtime/state/multiset/filler.h"
 #include "runtime/state/multiset/node.h"
 #include "runtime/state/net_buffer.h"
 
 namespace domino::dataflow {
 
 namespace {
-
-int64_t product(int64_t a, int64_t b) {
-  int64_t result = 0;
-  if (__builtin_mul_overflow(a, b, &result))
-    throw std::overflow_error("a join has more rows than a bigint counts");
-  return result;
-}
 
 class Prober : public Operator {
  public:
@@ -28,11 +19,6 @@ class Prober : public Operator {
   }
 
  protected:
-  state::Filler side(uint32_t index) {
-    return {workspace_.multiset(id_, index), workspace_.store.database(),
-            [this] { workspace_.pollAndEvict(); }};
-  }
-
   /// Calls `match(record, row, weight)` for each of the set's rows under a record's key, and then
   /// `after(record)`. Both may give rows; `row` lasts until one does.
   template <typename Match, typename After>
@@ -65,7 +51,8 @@ class Prober : public Operator {
 
 class Join : public Prober {
  public:
-  Join(Workspace& workspace, OperatorId id) : Prober(workspace, id), left_(side(0)), right_(side(1)) {}
+  Join(Workspace& workspace, OperatorId id)
+      : Prober(workspace, id), left_(makeSide(workspace, id, 0)), right_(makeSide(workspace, id, 1)) {}
 
   void accept(size_t port, Records records) override {
     meet(port == 0, records);
@@ -112,7 +99,7 @@ class Lookup : public Prober {
   Lookup(Workspace& workspace, OperatorId id)
       : Prober(workspace, id),
         lookup_(node<delta::Lookup>()),
-        dimension_(side(0)),
+        dimension_(makeSide(workspace, id, 0)),
         nulls_(interface().intakes[1].row.size(), '\0') {}
 
   void accept(size_t port, Records records) override {
