@@ -4,5 +4,5 @@ target_link_libraries(domino_bench PRIVATE domino_test_support domino_scheduler 
 # The peer of the generated code is compiled as well as the compiler can. The rest only waits for servers.
 target_compile_options(domino_bench PRIVATE -O1)
 set_source_files_properties(loops.cpp PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-DNDEBUG")
-set_source_files_properties(operators.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(operators.cpp nexmark.cpp PROPERTIES COMPILE_OPTIONS -O2)
 add_dependencies(domino_bench domino)

@@ -102,6 +102,7 @@ void shards(Bench& bench);
 void windows(Bench& bench);
 void ranges(Bench& bench);
 void slowLink(Bench& bench);
+void nexmark(Bench& bench);
 void compilation(Bench& bench);
 void tpch(Bench& bench);
 

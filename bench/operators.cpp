@@ -52,7 +52,7 @@ class Table {
 };
 
 /// Each column is an integer, or a numeric that is one.
-class DigestingHost : public dataflow::Host {
+class DigestingHost : public OfflineHost {
  public:
   DigestingHost(std::span<const Rep> columns, Digest& digest) : columns_(columns), digest_(digest) {}
 
@@ -65,12 +65,6 @@ class DigestingHost : public dataflow::Host {
     for (const kernel::Record& record : records) rows += record.weight;
     digest_.rows += rows;
   }
-  void error(const dataflow::RowError& error) override { throw std::runtime_error(error.row); }
-  std::vector<dataflow::ServerAnswer> callServer(delta::OperatorId, std::span<const kernel::Bytes>) override {
-    throw std::logic_error("there is no server");
-  }
-  void groupChanged(delta::OperatorId, std::string_view, std::string_view) override {}
-  void poll() override {}
 
  private:
   std::vector<Value> valuesOf(const kernel::Record& record) const {
@@ -186,8 +180,8 @@ void operators(Bench& bench) {
     }
     const std::string name = workload.name;
     bench.report.add({name, "rows/s", ours, atLeast(1), "C++ by hand", theirs});
-    bench.report.add({name + ", on two workers", "rows/s", split, atLeast(1.6), "one worker", ours});
-    bench.report.add({name + ", two copies that share nothing", "rows/s", twins, {}, "one worker", ours});
+    bench.report.add(
+        {name + ", on two workers", "rows/s", split, atLeast(0.9), "two copies that share nothing", twins});
   }
 }
 

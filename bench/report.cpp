@@ -39,26 +39,31 @@ void Report::add(const Figure& figure, const std::string& table) {
   if (figure.target.kind != Target::Kind::None) {
     const bool isFloor = figure.target.kind == Target::Kind::AtLeast;
     const bool isMet = isFloor ? result >= figure.target.bound : result <= figure.target.bound;
-    target = fmt::format("{} {}, {}", isFloor ? "≥" : "≤", figure.target.bound, isMet ? "met" : "**missed**");
+    target = fmt::format("{} {}, {}", isFloor ? "≥" : "≤", figure.target.bound, isMet ? "met" : "MISSED");
   }
-  addRow(table, {figure.workload, withSpread(figure.ours, figure.unit),
-                 hasPeer ? figure.peer + ": " + withSpread(figure.theirs, figure.unit) : "",
-                 hasPeer ? number(result) : "", target});
+  addRow(table,
+         {figure.workload, withSpread(figure.ours, figure.unit),
+          hasPeer ? figure.peer + ": " + withSpread(figure.theirs, figure.unit) : "",
+          hasPeer ? number(result) : ""},
+         target);
 }
 
-void Report::addRow(const std::string& table, const std::vector<std::string>& cells) {
+void Report::addRow(const std::string& table, const std::vector<std::string>& cells,
+                    const std::string& verdict) {
   const std::string row = fmt::format("| {} |", fmt::join(cells, " | "));
-  fmt::print("{}\n", row);
+  fmt::print("{} {}\n", row, verdict);
   std::fflush(stdout);
   if (isDry_) return;
 
   std::vector<std::string> lines = absl::StrSplit(testing::readFile(kPage), '\n');
-  auto line = std::ranges::find(lines, fmt::format("<!-- {} -->", table));
-  if (line == lines.end()) throw std::runtime_error(fmt::format("{} has no table {}", kPage, table));
   const std::string start = fmt::format("| {} |", cells[0]);
-  line = std::find_if(line + 1, lines.end(),
-                      [&](const auto& text) { return !text.starts_with('|') || text.starts_with(start); });
-  if (line == lines.end() || !line->starts_with('|')) line = lines.emplace(line);
+  auto line = std::ranges::find_if(lines, [&](const auto& text) { return text.starts_with(start); });
+  if (line == lines.end()) {
+    line = std::ranges::find(lines, fmt::format("<!-- {} -->", table));
+    if (line == lines.end()) throw std::runtime_error(fmt::format("{} has no table {}", kPage, table));
+    line = lines.emplace(
+        std::find_if(line + 1, lines.end(), [](const auto& text) { return !text.starts_with('|'); }));
+  }
   *line = row;
   std::ofstream(kPage) << fmt::format("{}", fmt::join(lines, "\n"));
   std::ofstream(kChart) << drawChart(lines);

@@ -39,21 +39,22 @@ struct Figure {
   Series theirs{};
 };
 
-/// Prints each row. Unless it is dry, it also puts it in the page, in place of the row with the same first
-/// cell.
+/// Prints each row, with whether it meets its target. Unless it is dry, it also puts the row in the page, in
+/// place of the one with the same first cell.
 class Report {
  public:
   explicit Report(bool isDry) : isDry_(isDry) {}
 
   void add(const Figure& figure, const std::string& table = "figures");
-  /// The table is the one that follows the comment `<!-- table -->`.
-  void addRow(const std::string& table, const std::vector<std::string>& cells);
+  /// A new row goes to the table that follows the comment `<!-- table -->`.
+  void addRow(const std::string& table, const std::vector<std::string>& cells,
+              const std::string& verdict = "");
 
  private:
   const bool isDry_;
 };
 
-/// A bar for each of the table's rows that has a ratio and a target, as SVG.
+/// A bar for each row of the page's table `peers`, as SVG.
 std::string drawChart(const std::vector<std::string>& lines);
 
 }  // namespace domino::bench

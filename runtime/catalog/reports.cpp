@@ -30,6 +30,7 @@ void ReportUpdate::put(ReportKind kind, int64_t id, std::string_view figures) {
 }
 
 void ReportUpdate::passBarrier(StreamId target, pg::Lsn marker) {
+  opensGate_ = true;
   requests_.push_back(
       {"INSERT INTO domino_private.barriers VALUES ($1, $2, $3)"
        " ON CONFLICT (stream) DO UPDATE SET service = $2, lsn = $3",
@@ -38,12 +39,14 @@ void ReportUpdate::passBarrier(StreamId target, pg::Lsn marker) {
 
 std::vector<pg::Connection::Request> ReportUpdate::requests() const {
   std::vector<pg::Connection::Request> all = requests_;
-  if (reports_.empty()) return all;
-  all.push_back(
-      {"INSERT INTO domino_private.reports"
-       " SELECT r ->> 0, (r -> 1)::bigint, $1, r -> 2 FROM jsonb_array_elements($2) r"
-       " ON CONFLICT (kind, id) DO UPDATE SET service = $1, figures = excluded.figures",
-       {servicePid_, fmt::format("[{}]", fmt::join(reports_, ","))}});
+  if (!reports_.empty()) {
+    all.push_back(
+        {"INSERT INTO domino_private.reports"
+         " SELECT r ->> 0, (r -> 1)::bigint, $1, r -> 2 FROM jsonb_array_elements($2) r"
+         " ON CONFLICT (kind, id) DO UPDATE SET service = $1, figures = excluded.figures",
+         {servicePid_, fmt::format("[{}]", fmt::join(reports_, ","))}});
+  }
+  if (opensGate_) all.push_back({"SELECT domino_private.open_gate()", {}});
   return all;
 }
 

@@ -24,12 +24,14 @@ class ReportUpdate {
   /// Lets the callers of domino.sync go who wait for that stream, or with 0 for all, at or before the marker.
   void passBarrier(StreamId target, pg::Lsn marker);
 
+  /// Callers of domino.sync are woken only if these always go to the same connection. Else they poll.
   std::vector<pg::Connection::Request> requests() const;
 
  private:
   int servicePid_;
   std::vector<pg::Connection::Request> requests_;
   std::vector<std::string> reports_;
+  bool opensGate_ = false;
 };
 
 struct Heartbeat {

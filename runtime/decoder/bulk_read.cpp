@@ -1,7 +1,6 @@
 #include "runtime/decoder/bulk_read.h"
 
 #include "runtime/decoder/assembler.h"
-#include "runtime/decoder/slot.h"
 #include "runtime/postgres/lsn.h"
 
 namespace domino::decoder {
@@ -15,9 +14,8 @@ constexpr size_t kCopyHeaderSize = 19;
 constexpr uint16_t kCopyTrailer = 0xFFFF;
 
 /// Runs a statement to its end and gives true, or gives up the connection when a stop is requested.
-bool runStatement(Session& session, pg::Connection& connection, const std::string& sql,
+bool runStatement(Session& session, pg::Connection& connection, CopyChannel& channel,
                   const std::function<void(std::string_view)>& consume) {
-  CopyChannel channel(connection, sql);
   while (!channel.isDone()) {
     if (session.waiter.isStopped()) {
       connection.socket()->cut();
@@ -31,29 +29,33 @@ bool runStatement(Session& session, pg::Connection& connection, const std::strin
 
 }  // namespace
 
-void readInBulk(Session& session, pg::Connection& connection, const std::string& slot, Lsn until,
-                const std::function<void()>& onSlotFree) {
-  Assembler assembler(session.options, session.log, session.listener, session.counters, session.readsText);
+BulkRead::BulkRead(Session& session, pg::Connection& connection, const BulkRange& range)
+    : session_(session),
+      connection_(connection),
+      until_(range.until),
+      channel_(connection, bulkReadSql(session.options, range, session.readsText)) {}
+
+void BulkRead::finish(const std::function<void()>& onSlotFree) {
+  Assembler assembler(session_.options, session_.log, session_.listener, session_.counters,
+                      session_.readsText);
   bool isFirst = true;
-  bool finished =
-      runStatement(session, connection, bulkReadSql(session.options, slot, until, session.readsText),
-                   [&](std::string_view row) {
-                     kernel::WireReader wire(row);
-                     if (isFirst) {
-                       isFirst = false;
-                       wire.take(kCopyHeaderSize);
-                       onSlotFree();
-                     }
-                     if (wire.read<uint16_t>() == kCopyTrailer) return;
-                     std::string_view message = wire.take(wire.read<uint32_t>());
-                     session.counters.bulkBytes += message.size();
-                     assembler.consume(message);
-                   });
+  bool finished = runStatement(session_, connection_, channel_, [&](std::string_view row) {
+    kernel::WireReader wire(row);
+    if (isFirst) {
+      isFirst = false;
+      wire.take(kCopyHeaderSize);
+      onSlotFree();
+    }
+    if (wire.read<uint16_t>() == kCopyTrailer) return;
+    std::string_view message = wire.take(wire.read<uint32_t>());
+    session_.counters.bulkBytes += message.size();
+    assembler.consume(message);
+  });
   if (!finished) return;
   if (assembler.inTransaction()) throw pgoutput::ProtocolError("half a transaction");
-  assembler.reach(until);
+  assembler.reach(until_);
   assembler.publish();
-  session.report();
+  session_.report();
 }
 
 void advanceSlot(Session& session, pg::Connection& connection) {
@@ -65,10 +67,10 @@ void advanceSlot(Session& session, pg::Connection& connection) {
   }
   Lsn position = session.confirmable();
   if (position <= readSlotStatus(connection, session.options.slot).confirmed) return;
-  runStatement(session, connection,
-               "SELECT pg_replication_slot_advance(" + pg::quoteLiteral(session.options.slot) + ", '" +
-                   pg::formatLsn(position) + "')",
-               {});
+  CopyChannel channel(connection, "SELECT pg_replication_slot_advance(" +
+                                      pg::quoteLiteral(session.options.slot) + ", '" +
+                                      pg::formatLsn(position) + "')");
+  runStatement(session, connection, channel, {});
 }
 
 }  // namespace domino::decoder

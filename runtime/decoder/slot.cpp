@@ -106,9 +106,13 @@ std::string startReplicationSql(const Options& options, Lsn position, bool asTex
       quoteOption(publicationList(options)));
 }
 
-std::string bulkReadSql(const Options& options, const std::string& slot, Lsn until, bool asText) {
-  return fmt::format("COPY (SELECT data FROM {}) TO STDOUT (FORMAT binary)",
-                     peekSql(options, slot, until, asText));
+std::string bulkReadSql(const Options& options, const BulkRange& range, bool asText) {
+  const std::string advance = range.from
+                                  ? fmt::format("SELECT pg_replication_slot_advance({}, '{}');",
+                                                pg::quoteLiteral(range.slot), pg::formatLsn(*range.from))
+                                  : "";
+  return fmt::format("{} COPY (SELECT data FROM {}) TO STDOUT (FORMAT binary)", advance,
+                     peekSql(options, range.slot, range.until, asText));
 }
 
 std::vector<pgoutput::Begin> peekTransactions(pg::Connection& connection, const Options& options, Lsn until) {

@@ -34,8 +34,14 @@ std::optional<std::string> copySlot(pg::Connection& connection, const std::strin
 std::optional<Lsn> planBulkRead(const Options& options, const SlotStatus& status, Lsn position);
 
 std::string startReplicationSql(const Options& options, Lsn position, bool asText);
-/// Copies out the messages of all that commits before `until`, and confirms none.
-std::string bulkReadSql(const Options& options, const std::string& slot, Lsn until, bool asText);
+struct BulkRange {
+  std::string slot;  ///< The decoder's, or a copy.
+  Lsn until;
+  /// Only for a copy, which is first advanced to there.
+  std::optional<Lsn> from{};
+};
+/// Copies out the messages of all that commits in the range, and confirms none.
+std::string bulkReadSql(const Options& options, const BulkRange& range, bool asText);
 
 /// The beginnings of the transactions with changes that the slot has yet to give, and that commit before
 /// `until`.

@@ -138,7 +138,8 @@ void Intake::insertAttachedRows(OperatorId source, WireReader wire) {
     }
     reps.push_back(plan_.columns[column.id].type.rep());
   }
-  RowGatherer rows(reps, [&](const kernel::Batch& batch) {
+  RowGatherer rows(reps, [&](const GatheredBatch& gathered) {
+    const kernel::Batch batch = gathered.view();
     dataflow_.push(source, leaf, batch, 0, batch.rows);
     tally_.rows += batch.rows;
   });

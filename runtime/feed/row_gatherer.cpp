@@ -2,6 +2,12 @@
 
 namespace domino::feed {
 
+kernel::Batch GatheredBatch::view() const {
+  kernel::Batch batch{static_cast<uint32_t>(changes.size()), changes.data(), {}};
+  for (const kernel::ColumnBuilder& column : columns) batch.columns.push_back(column.view());
+  return batch;
+}
+
 RowGatherer::RowGatherer(const std::vector<kernel::Rep>& reps, Consumer consume)
     : columns_(reps.begin(), reps.end()), consume_(std::move(consume)) {}
 
@@ -18,10 +24,7 @@ void RowGatherer::endRow() {
 
 void RowGatherer::flush() {
   if (rows_ == 0) return;
-  const std::vector<kernel::Change> inserts(rows_, kernel::Change::Insert);
-  kernel::Batch batch{rows_, inserts.data(), {}};
-  for (const kernel::ColumnBuilder& column : columns_) batch.columns.push_back(column.view());
-  consume_(batch);
+  consume_({columns_, std::vector(rows_, kernel::Change::Insert)});
   for (kernel::ColumnBuilder& column : columns_) column.clear();
   rows_ = 0;
   bytes_ = 0;

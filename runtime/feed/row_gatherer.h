@@ -12,16 +12,24 @@ namespace domino::feed {
 
 using kernel::WireReader;
 
+/// Its rows are all inserts.
+struct GatheredBatch {
+  std::vector<kernel::ColumnBuilder> columns;
+  std::vector<kernel::Change> changes;
+
+  kernel::Batch view() const;
+};
+
 class RowGatherer {
  public:
-  using Consumer = std::function<void(const kernel::Batch&)>;
+  using Consumer = std::function<void(GatheredBatch)>;
   RowGatherer(const std::vector<kernel::Rep>& reps, Consumer consume);
 
   /// Reads a length and then the value, for one column. Each column gets one value or NULL a row.
   void read(size_t column, WireReader& wire);
   void addNull(size_t column) { columns_[column].appendNull(); }
   void endRow();
-  /// Gives the consumer the rows that are left, as inserts.
+  /// Gives the consumer the rows that are left.
   void flush();
 
  private:

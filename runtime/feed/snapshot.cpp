@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <future>
-
 #include "runtime/server/errors.h"
 #include "runtime/shards/cluster.h"
 
@@ -113,37 +111,27 @@ void Snapshot::readLayout(delta::OperatorId id, const delta::Source& source) {
   }
 }
 
-void Snapshot::read(delta::OperatorId source, std::optional<int64_t> cutoff,
-                    const TableReader::Consumer& consume) {
+void Snapshot::read(delta::OperatorId source, std::optional<int64_t> cutoff, const BatchTaker& take) {
   const Layout& layout = layouts_.at(source);
-  std::mutex consuming;
-  std::exception_ptr failure;
-  const TableReader reader(plan_, source, layout, cutoff, [&](kernel::Oid leaf, const kernel::Batch& batch) {
-    const std::lock_guard lock(consuming);
-    if (failure) std::rethrow_exception(failure);
-    try {
-      consume(leaf, batch);
-    } catch (...) {
-      std::rethrow_exception(failure = std::current_exception());
+  const TableReader reader(plan_, source, layout, cutoff);
+  std::vector<std::function<void(const BatchGiver&)>> readers{[&](const BatchGiver& give) {
+    for (const kernel::Oid leaf : layout.leaves) {
+      if (local_.contains(leaf)) reader.read(connection_, local_.at(leaf), give);
     }
-  });
-  std::vector<std::future<void>> others;
+  }};
   for (shards::NodeSnapshot& node : remote_.nodes) {
-    others.push_back(std::async(std::launch::async, [&] {
+    readers.emplace_back([&](const BatchGiver& give) {
       for (const shards::Portion& portion : node.portions) {
-        if (layout.leaves.contains(portion.leaf)) reader.read(node.connection, portion);
+        if (layout.leaves.contains(portion.leaf)) reader.read(node.connection, portion, give);
       }
-    }));
+    });
   }
   try {
-    for (const kernel::Oid leaf : layout.leaves) {
-      if (local_.contains(leaf)) reader.read(connection_, local_.at(leaf));
-    }
+    readAhead(readers, take);
   } catch (const pg::Error&) {
     if (entry_->mustEnd) throw TryAgain(catalog::kGaveWay);
     throw;
   }
-  for (std::future<void>& other : others) other.get();
 }
 
 }  // namespace domino::feed

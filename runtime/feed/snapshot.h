@@ -55,8 +55,8 @@ class Snapshot {
   uint64_t estimate(delta::OperatorId source) const { return estimates_.at(source); }
 
   /// With a `cutoff`, it may leave out the rows in which the column of the Source's horizon is not at least
-  /// that. It reads all nodes at once, and calls `consume` from one thread at a time.
-  void read(delta::OperatorId source, std::optional<int64_t> cutoff, const TableReader::Consumer& consume);
+  /// that. It reads all nodes at once.
+  void read(delta::OperatorId source, std::optional<int64_t> cutoff, const BatchTaker& take);
 
  private:
   void begin(const Setting& setting, const std::map<delta::OperatorId, const delta::Source*>& sources);

@@ -11,8 +11,7 @@
 namespace domino::feed {
 
 TableReader::TableReader(const delta::Plan& plan, delta::OperatorId source, const Layout& layout,
-                         std::optional<int64_t> cutoff, Consumer consume)
-    : consume_(std::move(consume)) {
+                         std::optional<int64_t> cutoff) {
   const auto& table = std::get<delta::Source>(plan.operators[source].node);
   for (const ir::TableColumn& planned : table.columns) {
     const Column& column = columns_.emplace_back(
@@ -23,7 +22,8 @@ TableReader::TableReader(const delta::Plan& plan, delta::OperatorId source, cons
   }
 }
 
-void TableReader::read(pg::Connection& connection, const shards::Portion& portion) const {
+void TableReader::read(pg::Connection& connection, const shards::Portion& portion,
+                       const BatchGiver& give) const {
   const auto quoted = [&](const std::string& name) {
     return pg::quoteIdentifier(portion.names.contains(name) ? portion.names.at(name) : name);
   };
@@ -44,7 +44,7 @@ void TableReader::read(pg::Connection& connection, const shards::Portion& portio
   }
   const catalog::Leaf& table = portion.table;
   const bool isFiltered = bound_ && !table.planningRunsUserCode;
-  RowGatherer rows(reps, [&](const kernel::Batch& batch) { consume_(portion.leaf, batch); });
+  RowGatherer rows(reps, [&](GatheredBatch batch) { give(portion.leaf, std::move(batch)); });
   if (names.empty()) return count(connection, table, rows);
   if (!needsQuery && !isFiltered)
     return copy(connection,

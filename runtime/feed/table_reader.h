@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/feed/layout.h"
-#include "runtime/feed/row_gatherer.h"
+#include "runtime/feed/read_ahead.h"
 #include "runtime/shards/nodes/arrangement.h"
 
 namespace domino::feed {
@@ -10,11 +10,10 @@ namespace domino::feed {
 /// Several threads may use it at once. The arguments are as in Snapshot::read().
 class TableReader {
  public:
-  using Consumer = std::function<void(kernel::Oid leaf, const kernel::Batch&)>;
   TableReader(const delta::Plan& plan, delta::OperatorId source, const Layout& layout,
-              std::optional<int64_t> cutoff, Consumer consume);
+              std::optional<int64_t> cutoff);
 
-  void read(pg::Connection& connection, const shards::Portion& portion) const;
+  void read(pg::Connection& connection, const shards::Portion& portion, const BatchGiver& give) const;
 
  private:
   struct Column {
@@ -28,7 +27,6 @@ class TableReader {
   std::vector<Column> columns_;
   /// The horizon's column, and the SQL of its least value.
   std::optional<std::pair<std::string, std::string>> bound_;
-  const Consumer consume_;
 };
 
 }  // namespace domino::feed

@@ -154,6 +154,8 @@ void DatabaseService::serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg
   stream::Resources resources{connections,
                               connections,
                               groupCommit,
+                              shared_.pace,
+                              shared_.turns,
                               snapshots,
                               cluster,
                               slowQueries,

@@ -17,6 +17,8 @@ namespace {
 using catalog::ReportKind;
 using nlohmann::json;
 
+/// The numbers of group commit count from 1.
+constexpr pg::ConnectionPool::Use kOwnConnection = SIZE_MAX;
 constexpr auto kInterval = std::chrono::milliseconds(250);
 /// The figures of very many streams come less often.
 constexpr int kRestPerWork = 100;
@@ -211,7 +213,7 @@ void Reporter::write(const std::map<catalog::StreamId, pg::Lsn>& passed) {
   }
   for (const auto& [target, position] : passed) update.passBarrier(target, position);
   if (const auto requests = update.requests(); !requests.empty())
-    resources_.catalog.acquire()->pipeline(requests);
+    resources_.catalog.acquire(kOwnConnection)->pipeline(requests);
   written_ = std::move(reports);
 }
 

@@ -15,6 +15,8 @@ namespace domino::service {
 struct SharedResources {
   const ServiceOptions& options;
   scheduler::WorkerPool& workers;
+  step::Pace& pace;
+  step::Turns& turns;
   state::Database& state;
   codegen::Compiler& compiler;
   std::counting_semaphore<>& repairs;

@@ -95,6 +95,8 @@ struct Service::State {
   void serveDatabases(state::Database& state, const std::stop_token& stop) {
     SharedResources shared{options,
                            workers,
+                           pace,
+                           turns,
                            state,
                            compiler,
                            repairs,
@@ -113,6 +115,8 @@ struct Service::State {
   codegen::Compiler compiler;
   std::optional<state::Database> database;
   scheduler::WorkerPool workers;
+  step::Pace pace;
+  step::Turns turns{workers.size()};
   std::counting_semaphore<> repairs{kRepairsAtOnce};
   std::atomic<bool> isCorrupt = false;
   bool lacksRoom = false;

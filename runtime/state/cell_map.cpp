@@ -1,5 +1,6 @@
 #include "runtime/state/cell_map.h"
 
+#include <sys/mman.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -15,10 +16,22 @@ constexpr size_t kWord = 8;
 constexpr size_t kMaxInlineBytes = 256;
 constexpr size_t kMinBlockBytes = 512;
 constexpr size_t kMaxBlockBytes = 64 << 10;
+constexpr size_t kHugePage = 2 << 20;
+/// A map of this size takes its blocks in huge pages.
+constexpr size_t kLargeBytes = 8 * kHugePage;
 constexpr size_t kMinSlots = 16;
 /// A slot itself, and its share of the table's list of dirty cells and of that list's sorted copy.
 constexpr ptrdiff_t kBytesPerSlot = 16;
 constexpr ptrdiff_t kMallocOverhead = 16;
+
+/// Huge pages spare a large map most of its page faults and TLB misses. The system may decline.
+template <typename T>
+T* allocate(size_t bytes) {
+  void* memory = bytes % kHugePage == 0 ? std::aligned_alloc(kHugePage, bytes) : std::malloc(bytes);
+  if (memory == nullptr) throw std::bad_alloc();
+  if (bytes % kHugePage == 0) madvise(memory, bytes, MADV_HUGEPAGE);
+  return static_cast<T*>(memory);
+}
 
 size_t wordsFor(size_t bytes) {
   return (bytes + kWord - 1) / kWord;
@@ -64,11 +77,12 @@ void CellMap::forEachCell(const Block& block, Visit visit) {
 
 Cell& CellMap::place(std::string_view key, uint32_t hash, uint8_t inlineWords) {
   if (key.size() > UINT32_MAX) throw std::length_error("a key of a stream's state exceeds 4 GB");
-  if (2 * (count_ + 1) > slots_.size()) growSlots();
+  if (2 * (count_ + 1) > mask_ + 1) growSlots();
   const size_t size = cellBytes(key.size(), inlineWords);
   if (blocks_.empty() || blocks_.back().size - blocks_.back().used < size) {
-    const size_t blockSize = std::max(size, std::clamp(bytes_ / 4, kMinBlockBytes, kMaxBlockBytes));
-    blocks_.push_back({std::make_unique_for_overwrite<char[]>(blockSize), blockSize, 0});
+    const size_t blockSize = std::max(
+        size, bytes_ >= kLargeBytes ? kHugePage : std::clamp(bytes_ / 4, kMinBlockBytes, kMaxBlockBytes));
+    blocks_.push_back({Memory<char>(allocate<char>(blockSize)), blockSize, 0});
     charge(static_cast<ptrdiff_t>(blockSize));
   }
   Block& block = blocks_.back();
@@ -91,11 +105,16 @@ void CellMap::link(Cell& cell) {
   slots_[i] = tagOf(cell.hash) << kAddressBits | reinterpret_cast<uintptr_t>(&cell);
 }
 
-void CellMap::growSlots() {
-  const size_t size = std::max(kMinSlots, 2 * slots_.size());
-  charge(static_cast<ptrdiff_t>(size - slots_.size()) * kBytesPerSlot);
-  slots_ = std::vector<Slot>(size);
+void CellMap::resetSlots(size_t size) {
+  slots_.reset(allocate<Slot>(size * sizeof(Slot)));
+  std::fill_n(slots_.get(), size, 0);
   mask_ = size - 1;
+}
+
+void CellMap::growSlots() {
+  const size_t size = std::max(kMinSlots, 2 * (mask_ + 1));
+  charge(static_cast<ptrdiff_t>(size - (mask_ + 1)) * kBytesPerSlot);
+  resetSlots(size);
   for (const Block& block : blocks_) forEachCell(block, [&](Cell& cell) { link(cell); });
 }
 
@@ -155,8 +174,7 @@ void CellMap::shrinkTo(size_t bytes, const std::function<void(const Cell&)>& evi
   size_t roomForOthers = bytes - roomForReused;
 
   std::vector<Block> old = std::exchange(blocks_, {});
-  slots_ = std::vector<Slot>(1);
-  mask_ = 0;
+  resetSlots(1);
   count_ = 0;
   charge(-static_cast<ptrdiff_t>(bytes_));
   // The newest cells get the room first.

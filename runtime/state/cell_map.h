@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <memory>
@@ -18,7 +19,7 @@ namespace domino::state {
 class CellMap {
  public:
   /// Keeps `total` in step with bytes().
-  explicit CellMap(size_t& total) : total_(total) {}
+  explicit CellMap(size_t& total) : total_(total) { resetSlots(1); }
   CellMap(const CellMap&) = delete;
   ~CellMap() {
     shrinkTo(0, [](const Cell&) {});
@@ -66,8 +67,14 @@ class CellMap {
   static constexpr int kAddressBits = 48;
   static constexpr size_t kShortKey = 16;
 
+  struct Free {
+    void operator()(void* memory) const { std::free(memory); }
+  };
+  template <typename T>
+  using Memory = std::unique_ptr<T[], Free>;
+
   struct Block {
-    std::unique_ptr<char[]> memory;
+    Memory<char> memory;
     size_t size;
     size_t used;
   };
@@ -104,6 +111,7 @@ class CellMap {
   static void forEachCell(const Block& block, Visit visit);
   Cell& place(std::string_view key, uint32_t hash, uint8_t inlineWords);
   void link(Cell& cell);
+  void resetSlots(size_t size);
   void growSlots();
   void adopt(Cell& old);
   void reallocate(Cell& cell, size_t capacity);
@@ -113,7 +121,7 @@ class CellMap {
     total_ += bytes;
   }
 
-  std::vector<Slot> slots_ = std::vector<Slot>(1);
+  Memory<Slot> slots_;
   size_t mask_ = 0;
   size_t count_ = 0;
   std::vector<Block> blocks_;

@@ -1,29 +1,25 @@
 #include "runtime/state/disk.h"
 
-#include <rocksdb/cache.h>
+#include <absl/cleanup/cleanup.h>
 #include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/table.h>
+#include <rocksdb/sst_file_writer.h>
 
 #include <algorithm>
-#include <climits>
 #include <system_error>
 #include <thread>
 #include <utility>
 
 #include "runtime/state/database.h"
+#include "runtime/state/disk_options.h"
 #include "runtime/state/guarded_files.h"
 
 namespace domino::state {
 namespace {
 
 constexpr size_t kMegabyte = 1 << 20;
-constexpr int kWriteBuffers = 3;
-/// From this many sorted runs on, some are merged. A read may ask the filter of each.
-constexpr int kRuns = 10;
-/// With this many, writes wait for the merge.
+/// With this many sorted runs, writes wait for the merge.
 constexpr int kMostRuns = 30;
 /// For a file's last block, and a record of the files.
 constexpr uint64_t kSlackBytes = 64 << 10;
@@ -39,63 +35,6 @@ void throwIfFailed(const rocksdb::Status& status) {
     if (message.find(std::generic_category().message(cause)) != std::string::npos) throw NoRoom(message);
   }
   throw IoError(message);
-}
-
-/// Errors reach us as statuses.
-struct NoLog : rocksdb::Logger {
-  using Logger::Logv;
-  void Logv(const char*, va_list) override {}
-};
-
-rocksdb::BlockBasedTableOptions tableOptions(size_t cacheBytes) {
-  rocksdb::BlockBasedTableOptions table;
-  table.block_cache = rocksdb::NewLRUCache(cacheBytes, /*num_shard_bits=*/3, /*strict_capacity_limit=*/false,
-                                           /*high_pri_pool_ratio=*/0.7);
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  table.block_size = 16 << 10;
-  table.cache_index_and_filter_blocks = true;
-  // In partitions, filters that outgrow the cache cost a small read for a miss, and not a whole file's
-  // filter.
-  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-  table.partition_filters = true;
-  table.checksum = rocksdb::kXXH3;
-  return table;
-}
-
-rocksdb::Options databaseOptions(size_t memory) {
-  rocksdb::Options options;
-  options.create_if_missing = true;
-  options.max_background_jobs = 2;
-  options.max_file_opening_threads = 1;
-  options.max_open_files = 256;
-  options.allow_fallocate = false;
-  options.track_and_verify_wals_in_manifest = true;
-
-  options.info_log = std::make_shared<NoLog>();
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-
-  options.write_buffer_size = std::clamp(memory / 8, kMegabyte, 64 * kMegabyte);
-  options.max_write_buffer_number = kWriteBuffers;
-  options.memtable_whole_key_filtering = true;
-  options.memtable_prefix_bloom_size_ratio = 0.02;
-  // Keys come in no order, so each flush spans them all. Merging runs of like size rewrites a key far less
-  // often than merging each flush into a level would.
-  options.compaction_style = rocksdb::kCompactionStyleUniversal;
-  options.level0_file_num_compaction_trigger = kRuns;
-  // RocksDB would hold writes up for ever if a merge had no room. Disk::awaitMerges() does that job.
-  options.level0_slowdown_writes_trigger = options.level0_stop_writes_trigger = INT_MAX / 2;
-  options.soft_pending_compaction_bytes_limit = options.hard_pending_compaction_bytes_limit = 0;
-  options.target_file_size_base = std::max(options.write_buffer_size, 16 * kMegabyte);
-  const auto supported = rocksdb::GetSupportedCompressions();
-  if (std::count(supported.begin(), supported.end(), rocksdb::kLZ4Compression) > 0) {
-    options.compression = rocksdb::kLZ4Compression;
-  }
-
-  const size_t buffers = kWriteBuffers * options.write_buffer_size;
-  const size_t cacheBytes = std::max(memory, buffers + kMegabyte) - buffers;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tableOptions(cacheBytes)));
-  return options;
 }
 
 }  // namespace
@@ -127,9 +66,12 @@ size_t Disk::Batch::bytes() const {
 }
 
 Disk::Disk(const std::string& directory, size_t memory)
-    : room_(directory),
+    : incoming_(std::filesystem::path(directory) / "incoming"),
+      room_(directory),
       files_(std::make_shared<GuardedFiles>(room_)),
       env_(rocksdb::NewCompositeEnv(files_)) {
+  std::error_code ignored;
+  std::filesystem::remove_all(incoming_, ignored);
   room_.require(kSlackBytes, Room::Claim::Release);
   rocksdb::Options options = databaseOptions(memory);
   options.env = env_.get();
@@ -188,14 +130,42 @@ void Disk::write(Batch& batch, Room::Claim claim) {
   awaitMerges();
   requireRoom(batch.bytes(), claim);
   check(db_->Write({}, batch.batch_.get()));
+  noteWritten({batch.bytes(), batch.batch_->Count(), std::exchange(batch.erasures_, 0)});
+  batch.batch_->Clear();
+}
+
+void Disk::writeSorted(uint64_t bytes, Room::Claim claim, const std::function<void(const Put&)>& produce) {
+  awaitMerges();
+  requireRoom(bytes, claim);
+  check(env_->CreateDirIfMissing(incoming_));
+  const std::filesystem::path path = incoming_ / (std::to_string(++incomingFiles_) + ".sst");
+  const absl::Cleanup remove = [&] { env_->DeleteFile(path).PermitUncheckedError(); };
+  rocksdb::SstFileWriter file({}, db_->GetOptions(), nullptr, /*invalidate_page_cache=*/false);
+  check(file.Open(path));
+  Tally tally;
+  produce([&](std::string_view key, std::optional<std::string_view> value) {
+    check(value ? file.Put(key, *value) : file.Delete(key));
+    tally = {tally.bytes + key.size() + value.value_or("").size(), tally.keys + 1, tally.erasures + !value};
+  });
+  if (tally.keys == 0) return;
+  check(file.Finish());
+  // The file is durable at once, so what was written before it must be too.
+  sync();
+  rocksdb::IngestExternalFileOptions options;
+  options.move_files = true;
+  options.write_global_seqno = false;
+  check(db_->IngestExternalFile({path}, options));
+  noteWritten(tally);
+}
+
+void Disk::noteWritten(const Tally& tally) {
   {
     const std::lock_guard lock(mergeMutex_);
-    writtenBytes_ += batch.bytes();
-    writtenKeys_ += batch.batch_->Count();
-    discardedBytes_ += batch.erasures_ * (writtenBytes_ / writtenKeys_);
+    writtenBytes_ += tally.bytes;
+    writtenKeys_ += tally.keys;
+    discardedBytes_ += tally.erasures * (writtenBytes_ / writtenKeys_);
   }
-  batch.batch_->Clear();
-  if (std::exchange(batch.erasures_, 0) > 0) mergeIfWorthIt();
+  if (tally.erasures > 0) mergeIfWorthIt();
 }
 
 void Disk::sync() {

@@ -1,7 +1,9 @@
 // Ordered keys and values on disk. This is all that the rest of the program sees of RocksDB.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <future>
 #include <memory>
@@ -53,6 +55,12 @@ class Disk {
 
   /// Leaves the batch empty.
   void write(Batch& batch, Room::Claim claim = Room::Claim::Growth);
+  /// Without a value, it erases the key.
+  using Put = std::function<void(std::string_view key, std::optional<std::string_view> value)>;
+  /// From this size on, writeSorted() is quicker than batches.
+  static constexpr uint64_t kLeastSortedBytes = 4 << 20;
+  /// Writes keys that come in ascending order, of about so many bytes, straight into a file of their own.
+  void writeSorted(uint64_t bytes, Room::Claim claim, const std::function<void(const Put&)>& produce);
   void sync();
   /// Erases all keys with the prefix. Their space comes back in the background, once such keys make up a
   /// quarter of the files and the disk has room for a copy of the rest; else as new writes are merged.
@@ -72,6 +80,13 @@ class Disk {
   bool isStuck() const;
 
  private:
+  struct Tally {
+    uint64_t bytes = 0;
+    uint64_t keys = 0;
+    uint64_t erasures = 0;
+  };
+
+  void noteWritten(const Tally& tally);
   void check(const rocksdb::Status& status) const;
   void awaitMerges() const;
   void mergeIfWorthIt();
@@ -79,6 +94,9 @@ class Disk {
   /// Rewrites all files without the discarded keys.
   void merge();
 
+  /// The folder of the files that writeSorted() has not finished.
+  const std::filesystem::path incoming_;
+  std::atomic<uint64_t> incomingFiles_ = 0;
   const Room room_;
   const std::shared_ptr<GuardedFiles> files_;
   const std::unique_ptr<rocksdb::Env> env_;

@@ -1,6 +1,7 @@
 #include "runtime/state/key_space.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "kernel/batch.h"
 #include "kernel/endian.h"
@@ -13,6 +14,7 @@ using kernel::appendBigEndian;
 using kernel::kBatchBytes;
 
 constexpr std::string_view kStores = "s";
+constexpr size_t kCellsAhead = 8;
 
 std::string storePrefix(std::string_view id) {
   if (id.size() > UINT8_MAX) throw std::length_error("a store's id is longer than 255 bytes");
@@ -77,9 +79,12 @@ void KeySpace::restartFootprint() {
 }
 
 void KeySpace::write(Disk::Batch& batch, Room::Claim claim) {
-  const size_t bytes = batch.bytes();
+  account(batch.bytes(), [&] { disk_.write(batch, claim); });
+}
+
+void KeySpace::account(uint64_t bytes, const std::function<void()>& write) {
   try {
-    disk_.write(batch, claim);
+    write();
   } catch (const NoRoom&) {
     if (footprint_) footprint_->checkRunaway();
     throw;
@@ -138,6 +143,7 @@ bool KeySpace::isPending(TableId table) {
 
 void KeySpace::read(TableId table, std::span<Cell* const> cells,
                     const std::function<void(Cell&, std::string_view)>& found) {
+  reads_ += cells.size();
   std::vector<Cell*> notPending;
   if (isPending(table)) {
     notPending = readUnder(disk_, prefixOf(Area::Pending, table), cells, found);
@@ -186,28 +192,29 @@ uint64_t KeySpace::approximateBytes(TableId table) {
          disk_.approximateBytes(prefixOf(Area::Pending, table));
 }
 
-void KeySpace::putCheckpoint(Disk::Batch& batch, bool adopting) const {
-  batch.put(prefixOf(Area::Checkpoint), static_cast<char>(adopting) + *metadata_);
-}
-
 // The pending keys stay until the last write, so that this can start over after a crash.
 void KeySpace::adoptPending() {
   const std::string pending = prefixOf(Area::Pending);
   Disk::Batch batch;
-  std::string target;
-  disk_.scan(pending, {}, [&](std::string_view key, std::string_view value) {
-    target = key;
-    target[prefix_.size()] = static_cast<char>(Area::Main);
-    if (value.empty()) {
-      batch.erase(target);
-    } else {
-      batch.put(target, value);
-    }
-    if (batch.bytes() > kBatchBytes) disk_.write(batch, Room::Claim::Upkeep);
-    return true;
-  });
+  const auto produce = [&](const Disk::Put& put) {
+    std::string target;
+    disk_.scan(pending, {}, [&](std::string_view key, std::string_view value) {
+      target = key;
+      target[prefix_.size()] = static_cast<char>(Area::Main);
+      put(target, value.empty() ? std::nullopt : std::optional(value));
+      return true;
+    });
+  };
+  if (const uint64_t bytes = disk_.approximateBytes(pending); bytes >= Disk::kLeastSortedBytes) {
+    disk_.writeSorted(bytes, Room::Claim::Upkeep, produce);
+  } else {
+    produce([&](std::string_view key, std::optional<std::string_view> value) {
+      value ? batch.put(key, *value) : batch.erase(key);
+      if (batch.bytes() > kBatchBytes) disk_.write(batch, Room::Claim::Upkeep);
+    });
+  }
   batch.erasePrefix(pending);
-  putCheckpoint(batch, /*adopting=*/false);
+  batch.put(prefixOf(Area::Checkpoint), checkpointRecord(/*adopting=*/false));
   disk_.write(batch, Room::Claim::Upkeep);
   pendingTables_.clear();
 }
@@ -217,22 +224,44 @@ Writer::Writer(KeySpace& space, bool atomic)
       atomic_(atomic),
       area_(atomic || !space.metadata_ ? KeySpace::Area::Main : KeySpace::Area::Pending) {}
 
-void Writer::select(TableId table) {
-  key_ = space_.prefixOf(area_, table);
-  prefixSize_ = key_.size();
-  const std::lock_guard lock(space_.pendingMutex_);
-  if (area_ == KeySpace::Area::Pending) space_.pendingTables_.insert(table);
+void Writer::put(TableId table, std::vector<Cell*> cells) {
+  if (area_ == KeySpace::Area::Pending) {
+    const std::lock_guard lock(space_.pendingMutex_);
+    space_.pendingTables_.insert(table);
+  }
+  held_[table] = std::move(cells);
+  if (!atomic_) writeHeld(Room::Claim::Growth, std::nullopt);
 }
 
-void Writer::put(const Cell& cell) {
-  key_.resize(prefixSize_);
-  key_.append(cell.key());
-  if (cell.size == 0 && area_ == KeySpace::Area::Main) {
-    batch_.erase(key_);
-  } else {
-    batch_.put(key_, cell.value());
+void Writer::writeHeld(Room::Claim claim, const std::optional<std::string>& record) {
+  const auto held = std::exchange(held_, {});
+  const auto produce = [&](const Disk::Put& put) {
+    if (record) put(space_.prefixOf(KeySpace::Area::Checkpoint), *record);
+    for (const auto& [table, cells] : held) {
+      std::string key = space_.prefixOf(area_, table);
+      const size_t prefixSize = key.size();
+      for (size_t i = 0; i < cells.size(); ++i) {
+        // In the order of their keys, cells lie all over the memory.
+        __builtin_prefetch(cells[std::min(i + 2 * kCellsAhead, cells.size() - 1)]);
+        __builtin_prefetch(cells[std::min(i + kCellsAhead, cells.size() - 1)]->data);
+        const Cell& cell = *cells[i];
+        key.resize(prefixSize);
+        key.append(cell.key());
+        put(key,
+            cell.size == 0 && area_ == KeySpace::Area::Main ? std::nullopt : std::optional(cell.value()));
+      }
+    }
+  };
+  uint64_t bytes = 0;
+  for (const auto& [table, cells] : held) {
+    for (const Cell* cell : cells) bytes += space_.prefix_.size() + cell->keySize + cell->size;
   }
-  if (!atomic_ && batch_.bytes() > kBatchBytes) flush();
+  if (bytes >= Disk::kLeastSortedBytes)
+    return space_.account(bytes, [&] { space_.disk_.writeSorted(bytes, claim, produce); });
+  produce([&](std::string_view key, std::optional<std::string_view> value) {
+    value ? batch_.put(key, *value) : batch_.erase(key);
+    if (!atomic_ && batch_.bytes() > kBatchBytes) space_.write(batch_, claim);
+  });
 }
 
 void Writer::flush() {
@@ -241,7 +270,7 @@ void Writer::flush() {
 
 void Writer::checkpoint(std::string_view metadata) {
   space_.metadata_ = metadata;
-  space_.putCheckpoint(batch_, /*adopting=*/space_.hasPending());
+  writeHeld(Room::Claim::Upkeep, space_.checkpointRecord(/*adopting=*/space_.hasPending()));
   space_.write(batch_, Room::Claim::Upkeep);
   if (space_.hasPending()) space_.adoptPending();
   space_.restartFootprint();

@@ -10,6 +10,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -32,6 +33,8 @@ class KeySpace {
   static void copy(Disk& disk, std::string_view from, std::string_view to, const std::function<void()>& poll);
 
   const std::optional<std::string>& metadata() const { return metadata_; }
+  /// How many keys read() was asked for.
+  uint64_t reads() const { return reads_; }
   bool hasPending() const { return !pendingTables_.empty(); }
 
   /// Whether the table had keys at the checkpoint.
@@ -54,8 +57,10 @@ class KeySpace {
 
   std::string prefixOf(Area area) const { return prefix_ + static_cast<char>(area); }
   std::string prefixOf(Area area, TableId table) const;
-  void putCheckpoint(Disk::Batch& batch, bool adopting) const;
+  std::string checkpointRecord(bool adopting) const { return static_cast<char>(adopting) + *metadata_; }
   void adoptPending();
+  /// Calls `write`, and counts its bytes towards the footprint.
+  void account(uint64_t bytes, const std::function<void()>& write);
   void write(Disk::Batch& batch, Room::Claim claim);
   void restartFootprint();
   bool isPending(TableId table);
@@ -64,6 +69,7 @@ class KeySpace {
   Footprint* footprint_;
   std::string prefix_;
   std::optional<std::string> metadata_;
+  std::atomic<uint64_t> reads_ = 0;
   std::mutex pendingMutex_;  ///< Lanes read and write their own tables at the same time.
   std::set<TableId> pendingTables_;
 };
@@ -71,23 +77,24 @@ class KeySpace {
 /// Writes cells to a key space. It ends with flush() or checkpoint().
 class Writer {
  public:
-  /// With `atomic`, all is held in memory for checkpoint(), and nothing may be pending.
+  /// With `atomic`, the cells must stay as they are until checkpoint(), and nothing may be pending.
   explicit Writer(KeySpace& space, bool atomic = false);
 
-  /// Says whose cells follow.
-  void select(TableId table);
-  void put(const Cell& cell);
+  /// The cells are in the order of their keys.
+  void put(TableId table, std::vector<Cell*> cells);
 
   void flush();
   void checkpoint(std::string_view metadata);
 
  private:
+  /// Writes the cells that it holds, after the checkpoint's record if it is given one.
+  void writeHeld(Room::Claim claim, const std::optional<std::string>& record);
+
   KeySpace& space_;
   bool atomic_;
   KeySpace::Area area_;
   Disk::Batch batch_;
-  std::string key_;
-  size_t prefixSize_ = 0;
+  std::map<TableId, std::vector<Cell*>> held_;
 };
 
 }  // namespace domino::state

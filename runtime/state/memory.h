@@ -14,8 +14,9 @@ class MemoryBudget {
 
   size_t limit() const { return limit_; }
   size_t used() const { return used_.load(std::memory_order_relaxed); }
-  /// Whether idle streams should release their caches, so that busy ones have room.
   bool isTight() const { return used() > limit_ - limit_ / 4; }
+  /// Whether an idle stream that holds so many bytes should release them, so that busy ones have room.
+  bool isWanted(size_t bytes) const { return isTight() && used() > bytes + limit_ / 16; }
 
  private:
   friend class Reservation;

@@ -10,6 +10,7 @@
 
 #include "kernel/arena.h"
 #include "kernel/batch.h"
+#include "kernel/endian.h"
 #include "runtime/state/bytes.h"
 #include "runtime/state/spill_file.h"
 
@@ -30,9 +31,12 @@ struct Entry {
   Record record;
 };
 
-uint64_t hashOf(const Record& record) {
+uint64_t hashOf(const Record& record, NetBuffer::Order order) {
   const Bytes& bytes = record.key.size > 0 ? record.key : record.row;
-  return XXH3_64bits(bytes.data, bytes.size);
+  const uint64_t hash = XXH3_64bits(bytes.data, bytes.size);
+  if (order == NetBuffer::Order::ByHash || bytes.size <= sizeof(uint32_t)) return hash;
+  // The first value follows the byte that tells a NULL.
+  return uint64_t{kernel::load<uint32_t>(bytes.data + 1)} << 32 | hash >> 32;
 }
 
 bool operator<(const Entry& a, const Entry& b) {
@@ -123,7 +127,8 @@ class Netter {
   std::string bytes_;
 };
 
-void merge(const SpillFile& file, std::span<const SpillFile::Run> runs, const NetBuffer::Consumer& consume) {
+void merge(const SpillFile& file, std::span<const SpillFile::Run> runs, NetBuffer::Order order,
+           const NetBuffer::Consumer& consume) {
   struct Source {
     SpillFile::Reader reader;
     Entry head;
@@ -134,7 +139,7 @@ void merge(const SpillFile& file, std::span<const SpillFile::Run> runs, const Ne
   const auto later = [](const Source* a, const Source* b) { return b->head < a->head; };
   const auto advance = [&](Source& source) {
     if (!source.reader.next(source.head.record)) return;
-    source.head.hash = hashOf(source.head.record);
+    source.head.hash = hashOf(source.head.record, order);
     heap.push_back(&source);
     std::push_heap(heap.begin(), heap.end(), later);
   };
@@ -162,8 +167,8 @@ NetBuffer::Consumer appendTo(SpillFile& file) {
 /// The runs in the file are in the order of arrival until it starts to net, and sorted from then on.
 class NetBuffer::Contents {
  public:
-  Contents(Database& database, bool nets)
-      : database_(database), reservation_(database.memory()), nets_(nets) {}
+  Contents(Database& database, bool nets, Order order)
+      : database_(database), reservation_(database.memory()), nets_(nets), order_(order) {}
 
   void add(std::span<const Record> records) {
     for (const Record& record : records) {
@@ -188,7 +193,7 @@ class NetBuffer::Contents {
     } else {
       if (!entries_.empty()) spill();
       reduceRuns();
-      merge(*file_, runs_, consume);
+      merge(*file_, runs_, order_, consume);
     }
   }
 
@@ -222,7 +227,7 @@ class NetBuffer::Contents {
 
   void netEntries(const Consumer& consume) {
     if (!sorted_) {
-      for (Entry& entry : entries_) entry.hash = hashOf(entry.record);
+      for (Entry& entry : entries_) entry.hash = hashOf(entry.record, order_);
       std::sort(entries_.begin(), entries_.end());
       sorted_ = true;
     }
@@ -251,7 +256,7 @@ class NetBuffer::Contents {
       auto merged = std::make_unique<SpillFile>(database_);
       std::vector<SpillFile::Run> runs;
       for (size_t first = 0; first < runs_.size(); first += fanIn) {
-        merge(*file_, std::span(runs_).subspan(first, std::min(fanIn, runs_.size() - first)),
+        merge(*file_, std::span(runs_).subspan(first, std::min(fanIn, runs_.size() - first)), order_,
               appendTo(*merged));
         runs.push_back(merged->endRun());
       }
@@ -263,6 +268,7 @@ class NetBuffer::Contents {
   Database& database_;
   Reservation reservation_;
   bool nets_;
+  const Order order_;
   kernel::Arena arena_;
   std::vector<Entry> entries_;
   bool sorted_ = false;
@@ -271,14 +277,15 @@ class NetBuffer::Contents {
   std::vector<SpillFile::Run> runs_;
 };
 
-NetBuffer::NetBuffer(Database& database, Netting netting) : database_(&database), netting_(netting) {}
+NetBuffer::NetBuffer(Database& database, Netting netting, Order order)
+    : database_(&database), netting_(netting), order_(order) {}
 NetBuffer::NetBuffer(NetBuffer&&) noexcept = default;
 NetBuffer& NetBuffer::operator=(NetBuffer&&) noexcept = default;
 NetBuffer::~NetBuffer() = default;
 
 void NetBuffer::add(std::span<const Record> records) {
   if (records.empty()) return;
-  if (!contents_) contents_ = std::make_unique<Contents>(*database_, netting_ == Netting::Always);
+  if (!contents_) contents_ = std::make_unique<Contents>(*database_, netting_ == Netting::Always, order_);
   contents_->add(records);
 }
 

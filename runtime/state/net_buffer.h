@@ -16,8 +16,13 @@ namespace domino::state {
 class NetBuffer {
  public:
   enum class Netting { IfRetracted, Always };
+  /// Of the keys of netted records.
+  enum class Order {
+    ByHash,
+    Ascending,  ///< Mostly so, if they are encoded rows that begin with an integer.
+  };
 
-  explicit NetBuffer(Database& database, Netting netting = Netting::IfRetracted);
+  explicit NetBuffer(Database& database, Netting netting = Netting::IfRetracted, Order order = Order::ByHash);
   NetBuffer(NetBuffer&&) noexcept;
   NetBuffer& operator=(NetBuffer&&) noexcept;
   ~NetBuffer();
@@ -50,6 +55,7 @@ class NetBuffer {
   class Contents;
   Database* database_;
   Netting netting_;
+  Order order_;
   std::unique_ptr<Contents> contents_;
 };
 

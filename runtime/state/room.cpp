@@ -49,6 +49,7 @@ void Room::require(uint64_t bytes, Claim claim) const {
 }
 
 void Footprint::checkRunaway() const {
+  const std::lock_guard lock(mutex_);
   // A key that is written again and again takes its room only once.
   const uint64_t bytes = spilled_ + (storedBytes_ ? std::min<uint64_t>(written_, storedBytes_()) : 0);
   const bool isLarge = bytes >= std::min(room_.space().capacity / kRunawayShare, kGigabyte);
@@ -60,6 +61,7 @@ void Footprint::checkRunaway() const {
 }
 
 void Footprint::restart(std::function<uint64_t()> storedBytes) {
+  const std::lock_guard lock(mutex_);
   storedBytes_ = std::move(storedBytes);
   written_ = 0;
   // Output that is yet to be committed was made from the input so far.

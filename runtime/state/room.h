@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <mutex>
 #include <string>
 
 namespace domino::state {
@@ -49,7 +50,6 @@ class Footprint {
   void addState(uint64_t bytes) { written_ += bytes; }
   /// Call it when a write has found no room. Throws Runaway if this work is the cause.
   void checkRunaway() const;
-
   /// At a checkpoint. `storedBytes` tells the size in the files of the state that is written from now on.
   void restart(std::function<uint64_t()> storedBytes);
 
@@ -58,6 +58,7 @@ class Footprint {
   std::atomic<uint64_t> input_ = 0;
   std::atomic<uint64_t> spilled_ = 0;
   std::atomic<uint64_t> written_ = 0;
+  mutable std::mutex mutex_;
   std::function<uint64_t()> storedBytes_;
 };
 

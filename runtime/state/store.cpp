@@ -11,8 +11,6 @@ namespace {
 
 /// A cache this small is not worth shrinking.
 constexpr size_t kNegligibleBytes = 16 << 10;
-/// Changes up to this size are checkpointed in one write, instead of being written twice.
-constexpr size_t kAtomicBytes = 8 << 20;
 
 /// Each thread has a heap of its own, and streams move between threads: what one frees must not stay there.
 void returnFreedMemory(size_t freedBytes) {
@@ -100,12 +98,23 @@ void Store::shrinkTables(size_t leastBytes, size_t percent) {
   returnFreedMemory(before - std::min(before, cachedBytes_));
 }
 
-void Store::checkpoint(std::string_view metadata) {
-  size_t dirtyBytes = 0;
-  for (const Store* lane : lanes_) {
-    for (const auto& [id, table] : lane->tables_) dirtyBytes += table.dirtyBytes();
+void Store::checkpoint(std::string_view metadata, const Share& share) {
+  // Until there is a checkpoint, all that is written is void in a crash, so each table may go by itself.
+  if (share && !space_->metadata()) {
+    std::vector<Table*> large;
+    for (Store* lane : lanes_) {
+      for (auto& [id, table] : lane->tables_) {
+        if (table.cachedBytes() > Disk::kLeastSortedBytes) large.push_back(&table);
+      }
+    }
+    std::ranges::sort(large, std::greater(), &Table::cachedBytes);
+    share(large.size(), [&](size_t i) {
+      Writer own(*space_);
+      large[i]->writeDirty(own);
+      own.flush();
+    });
   }
-  Writer writer(*space_, /*atomic=*/!space_->hasPending() && dirtyBytes <= kAtomicBytes);
+  Writer writer(*space_, /*atomic=*/!space_->hasPending());
   for (Store* lane : lanes_) {
     for (auto& [id, table] : lane->tables_) table.writeDirty(writer);
     lane->reservation_.set(lane->cachedBytes_);
@@ -118,6 +127,10 @@ bool Store::hasNegativeRows() const {
     return std::ranges::any_of(lane->multisets_,
                                [](const auto& entry) { return entry.second.negativeRows() > 0; });
   });
+}
+
+uint64_t Store::diskReads() const {
+  return space_->reads();
 }
 
 size_t Store::cachedBytes() const {

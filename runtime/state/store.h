@@ -47,9 +47,11 @@ class Store {
   /// Writes out and frees the whole cache. It is no checkpoint. Every Cell* is void.
   void release();
 
+  /// Calls `work` once for each number below `count`, perhaps on several threads.
+  using Share = std::function<void(size_t count, const std::function<void(size_t)>& work)>;
   /// Makes the present contents and `metadata` what the store opens with, atomically. It survives the end of
   /// the process at once, and a crash of the machine after Database::sync(). Cells stay where they are.
-  void checkpoint(std::string_view metadata);
+  void checkpoint(std::string_view metadata, const Share& share = {});
 
   /// Deletes for good the state of an operator that neither is open nor belongs to the last checkpoint.
   void discard(uint32_t stateId);
@@ -57,6 +59,8 @@ class Store {
   /// Whether a row of a multiset has come to a negative weight since the store was opened, and still has it.
   bool hasNegativeRows() const;
 
+  /// How many keys the disk was asked for. Any thread may call it.
+  uint64_t diskReads() const;
   size_t cachedBytes() const;
   /// The size of the whole store, or of one operator's tables and multisets, roughly.
   uint64_t approximateBytes() const;

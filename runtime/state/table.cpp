@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "runtime/state/cell_map.h"
 #include "runtime/state/key_space.h"
@@ -140,22 +141,21 @@ size_t Table::dirtyBytes() const {
 }
 
 void Table::writeDirty(Writer& writer) {
-  // RocksDB takes keys in order several times faster.
   std::vector<std::pair<uint64_t, Cell*>> changed;
   changed.reserve(dirty_.size());
   for (Cell* cell : dirty_) {
     cell->dirty = false;
     if (cell->size > 0 || cell->stored) changed.emplace_back(leadingBytes(cell->key()), cell);
-  }
-  dirty_ = std::vector<Cell*>();
-  if (changed.empty()) return;
-  std::sort(changed.begin(), changed.end());
-
-  writer.select(id_);
-  for (const auto& [order, cell] : changed) {
-    writer.put(*cell);
     cell->stored = cell->size > 0;
   }
+  std::vector<Cell*> cells = std::exchange(dirty_, {});
+  if (changed.empty()) return;
+  std::ranges::sort(changed, [](const auto& a, const auto& b) {
+    return a.first != b.first ? a.first < b.first : a.second->key() < b.second->key();
+  });
+  cells.clear();
+  for (const auto& [order, cell] : changed) cells.push_back(cell);
+  writer.put(id_, std::move(cells));
 }
 
 void Table::shrinkTo(size_t bytes) {

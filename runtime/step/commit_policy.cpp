@@ -1,7 +1,5 @@
 #include "runtime/step/commit_policy.h"
 
-#include <algorithm>
-
 namespace domino::step {
 namespace {
 
@@ -10,9 +8,6 @@ using Duration = CommitPolicy::Clock::duration;
 
 constexpr Duration kLongestStep = 1s;
 constexpr uint64_t kLargestStepBytes = 4 << 20;
-/// A step of this length earns a rest as long.
-constexpr Duration kQuickStep = 400us;
-constexpr Duration kSlowStep = 4ms;
 
 }  // namespace
 
@@ -42,12 +37,6 @@ CommitPolicy::Decision CommitPolicy::decide(const Situation& situation) {
 CommitOptions CommitPolicy::optionsFor(bool isMandatory, bool isRead) const {
   return {.isDurable = isMandatory || isRead || stream_.isRestoredFromTable || stream_.isDedicated,
           .mayShare = !isMandatory && !stream_.isDedicated};
-}
-
-Duration CommitPolicy::restAfter(Duration step) {
-  usualStep_ += (std::min(step, kSlowStep) - usualStep_) / 8;
-  const double slowness = std::chrono::duration<double>(usualStep_) / kQuickStep;
-  return std::min(std::chrono::duration_cast<Duration>(usualStep_ * slowness * slowness), kLongestRest);
 }
 
 }  // namespace domino::step

@@ -1,4 +1,4 @@
-// When a running stream commits, how, and how long it then rests.
+// When a running stream commits, and how.
 #pragma once
 
 #include <chrono>
@@ -19,7 +19,7 @@ class CommitPolicy {
   using Clock = std::chrono::steady_clock;
   /// A stream that is behind lets the others have the worker after this long.
   static constexpr Clock::duration kTimeSlice = std::chrono::milliseconds(100);
-  static constexpr Clock::duration kLongestRest = std::chrono::milliseconds(40);
+  static constexpr Clock::duration kRestWhenDeferred = std::chrono::milliseconds(40);
 
   /// What is true of the stream, whatever the step.
   struct Stream {
@@ -54,14 +54,9 @@ class CommitPolicy {
   /// `isRead` tells whether another stream reads its table.
   CommitOptions optionsFor(bool isMandatory, bool isRead) const;
 
-  /// Steps get slow when the server or the machine is short of time. So the rest grows with the cube of their
-  /// length: quick ones follow each other closely, and slow ones take a small share.
-  Clock::duration restAfter(Clock::duration step);
-
  private:
   const Stream stream_;
   std::optional<Clock::time_point> openedAt_;
-  Clock::duration usualStep_{};
 };
 
 }  // namespace domino::step

@@ -30,8 +30,7 @@ constexpr const char* kMicroseconds =
     "SELECT (1e6 * date_part('epoch', clock_timestamp() - transaction_timestamp()))::bigint";
 
 /// How many commits a stream makes alone after one that took so long. The slower it was, the more.
-int commitsAloneFor(int64_t microseconds) {
-  const std::chrono::microseconds took(microseconds);
+int commitsAloneFor(std::chrono::microseconds took) {
   return took < kSlowCommit ? 0 : static_cast<int>(std::min<int64_t>(10 * took / kSlowCommit, kCommitsAlone));
 }
 
@@ -136,7 +135,8 @@ std::vector<GroupCommit::Outcome> GroupCommit::commitTogether(pg::Connection& co
   for (size_t clock = 1; const Entry* entry : sharers) {
     const int64_t began = results[clock].integer(0, 0);
     clock += entry->requests.size() + 1;
-    entry->member.commitsAlone_ = commitsAloneFor(results[clock].integer(0, 0) - began);
+    entry->member.serverTime_ = std::chrono::microseconds(results[clock].integer(0, 0) - began);
+    entry->member.commitsAlone_ = commitsAloneFor(entry->member.serverTime_);
   }
   return outcomes;
 }
@@ -148,8 +148,8 @@ void GroupCommit::commitAlone(const Entry& entry, pg::ConnectionPool::Use use) {
   const auto connection = connections_.acquire(use);
   entry.backend = connection->backendPid();
   const auto results = sink::commitRequests(*connection, std::move(requests), entry.durable);
-  entry.member.commitsAlone_ =
-      std::max(before, commitsAloneFor(results[entry.requests.size()].integer(0, 0)));
+  entry.member.serverTime_ = std::chrono::microseconds(results[entry.requests.size()].integer(0, 0));
+  entry.member.commitsAlone_ = std::max(before, commitsAloneFor(entry.member.serverTime_));
 }
 
 }  // namespace domino::step

@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "runtime/postgres/connection_pool.h"
@@ -32,10 +33,16 @@ class GroupCommit {
 
   /// What is remembered of one stream.
   class Member {
+   public:
+    /// How long the server worked on its last commit, without the round trip and the flush. Then zero.
+    Clock::duration takeServerTime() { return std::exchange(serverTime_, {}); }
+
+   private:
     friend class GroupCommit;
     /// The commits that it makes on its own before it may share again.
     int commitsAlone_ = 0;
     std::optional<size_t> queue_;
+    std::chrono::microseconds serverTime_{};
   };
 
   /// As sink::commitRequests(), for requests that write `table`. They must fail if they are run again after a

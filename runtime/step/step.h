@@ -1,6 +1,8 @@
 // A step: the work that one commit makes visible.
 #pragma once
 
+#include <future>
+
 #include "runtime/catalog/entry.h"
 #include "runtime/state/net_buffer.h"
 
@@ -8,13 +10,17 @@ namespace domino::step {
 
 /// What a dataflow has given. Each buffer nets its records as it is read.
 struct Changes {
-  explicit Changes(state::Database& state) : rows(state), errors(state), groups(state) {}
+  explicit Changes(state::Database& state)
+      : rows(state, state::NetBuffer::Netting::IfRetracted, state::NetBuffer::Order::Ascending),
+        errors(state),
+        groups(state) {}
 
   bool empty() const { return rows.empty() && errors.empty() && groups.empty(); }
   /// Of all that goes to the catalog.
   uint64_t noteBytes() const { return errors.addedBytes() + groups.addedBytes(); }
   uint64_t bytes() const { return rows.addedBytes() + noteBytes(); }
 
+  /// In the order of their keys, the server finds many rows on each page that it visits.
   state::NetBuffer rows;
   /// Of skipped rows, by identity. See SkippedRow.
   state::NetBuffer errors;
@@ -52,6 +58,8 @@ struct Step {
   bool replacesTable = false;
   /// The catalog is told of that even if no row changes, but it can wait for a flush.
   bool movesClock = false;
+  /// It may be written while its generation is being stored, but must not commit before.
+  std::shared_future<void> stateStored;
 };
 
 }  // namespace domino::step

@@ -107,6 +107,10 @@ bool Writer::write(Step& step, CommitOptions options) {
     options.isDurable = true;
     options.mayShare = false;
   }
+  const auto awaitState = [&] {
+    if (step.stateStored.valid()) step.stateStored.get();
+  };
+  if (small) awaitState();
   activity_.watch(kWriting, /*mayYield=*/small.has_value(), [&](SlowQueries::Query& query) {
     if (small && options.mayShare && small->total() <= GroupCommit::kMostRows)
       return target_.groupCommit.commit(target_.member, entry_.record().table, requests, options.isDurable,
@@ -117,6 +121,7 @@ bool Writer::write(Step& step, CommitOptions options) {
       return static_cast<void>(sink::commitRequests(*connection, std::move(requests), options.isDurable));
     pg::Transaction transaction(*connection);
     written_ = writeLarge(*connection, step);
+    awaitState();
     transaction.commit();
   });
   return true;

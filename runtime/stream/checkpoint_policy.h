@@ -29,13 +29,15 @@ class CheckpointPolicy {
   void noteClosed() {
     const std::lock_guard lock(mutex_);
     due_ = Clock::time_point::max();
-    holdsCache_ = wantsCheckpoint_ = wantsRelease_ = false;
+    wantsCheckpoint_ = wantsRelease_ = false;
+    cachedBytes_ = 0;
   }
   void noteChanges() { isDirty_ = true; }
-  void noteCache(size_t bytes) { holdsCache_ = bytes > kSmallCache; }
+  void noteCache(size_t bytes) { cachedBytes_ = bytes; }
   void requestCheckpoint() { wantsCheckpoint_ = true; }
 
   bool wantsCheckpoint() const { return wantsCheckpoint_; }
+  size_t cachedBytes() const { return cachedBytes_; }
   bool takeWishToRelease() { return wantsRelease_.exchange(false); }
   catalog::Position position() const {
     const std::lock_guard lock(mutex_);
@@ -58,7 +60,7 @@ class CheckpointPolicy {
     // Only checkpoints let the TLog shrink, and they need room.
     if ((needsCheckpoint && now > due_) || (pressure.keepsLog && pressure.isDiskTight))
       wantsCheckpoint_ = true;
-    if (holdsCache_ && pressure.isMemoryTight) wantsRelease_ = true;
+    if (cachedBytes_ > kSmallCache && pressure.isMemoryTight) wantsRelease_ = true;
     return {wantsCheckpoint_ || wantsRelease_, needsCheckpoint};
   }
 
@@ -71,7 +73,7 @@ class CheckpointPolicy {
   catalog::Position position_;
   Clock::time_point due_ = Clock::time_point::max();
   std::atomic<bool> isDirty_ = false;
-  std::atomic<bool> holdsCache_ = false;
+  std::atomic<size_t> cachedBytes_ = 0;
   std::atomic<bool> wantsCheckpoint_ = false;
   std::atomic<bool> wantsRelease_ = false;
 };

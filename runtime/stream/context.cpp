@@ -63,7 +63,7 @@ bool Context::review(bool isAtRest, const std::function<void()>& wake) {
   const CheckpointPolicy::Review review =
       checkpoints.review({.keepsLog = keepsLog,
                           .isDiskTight = keepsLog && inputs.logBytes() > state.freeBytes() / 4,
-                          .isMemoryTight = state.memory().isTight()},
+                          .isMemoryTight = state.memory().isWanted(checkpoints.cachedBytes())},
                          CheckpointPolicy::Clock::now());
   if (review.wakesStream) wake();
   return mayStall || review.needsAnother;

@@ -49,13 +49,17 @@ Pipeline::Pipeline(Context& context, int64_t generation)
       stored_(usableCheckpoint(store_, context.compiled())),
       lanes_(stored_ ? stored_->lanes : lanesOfNewState(context)),
       output_(account_, context.compiled().recovery().mirrored,
-              {std::bind_front(&Pipeline::callServer, this),
-               [&activity = context.activity] { activity.poll(); }}),
+              {std::bind_front(&Pipeline::callServer, this), std::bind_front(&Pipeline::poll, this)}),
       dataflow_(context.compiled().program(), context.compiled().stateIds(), store_, output_,
                 {lanes_, context.resources.share}) {
   if (stored_) dataflow_.resumeClock(stored_->clock);
   readEnumLabels();
   context.compiled().checkZones(context.entry);
+}
+
+void Pipeline::poll() {
+  context_.activity.poll();
+  place_.awaitTurn(store_.diskReads(), [this] { context_.activity.poll(); });
 }
 
 void Pipeline::readEnumLabels() {
@@ -70,6 +74,7 @@ void Pipeline::readEnumLabels() {
 
 std::vector<dataflow::ServerAnswer> Pipeline::callServer(delta::OperatorId call,
                                                          std::span<const kernel::Bytes> arguments) {
+  place_.leave();
   const delta::Plan& plan = context_.plan();
   const sink::ServerFunction& function =
       serverFunctions_.try_emplace(call, context_.entry.id(), plan, call).first->second;
@@ -238,7 +243,7 @@ void Pipeline::save(const Position& table, const Checkpoint::Joint& joint) {
         feed.lineage().epoch, feed.lineage().log, cursor.position(), table.at(source),
         feed::formatLayouts(cursor.intake().layouts(), context_.compiled().stateIds())};
   }
-  store_.checkpoint(formatCheckpoint(checkpoint));
+  store_.checkpoint(formatCheckpoint(checkpoint), context_.resources.share);
   context_.activity.gauges().update(
       [bytes = store_.approximateBytes()](server::Figures& figures) { figures.stateBytes = bytes; });
 }

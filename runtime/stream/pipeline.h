@@ -29,6 +29,7 @@ class Pipeline {
 
   dataflow::Dataflow& dataflow() { return dataflow_; }
   step::Collector& output() { return output_; }
+  step::Turns::Place& place() { return place_; }
   state::Store& store() { return store_; }
   std::map<feed::SourceId, feed::Cursor>& cursors() { return cursors_; }
 
@@ -71,6 +72,7 @@ class Pipeline {
  private:
   std::vector<dataflow::ServerAnswer> callServer(delta::OperatorId call,
                                                  std::span<const kernel::Bytes> arguments);
+  void poll();
   void readEnumLabels();
   void replay(const Position& to, feed::Intake::Deadline deadline);
   void save(const Position& table, const Checkpoint::Joint& joint = {});
@@ -82,6 +84,7 @@ class Pipeline {
   state::Store store_;
   /// Nothing unless the plan can use it.
   const std::optional<Checkpoint> stored_;
+  step::Turns::Place place_{context_.resources.turns};
   const uint32_t lanes_;
   std::map<delta::OperatorId, sink::ServerFunction> serverFunctions_;
   step::Collector output_;

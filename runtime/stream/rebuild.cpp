@@ -121,7 +121,6 @@ std::unique_ptr<Runner> compute(Context& context, TableScan& scan, bool withData
 
 void commitDifference(Runner& runner, catalog::Advance::Outcome outcome, const Caller& caller) {
   runner.writer().subtractTable(runner.pipeline().output().changes().rows);
-  runner.pipeline().checkpointAhead();
   outcome.replacesAll = true;
   runner.commitAs(std::move(outcome), caller);
 }

@@ -13,6 +13,8 @@
 #include "runtime/server/slow_queries.h"
 #include "runtime/state/database.h"
 #include "runtime/step/group_commit.h"
+#include "runtime/step/pace.h"
+#include "runtime/step/turns.h"
 #include "runtime/stream/timekeeper.h"
 
 namespace domino::stream {
@@ -24,6 +26,8 @@ struct Resources {
   /// The one that has their tables, and computes what is not compiled.
   pg::ConnectionPool& target;
   step::GroupCommit& groupCommit;
+  step::Pace& pace;
+  step::Turns& turns;
   feed::OpenSnapshots& snapshots;
   shards::Cluster& cluster;
   server::SlowQueries& slowQueries;

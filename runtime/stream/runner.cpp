@@ -1,5 +1,7 @@
 #include "runtime/stream/runner.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include "runtime/catalog/clocks.h"
 #include "runtime/system/retry.h"
 
@@ -56,6 +58,7 @@ std::optional<Next> Runner::step(std::optional<FaultSearch>& search) {
 
   const Position to = search ? earliest(end, search->limit) : end;
   const step::Changes& output = pipeline_.output().changes();
+  pipeline_.place().beginStep(pipeline_.store().diskReads());
   if (!CommitPolicy::isFull(output.bytes())) pipeline_.apply(to, deadline);
   const bool isBehind = !reaches(pipeline_.position(), to);
   const uint64_t rows = pipeline_.unsealedRows();
@@ -66,8 +69,9 @@ std::optional<Next> Runner::step(std::optional<FaultSearch>& search) {
                                             .serverHasMore = context_.inputs.isBacklogged(),
                                             .mustEndHere = search.has_value(),
                                             .checkpointWaits = context_.checkpoints.wantsCheckpoint()});
-  if (decision != Decision::Defer && !pipeline_.isReplaying()) {
-    sealed_ = pipeline_.seal({});
+  if (decision != Decision::Defer && !pipeline_.isReplaying()) sealed_ = pipeline_.seal({});
+  makesWay_ |= pipeline_.place().endStep();
+  if (sealed_) {
     const std::function<void()> applyNext = [&] {
       pipeline_.apply(to, Clock::now() + CommitPolicy::kTimeSlice);
     };
@@ -77,10 +81,12 @@ std::optional<Next> Runner::step(std::optional<FaultSearch>& search) {
   const Clock::duration took = Clock::now() - started;
   if (rows > 0) countStep(took, decision != Decision::Defer);
   if (decision == Decision::Defer)
-    return Next{true, isBehind ? Clock::duration() : CommitPolicy::kLongestRest};
+    return Next{true, isBehind ? Clock::duration() : CommitPolicy::kRestWhenDeferred};
   if (decision == Decision::Commit) afterCommit(end, search, rows > 0);
   return Next{policy_.isStepOpen() || !context_.inputs.isCaughtUp(),
-              isBehind || rows == 0 ? Clock::duration() : policy_.restAfter(took)};
+              isBehind || rows == 0
+                  ? Clock::duration()
+                  : context_.resources.pace.restAfter(context_.commitMember.takeServerTime(), Clock::now())};
 }
 
 void Runner::countStep(Clock::duration took, bool isEnded) {
@@ -96,7 +102,9 @@ void Runner::afterCommit(const Position& end, std::optional<FaultSearch>& search
     search = search->widen();
     context_.checkpoints.requestCheckpoint();
   }
-  if (context_.checkpoints.wantsCheckpoint()) checkpoint();
+  const bool makesWay = std::exchange(makesWay_, false) && context_.resources.state.memory().isTight();
+  if (makesWay || context_.checkpoints.wantsCheckpoint()) checkpoint();
+  if (makesWay) pipeline_.store().release();
   tendCache(tookRows);
   watchClock();
 }
@@ -177,7 +185,11 @@ void Runner::applyToPresent() {
 }
 
 void Runner::commitAs(catalog::Advance::Outcome outcome, const Caller& caller) {
-  if (context_.isJoint) return endAs(std::move(outcome), caller);
+  const bool isNewGeneration = outcome.replacesAll;
+  if (context_.isJoint) {
+    if (isNewGeneration) pipeline_.checkpointAhead();
+    return endAs(std::move(outcome), caller);
+  }
   const auto commitWhenFree = [&] {
     for (int attempt = 0; !commitSealed(); ++attempt) {
       context_.activity.showWait(kLocked);
@@ -187,6 +199,12 @@ void Runner::commitAs(catalog::Advance::Outcome outcome, const Caller& caller) {
   // An earlier step may have found the table locked.
   commitWhenFree();
   sealed_ = pipeline_.seal({std::move(outcome), caller.acceptsLatePartitions});
+  if (isNewGeneration)
+    sealed_->stateStored = std::async(std::launch::async, [this] { pipeline_.checkpointAhead(); });
+  // The checkpoint reads the pipeline, which the caller may drop after an exception.
+  const absl::Cleanup awaitState = [stored = sealed_->stateStored] {
+    if (stored.valid()) stored.wait();
+  };
   commitWhenFree();
   context_.slotHold.noteCaughtUp();
 }

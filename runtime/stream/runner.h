@@ -27,7 +27,7 @@ class Runner : public Run {
   /// Applies all that has committed, and flushes. From then on no cursor skips a snapshot's transactions.
   void applyToPresent();
   /// Commits all that is applied, with the stream in a new state. It waits for as long as the table is
-  /// locked. In a group it is endAs().
+  /// locked. In a group it is endAs(). If the outcome replaces all, the state is stored first.
   void commitAs(catalog::Advance::Outcome outcome, const Caller& caller);
   /// Commits all that is applied. Gives false if the table is locked.
   bool commitApplied();
@@ -62,6 +62,8 @@ class Runner : public Run {
   std::optional<step::Step> sealed_;
   Pipeline::Sealing ending_;
   bool hasStood_ = false;
+  /// Other streams wait to load their state, so it frees its own after the commit.
+  bool makesWay_ = false;
   bool watchesClock_ = false;
 };
 

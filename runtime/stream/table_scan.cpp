@@ -70,6 +70,11 @@ Starts TableScan::read(dataflow::Dataflow& dataflow, Options options) {
   const size_t dimensions = tables.size();
   if (options.withStreamedRows)
     std::ranges::copy(tablesOf(plan, /*dimensions=*/false), std::back_inserter(tables));
+  // The largest table comes last, so that its rows are joined while the server is still sending them.
+  if (!plan.hasHistory && !plan.keepsPurged) {
+    std::ranges::stable_sort(std::span(tables).subspan(dimensions), {},
+                             [&](OperatorId table) { return snapshotOf(table).estimate(table); });
+  }
   uint64_t total = 0;
   for (const OperatorId table : tables) total += snapshotOf(table).estimate(table);
   server::Gauges& gauges = context_.activity.gauges();

@@ -4,6 +4,7 @@
 
 #include "runtime/catalog/sources.h"
 #include "runtime/step/commit_policy.h"
+#include "runtime/step/pace.h"
 #include "runtime/stream/checkpoint.h"
 #include "runtime/stream/checkpoint_policy.h"
 #include "runtime/stream/lifecycle/fault_search.h"
@@ -30,6 +31,24 @@ TEST(CommitPolicy, DefersOnlyWhileMoreIsComingAndNotForLong) {
   EXPECT_EQ(policy.decide({.now = kStart + 900ms, .rowsIn = 2, .serverHasMore = true}), Decision::Defer);
   EXPECT_EQ(policy.decide({.now = kStart + 1100ms, .rowsIn = 3, .logHasMore = true}), Decision::Commit);
   EXPECT_FALSE(policy.isStepOpen());
+}
+
+TEST(Pace, RestsOnlyWhileTheMachineHasNoTimeToSpare) {
+  std::chrono::duration<double> idle = 1h;
+  step::Pace pace([&] { return idle; });
+  step::Pace::Clock::time_point now = kStart;
+  const auto restAfterASecond = [&](double idleShare) {
+    for (int i = 0; i < 10; ++i) {
+      idle += 100ms * idleShare;
+      pace.restAfter({}, now += 100ms);
+    }
+    return pace.restAfter(300us, now);
+  };
+  EXPECT_EQ(restAfterASecond(0.5), 300us);
+  EXPECT_EQ(restAfterASecond(0), step::Pace::kLongestRest);
+  EXPECT_EQ(restAfterASecond(0.12), step::Pace::kLongestRest);
+  EXPECT_EQ(restAfterASecond(0.5), 300us);
+  EXPECT_EQ(pace.restAfter(10s, now), step::Pace::kLongestRest);
 }
 
 TEST(CommitPolicy, OverlapsLargeStepsUnlessACheckpointWaits) {

@@ -1,11 +1,13 @@
 // Tables, multisets and net buffers against std::map, under budgets so small that they evict and spill.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <map>
 #include <random>
 #include <set>
+#include <thread>
 
 #include "runtime/state/disk.h"
 #include "runtime/state/multiset/filler.h"
@@ -123,6 +125,34 @@ TEST_F(StateTest, TablesGoBackToTheirLastCheckpoint) {
     }
     close();
     Database::destroy(directory_);
+  }
+}
+
+TEST_F(StateTest, LargeWritesGoBackToTheirLastCheckpointToo) {
+  const auto onTwoThreads = [](size_t count, const std::function<void(size_t)>& work) {
+    std::vector<std::jthread> threads;
+    for (size_t i = 0; i < count; ++i) threads.emplace_back(work, i);
+  };
+  open(kAmpleBudget);
+  std::array<Contents, 2> stored;
+  for (const bool checkpoints : {true, false, true}) {
+    std::array<Contents, 2> models = stored;
+    for (uint32_t id = 0; id < models.size(); ++id) {
+      Table& table = store_->table(id);
+      for (size_t number = 0; number < 4000; ++number) {
+        // The keys agree in their first eight bytes.
+        const std::string key = "a long prefix " + std::to_string(below(8000));
+        std::string value(below(10) == 0 ? 0 : 4000, '\0');
+        std::ranges::generate(value, [&] { return static_cast<char>(random_()); });
+        table.assign(table.lookup(key), value);
+        models[id][key] = value;
+        if (value.empty()) models[id].erase(key);
+      }
+    }
+    checkpoints ? store_->checkpoint("large", onTwoThreads) : store_->release();
+    if (checkpoints) stored = models;
+    open(kAmpleBudget);
+    for (uint32_t id = 0; id < stored.size(); ++id) EXPECT_TRUE(scan(store_->table(id)) == stored[id]);
   }
 }
 

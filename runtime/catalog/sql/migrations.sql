@@ -75,6 +75,7 @@ DO $$ BEGIN
     version text NOT NULL
   );
   CREATE UNLOGGED SEQUENCE domino_private.heartbeat;
+  CREATE UNLOGGED TABLE domino_private.gate (number integer NOT NULL);
   ALTER TABLE domino.requests SET SCHEMA domino_private;
 
   UPDATE domino_private.streams s SET calls_server = plan LIKE '%"server_call"%',

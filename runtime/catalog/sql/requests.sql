@@ -26,11 +26,12 @@ END $$;
 
 -- Sleeps between two looks at something that the service should do, longer as the wait goes on. `seen` is when
 -- the service was last there; one that is starting or reconnecting gets some seconds. Returns false without it.
+-- A caller that has waited in another way gives no `started`.
 CREATE OR REPLACE FUNCTION domino._pause(started timestamptz, INOUT seen timestamptz, OUT alive boolean)
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   -- The server rounds up to whole milliseconds, and makes two of 0.001.
-  PERFORM pg_sleep(least(greatest(extract(epoch FROM clock_timestamp() - started) / 10, 0.0005), 0.05));
+  PERFORM pg_sleep(least(greatest(extract(epoch FROM clock_timestamp() - started) / 10, 0.0005), 0.05)) WHERE started IS NOT NULL;
   IF clock_timestamp() - seen > '200 ms' AND domino._service() IS NOT NULL THEN seen := clock_timestamp(); END IF;
   alive := clock_timestamp() - seen < '8 s';
 END $$;

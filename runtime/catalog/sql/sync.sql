@@ -63,6 +63,36 @@ BEGIN
   RETURN writer IS NOT NULL AND writer IS NOT DISTINCT FROM domino._service();
 END $$;
 
+-- Callers wait for the gate, a lock that the service holds. This wakes them at the commit, and closes the next gate.
+-- The service waits for no lock, so no caller can hold it up.
+CREATE OR REPLACE FUNCTION domino_private.open_gate() RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  held integer := nullif(current_setting('domino.gate', true), '');
+  coming integer;
+BEGIN
+  UPDATE domino_private.gate SET number = (number + 1) % 1000000 RETURNING number INTO coming;
+  IF NOT FOUND THEN INSERT INTO domino_private.gate VALUES (0) RETURNING number INTO coming; END IF;
+  IF pg_try_advisory_xact_lock(1685024108, held) THEN PERFORM pg_advisory_unlock(1685024108, held); END IF;
+  PERFORM set_config('domino.gate', CASE WHEN pg_try_advisory_lock(1685024108, coming) THEN coming::text ELSE '' END, false);
+END $$;
+
+CREATE OR REPLACE FUNCTION domino._gate() RETURNS integer
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT number FROM domino_private.gate LIMIT 1);
+END $$;
+
+-- Returns false, at once, if no service holds the gate.
+CREATE OR REPLACE FUNCTION domino._await_gate(gate integer) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp SET lock_timeout = '50ms' AS $$
+BEGIN
+  PERFORM pg_advisory_xact_lock_shared(1685024108, gate);
+  RETURN coalesce(domino._gate() <> gate, false);
+EXCEPTION WHEN lock_not_available THEN
+  RETURN true;
+END $$;
+
 -- Puts a move of the streams' clocks in the WAL, so that a replay makes the same.
 CREATE OR REPLACE FUNCTION domino_private.move_clocks(targets bigint[], moment timestamptz) RETURNS void
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -95,6 +125,7 @@ DECLARE
   rounds pg_catalog.int8[];
   marker pg_catalog.pg_lsn;
   marked pg_catalog.timestamptz;
+  gate pg_catalog.int4;
 BEGIN
   CALL domino._require_own_transaction('domino.sync', 'Call it after the commit.');
   LOOP
@@ -105,6 +136,8 @@ BEGIN
       rounds := domino._sync_rounds(stream, pg_catalog.to_regclass(stream));
     END IF;
 
+    -- It is read before the barrier, so that no change of that is missed.
+    gate := CASE WHEN marker IS NOT NULL THEN domino._gate() END;
     IF rounds IS NOT NULL AND marker IS NULL THEN
       marker := domino._mark(rounds[1]);
       marked := pg_catalog.clock_timestamp();
@@ -129,9 +162,10 @@ BEGIN
       PERFORM domino._mark(rounds[1]);
       marked := pg_catalog.clock_timestamp();
       COMMIT;
+      SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
     END IF;
 
-    SELECT * INTO seen, alive FROM domino._pause(started, seen);
+    SELECT * INTO seen, alive FROM domino._pause(CASE WHEN NOT domino._await_gate(gate) THEN started END, seen);
     IF NOT alive OR pg_catalog.clock_timestamp() - started > timeout THEN
       IF domino._service() IS NULL THEN PERFORM domino._no_service('No stream advances without it.'); END IF;
       RAISE SQLSTATE '55000' USING MESSAGE = pg_catalog.format('domino.sync timed out after %s', timeout),

@@ -213,6 +213,11 @@ CREATE UNLOGGED TABLE domino_private.barriers (
   lsn pg_lsn NOT NULL
 );
 
+-- One row, with the number of the advisory lock that the service lets go when it next changes a barrier.
+CREATE UNLOGGED TABLE domino_private.gate (
+  number integer NOT NULL
+);
+
 CREATE UNLOGGED TABLE domino_private.reports (
   kind text,
   id bigint,

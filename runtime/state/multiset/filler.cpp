@@ -13,6 +13,8 @@ namespace {
 using kernel::Record;
 
 constexpr size_t kKeysAtOnce = 256;
+/// Among many rows, those for a larger leaf wait too: each insertion would move half of it.
+constexpr size_t kLargeLeafBytes = 512;
 /// Of the memory budget, the heaps take at most this part.
 constexpr size_t kShare = 16;
 constexpr size_t kMostBytes = 256 << 20;
@@ -27,11 +29,15 @@ Filler::Filler(Multiset& set, Database& database, std::function<void()> pause)
 
 void Filler::add(std::span<const Record> records) {
   std::array<Cell*, kKeysAtOnce> roots;
+  const size_t largestLeaf = records.size() >= kKeysAtOnce ? kLargeLeafBytes : SIZE_MAX;
   for (size_t first = 0; first < records.size(); first += kKeysAtOnce) {
     const auto group = records.subspan(first, std::min(kKeysAtOnce, records.size() - first));
     set_.lookup(group, roots.data());
     for (size_t i = 0; i < group.size(); ++i) {
-      if (roots[i]->size > 0 && !Node(*roots[i]).isLeaf()) {
+      if (roots[i]->size <= largestLeaf) __builtin_prefetch(roots[i]->data + roots[i]->size - 1);
+    }
+    for (size_t i = 0; i < group.size(); ++i) {
+      if (roots[i]->size > largestLeaf || (roots[i]->size > 0 && !Node(*roots[i]).isLeaf())) {
         heapBytes_ += heapOf(*roots[i]).add(group[i].weight, group[i].row.view());
       } else {
         set_.add(*roots[i], group[i].row.view(), group[i].weight);

@@ -13,6 +13,7 @@ namespace {
 
 using catalog::State;
 
+constexpr auto kMostServerTime = std::chrono::milliseconds(4);
 constexpr const char* kLocked = "a lock on a table of its group";
 
 template <typename Kind>
@@ -87,7 +88,10 @@ Next Group::advance() {
   }
   afterCommit();
   if (!run_) return {true};
-  return {search_ || !run_->isCaughtUp(), policy_.restAfter(Clock::now() - started)};
+  // The whole step stands for the server's part of it.
+  const Clock::time_point now = Clock::now();
+  return {search_ || !run_->isCaughtUp(),
+          roster_.resources().pace.restAfter(std::min<Clock::duration>(now - started, kMostServerTime), now)};
 }
 
 bool Group::load(StreamId except) {

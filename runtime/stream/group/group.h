@@ -105,7 +105,6 @@ class Group {
   bool isFresh_ = false;
   std::optional<FaultSearch> search_;
   std::optional<std::pair<StreamId, catalog::Failure>> failure_;  ///< Until the catalog has it.
-  step::CommitPolicy policy_{{}};
   int failedAttempts_ = 0;
 };
 
