@@ -159,7 +159,10 @@ class Run {
                    : std::pair{connection().execute("SELECT * FROM " + stream), connection().execute(query)};
     std::string difference = withColumns ? columnDifference(actual, expected) : "";
     if (difference.empty()) difference = rowDifference(actual, expected);
-    if (!difference.empty()) throw std::runtime_error(stream + ": " + difference);
+    if (difference.empty()) return;
+    const pg::Result failure = connection().query(
+        "SELECT max('it has failed: ' || last_error) FROM domino.streams WHERE name = $1", {stream});
+    throw std::runtime_error(fmt::format("{}: {}{}", stream, failure.view(0, 0), difference));
   }
 
   void await(const std::string& stream) {

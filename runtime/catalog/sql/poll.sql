@@ -19,7 +19,9 @@ BEGIN
     format('a column by which it knows the rows of %s was rewritten', root), false);
   PERFORM domino_private.follow_unprotected(ARRAY[root::oid], false) WHERE seen.files <> seen.storage
     AND EXISTS (SELECT FROM jsonb_each(seen.column_versions) WHERE value <> seen.versions -> key);
-  UPDATE domino_private.tables SET storage = seen.files, column_versions = seen.versions WHERE relation = root;
+  -- domino.alter_source may have committed meanwhile, with what it has seen later.
+  UPDATE domino_private.tables SET storage = seen.files, column_versions = seen.versions
+  WHERE relation = root AND (storage, column_versions) IS NOT DISTINCT FROM (seen.storage, seen.column_versions);
 END $$;
 
 -- A number that differs after any DDL on these tables: each of their rows in the catalog has the number of the

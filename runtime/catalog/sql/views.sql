@@ -31,7 +31,7 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET j
 $$;
 
 CREATE OR REPLACE VIEW domino.streams AS
-  SELECT s.relation::text AS name, CASE WHEN s.building THEN 'backfilling' ELSE s.state END AS state,
+  SELECT s.relation::text AS name, CASE WHEN s.building AND NOT s.severed THEN 'backfilling' ELSE s.state END AS state,
     s.version, s.has_history,
     CASE WHEN g.behind_at IS NOT NULL THEN greatest(pg_catalog.pg_current_wal_lsn() - g.behind_at, 0)::bigint
          WHEN r.caught_up THEN 0 END AS lag_bytes,
