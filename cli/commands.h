@@ -52,6 +52,8 @@ struct StatusOptions {
   std::string db;
   bool json = false;
   bool watch = false;
+  bool check = false;
+  std::optional<std::chrono::microseconds> maxLag;
   std::chrono::microseconds interval = std::chrono::seconds(1);
 };
 int status(const StatusOptions& options);

@@ -136,6 +136,10 @@ class Compilation {
 int compile(const CompileOptions& options) {
   const std::string script = readScript(options.file);
   const std::string name = options.file == "-" ? "<stdin>" : options.file;
+  if (const auto stray = frontend::findStrayBytes(script)) {
+    fmt::print(stderr, "{}", frontend::render(*stray, name, script));
+    return kFailure;
+  }
   Compilation compilation(options);
   int status = kSuccess;
   for (frontend::ScriptItem& item : frontend::splitScript(script)) {

@@ -4,8 +4,10 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <system_error>
 
 #include "cli/commands.h"
+#include "cli/io.h"
 
 namespace domino::cli {
 
@@ -22,14 +24,18 @@ std::string textOf(const toml::node& value, const Setting& setting) {
 }  // namespace
 
 std::vector<Setting> readConfig(const std::string& path) {
-  if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
-    throw UsageError(path + " is a directory");
   toml::table table;
   try {
-    table = toml::parse_file(path);
+    const std::string text = readScript(path);
+    if (text.find('\0') != std::string::npos)
+      throw UsageError(path + " holds a zero byte, as a file in UTF-16 does; save it as UTF-8");
+    if (text.find('\x1b') != std::string::npos)
+      throw UsageError(path + " holds terminal colour codes (ANSI escape sequences)");
+    table = toml::parse(text, path);
+  } catch (const std::system_error& error) {
+    throw UsageError(error.what());
   } catch (const toml::parse_error& error) {
     const toml::source_position at = error.source().begin;
-    if (at.line == 0) throw UsageError("cannot read " + path);
     const std::string_view description = error.description();
     throw UsageError(fmt::format("{}:{}:{}: {}", path, at.line, at.column,
                                  description.substr(0, description.find(", saw"))));

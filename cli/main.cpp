@@ -36,15 +36,15 @@ void addSize(CLI::App& command, const std::string& flag, uint64_t& size, uint64_
       ->default_str(formatSize(size));
 }
 
-void addTime(CLI::App& command, const std::string& flag, std::chrono::microseconds& time,
-             std::chrono::microseconds least, const std::string& help) {
+CLI::Option* addTime(CLI::App& command, const std::string& flag, std::chrono::microseconds& time,
+                     std::chrono::microseconds least, const std::string& help) {
   const auto take = [&time, flag, least](const std::string& text) {
     const auto parsed = parseTime(text);
     if (!parsed) throw CLI::ValidationError(flag, "expected a time with its unit, such as 20ms, 5s or 2min");
     if (*parsed < least) throw CLI::ValidationError(flag, "must be at least " + formatTime(least));
     time = *parsed;
   };
-  command.add_option_function<std::string>(flag, take, help)
+  return command.add_option_function<std::string>(flag, take, help)
       ->type_name("TIME")
       ->default_str(formatTime(time));
 }
@@ -183,9 +183,22 @@ Command declareStatus(CLI::App& command) {
   const auto options = std::make_shared<StatusOptions>();
   addDb(command, options->db);
   command.add_flag("--json", options->json, "Print one JSON object, on one line");
-  command.add_flag("--watch", options->watch, "Show it again and again, until Ctrl-C");
+  CLI::Option* watch = command.add_flag("--watch", options->watch, "Show it again and again, until Ctrl-C");
   addTime(command, "--interval", options->interval, 10ms, "The pause of --watch");
-  return [options] { return status(*options); };
+  CLI::Option* check =
+      command
+          .add_flag("--check", options->check,
+                    "Print only what is wrong, and exit with 1 if a stream has failed or the service is away")
+          ->excludes(watch);
+  const auto maxLag = std::make_shared<std::chrono::microseconds>();
+  const CLI::Option* limit =
+      addTime(command, "--max-lag", *maxLag, 0s, "With --check, a stream that lags longer is wrong too")
+          ->default_str("")
+          ->needs(check);
+  return [options, maxLag, limit] {
+    if (limit->count() > 0) options->maxLag = *maxLag;
+    return status(*options);
+  };
 }
 
 Command declareVerify(CLI::App& command) {

@@ -21,14 +21,29 @@ bool isAdministrator(pg::Connection& connection) {
 std::string visibleStreams(pg::Connection& connection) {
   if (isAdministrator(connection)) return "SELECT * FROM domino.streams";
   return "SELECT (pg_catalog.jsonb_populate_record(NULL::domino.streams, pg_catalog.to_jsonb(s))).*"
-         " FROM (SELECT name, state, version, has_history, lag_bytes, lag FROM domino.streams) s";
+         " FROM (SELECT name, state, version, has_history, lag_bytes, lag, last_commit FROM domino.streams) "
+         "s";
+}
+
+bool isStandby(pg::Connection& connection) {
+  return connection.execute("SELECT pg_catalog.pg_is_in_recovery()").boolean(0, 0);
+}
+
+/// Why no stream advances, if the service is away.
+std::optional<std::string> absence(pg::Connection& connection) {
+  if (catalog::isDisconnected(connection)) return "disconnected until CALL domino.reconnect()";
+  if (connection.execute("SELECT domino._service() IS NULL").boolean(0, 0)) return "not running";
+  return std::nullopt;
 }
 
 std::string describeService(pg::Connection& connection) {
-  const bool runs = connection.execute("SELECT domino._service() IS NOT NULL").boolean(0, 0);
-  return fmt::format(
-      "Database \"{}\": the service is {}; WAL retained: {}\n", printable(connection.database()),
-      runs ? "running" : "not running, so no stream advances", formatSize(catalog::retainedWal(connection)));
+  if (isStandby(connection))
+    return fmt::format("Database \"{}\" is on a standby. The primary tells of the service, and of lag.\n",
+                       printable(connection.database()));
+  const std::optional<std::string> away = absence(connection);
+  return fmt::format("Database \"{}\": the service is {}; WAL retained: {}\n",
+                     printable(connection.database()), away ? *away + ", so no stream advances" : "running",
+                     formatSize(catalog::retainedWal(connection)));
 }
 
 constexpr std::string_view kFailedRequests =
@@ -60,8 +75,8 @@ std::string describeStreams(pg::Connection& connection) {
       SELECT name, state || coalesce(CASE WHEN state = 'backfilling' AND backfill_rows < backfill_total
                                           THEN ' ' || (100 * backfill_rows / backfill_total)::text || '%' END, ''),
         version, has_history, (extract(epoch FROM lag) * 1e6)::bigint, lag_bytes, rows_in, rows_out, state_bytes,
-        last_error, waiting_for
-      FROM ({}) s ORDER BY name)",
+        last_error, waiting_for, last_commit::timestamptz(0)
+      FROM ({}) s ORDER BY state <> 'failed', name)",
                                                             visibleStreams(connection)));
   if (streams.rows() == 0)
     return describeService(connection) + "There are no streams.\n" + describeFailedRequests(connection);
@@ -75,6 +90,8 @@ std::string describeStreams(pg::Connection& connection) {
                {"rows in", true},
                {"rows out", true},
                {"state size", true}}};
+  const bool onStandby = isStandby(connection);
+  if (onStandby) table.columns = {{"name"}, {"state"}, {"last commit"}};
   std::string notes;
   for (int i = 0; i < streams.rows(); ++i) {
     const auto figure = [&](int column, std::string (*format)(uint64_t)) {
@@ -84,6 +101,7 @@ std::string describeStreams(pg::Connection& connection) {
         {streams.text(i, 0), streams.text(i, 1), streams.text(i, 2), streams.boolean(i, 3) ? "yes" : "no",
          figure(4, [](uint64_t time) { return formatTime(std::chrono::microseconds(time)); }),
          figure(5, formatSize), figure(6, formatCount), figure(7, formatCount), figure(8, formatSize)});
+    if (onStandby) table.rows.back() = {streams.text(i, 0), streams.text(i, 1), streams.text(i, 11)};
     const std::string name = printable(streams.view(i, 0));
     if (!streams.view(i, 9).empty()) notes += fmt::format("{}: {}\n", name, printable(streams.view(i, 9)));
     if (!streams.view(i, 10).empty())
@@ -91,6 +109,33 @@ std::string describeStreams(pg::Connection& connection) {
   }
   return describeService(connection) + "\n" + table.aligned() + (notes.empty() ? "" : "\n" + notes) +
          describeFailedRequests(connection);
+}
+
+std::vector<std::string> findTroubles(pg::Connection& connection,
+                                      std::optional<std::chrono::microseconds> maxLag) {
+  catalog::requireInstalled(connection);
+  if (isStandby(connection))
+    throw pg::Error("a standby cannot tell whether the service runs, or a stream lags", "55000", "",
+                    "Check the primary.");
+  std::vector<std::string> troubles;
+  if (const auto away = absence(connection)) troubles.push_back("the service is " + *away);
+  const pg::Result streams = connection.execute(
+      fmt::format("SELECT name, state = 'failed', coalesce(': ' || last_error, ''), (extract(epoch FROM lag) "
+                  "* 1e6)::bigint,"
+                  " coalesce(', waiting for ' || waiting_for, CASE state WHEN 'running' THEN '' ELSE ', and "
+                  "is ' || state END) FROM ({}) s ORDER BY 2 DESC, name",
+                  visibleStreams(connection)));
+  for (int i = 0; i < streams.rows(); ++i) {
+    const std::string name = printable(streams.view(i, 0));
+    const std::chrono::microseconds lag(streams.integer(i, 3));
+    if (streams.boolean(i, 1)) {
+      troubles.push_back(fmt::format("{} has failed{}", name, printable(streams.view(i, 2))));
+    } else if (maxLag && lag > *maxLag) {
+      troubles.push_back(
+          fmt::format("{} lags by {}{}", name, formatTime(lag), printable(streams.view(i, 4))));
+    }
+  }
+  return troubles;
 }
 
 std::string describeAsJson(pg::Connection& connection) {
@@ -110,7 +155,8 @@ std::string describeAsJson(pg::Connection& connection) {
   return connection
       .execute(fmt::format(R"(
           SELECT pg_catalog.jsonb_build_object(
-            'database', current_database(), 'service_running', domino._service() IS NOT NULL,
+            'database', current_database(), 'service_running',
+            CASE WHEN NOT pg_catalog.pg_is_in_recovery() THEN domino._service() IS NOT NULL END,
             'streams', (SELECT coalesce(pg_catalog.jsonb_agg(pg_catalog.to_jsonb(s) || pg_catalog.jsonb_build_object('lag_seconds', extract(epoch FROM lag))
                                                   ORDER BY name), '[]') FROM ({}) s){}))",
                            visibleStreams(connection), others))

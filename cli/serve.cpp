@@ -39,7 +39,7 @@ int serve(ServeOptions options) {
     });
     std::optional<monitor::Monitor> monitor;
     try {
-      if (!options.http.empty()) monitor.emplace(options.http, options.service.databases);
+      if (!options.http.empty()) monitor.emplace(options.http, options.service.databases, service);
     } catch (const std::invalid_argument& error) {
       throw UsageError(error.what());
     }

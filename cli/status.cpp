@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
@@ -13,6 +14,15 @@ int status(const StatusOptions& options) {
   const pg::ConnectOptions ours{.applicationName = "domino status"};
   pg::Connection connection(options.db, ours);
   pg::preferBuiltIns(connection);
+  if (options.check) {
+    const std::vector<std::string> troubles = findTroubles(connection, options.maxLag);
+    if (options.json) {
+      output(describeAsJson(connection) + "\n");
+    } else {
+      output(troubles.empty() ? "ok\n" : fmt::format("{}\n", fmt::join(troubles, "\n")));
+    }
+    return troubles.empty() ? kSuccess : kFailure;
+  }
   const auto describe = [&] {
     return options.json ? describeAsJson(connection) + "\n" : describeStreams(connection);
   };

@@ -37,7 +37,7 @@ endfunction()
 # Links the files' joined text into the target, as `extern const std::string_view domino::embedded::<symbol>`.
 function(domino_embed target symbol)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.embedded.cpp)
-  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ REGEX ^[^/] OUTPUT_VARIABLE files)
   add_custom_command(OUTPUT ${output} DEPENDS ${files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake VERBATIM
     COMMAND ${CMAKE_COMMAND} -DSYMBOL=${symbol} -DOUTPUT=${output} "-DFILES=${files}"
             -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)

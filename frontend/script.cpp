@@ -114,6 +114,28 @@ std::vector<ScriptItem> splitScript(std::string_view script) {
   return Splitter(script).items;
 }
 
+std::optional<Diagnostic> findStrayBytes(std::string_view script) {
+  if (const size_t zero = script.find('\0'); zero != std::string_view::npos)
+    return Diagnostic{"",
+                      "the script holds a zero byte, as one in UTF-16 does",
+                      {zero, zero + 1},
+                      "Save it as UTF-8.",
+                      "42601"};
+  if (script.find('\x1b') == std::string_view::npos) return std::nullopt;
+  for (const ScriptItem& item : splitScript(script)) {
+    for (const Token& token : scanAll(item.text)) {
+      if (!token.is("\x1b")) continue;
+      const size_t at = item.offset + token.offset;
+      return Diagnostic{"",
+                        "the script holds terminal colour codes (ANSI escape sequences)",
+                        {at, at + 1},
+                        "Save it without colour, or strip them: sed 's/\\x1b\\[[0-9;]*[mK]//g'",
+                        "42601"};
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<ScriptItem> wrappedStatement(const ScriptItem& item) {
   const std::vector<Token> tokens = scanAll(item.text);
   if (tokens.size() < 8 || !tokens[0].isAny({"call", "select"}) || !tokens[1].is("domino") ||

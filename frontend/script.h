@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "frontend/diagnostic.h"
+
 namespace domino::frontend {
 
 struct ScriptItem {
@@ -24,6 +26,10 @@ struct ScriptItem {
 
 /// Never fails: what is malformed is left for the parser or the server to refuse.
 std::vector<ScriptItem> splitScript(std::string_view script);
+
+/// Finds what no SQL has, and most editors do not show: a zero byte, or a terminal's escape code outside
+/// strings and comments.
+std::optional<Diagnostic> findStrayBytes(std::string_view script);
 
 /// The stream statement that an item of kind Sql gives to domino.execute or domino.submit as a literal.
 std::optional<ScriptItem> wrappedStatement(const ScriptItem& item);

@@ -8,6 +8,7 @@
 #include "frontend/parse/builder.h"
 #include "frontend/parse/spelling.h"
 #include "frontend/parse/storage.h"
+#include "frontend/script.h"
 
 namespace domino::frontend {
 namespace {
@@ -160,6 +161,7 @@ AlterStream alterStream(const Tree& tree, Sql::AlterStreamContext* node) {
 }  // namespace
 
 StreamStatement parseStreamStatement(std::string_view sql) {
+  if (const std::optional<Diagnostic> stray = findStrayBytes(sql)) throw Refusal(*stray);
   Tree tree(sql);
   Sql::StreamStatementContext* statement = tree.streamStatement();
   if (auto* create = statement->createStream()) return createStream(tree, create);

@@ -90,10 +90,8 @@ bool Shell::report(const std::shared_ptr<const Script>& script, size_t begin) {
 
 void Shell::run(const std::shared_ptr<const Script>& script, size_t begin) {
   const std::string_view text = std::string_view(script->text).substr(begin);
-  // The server would take the statement to end there.
-  if (const size_t zero = text.find('\0'); zero != std::string_view::npos) {
-    throw Place{script, begin + zero, 1}.failure("the script holds a zero byte", "Save it as UTF-8.");
-  }
+  if (const auto stray = frontend::findStrayBytes(text))
+    throw Place{script, begin, text.size()}.failure({*stray});
   const std::vector<ScriptItem> items = frontend::splitScript(text);
   for (size_t i = 0; i < items.size() && !hasQuit_; ++i) {
     const Place place{script, begin + items[i].offset, items[i].text.size()};

@@ -57,10 +57,21 @@ std::string sortedParts(const std::string& value, ir::Openness openness) {
       value, pg::quoteLiteral(part));
 }
 
+/// Where row security is forced on the table's owner, the view through which it is written has all its rows.
+std::string allRowsOf(const Side& table) {
+  return table.connection
+      .query(R"(
+      SELECT coalesce(min(format('domino_queries.%I', relname)), $2) FROM pg_depend, pg_rewrite w, pg_class c
+      WHERE refobjid = $1::regclass AND (classid, objid) = (w.tableoid, w.oid) AND c.oid = ev_class AND relname ~ '[$]table$'
+        AND relnamespace = 'domino_queries'::regnamespace AND reloptions @> '{security_invoker=false}')",
+             {table.relation, table.relation})
+      .text(0, 0);
+}
+
 /// Rows whose text is on both sides cancel. The others are paired by their keys, and in the order of their
 /// floats.
-std::string differenceSql(const Side& table, const std::vector<Column>& columns, bool isStrict,
-                          int examples) {
+std::string differenceSql(const Side& table, const std::string& rows, const std::vector<Column>& columns,
+                          bool isStrict, int examples) {
   std::string keys = "(SELECT 1)";
   std::string floats = "line";
   std::string differ = "count(*) = 1";
@@ -86,7 +97,7 @@ std::string differenceSql(const Side& table, const std::vector<Column>& columns,
     }
   }
   return fmt::format(R"(
-    WITH stored AS MATERIALIZED (SELECT ROW(t.*)::text, 1 FROM {0} t),
+    WITH stored AS MATERIALIZED (SELECT ROW(t.*)::text, 1 FROM {5} t),
     lines AS (SELECT line COLLATE "C", -1 AS side FROM pg_temp.expected
                    UNION ALL TABLE stored),
     surplus AS (SELECT line, sum(side) AS copies FROM lines GROUP BY line HAVING sum(side) <> 0),
@@ -96,7 +107,7 @@ std::string differenceSql(const Side& table, const std::vector<Column>& columns,
     pairs AS (SELECT array_agg(CASE WHEN extra THEN '+ ' ELSE '- ' END || line) AS pair
               FROM ranked GROUP BY rank, {1} HAVING {3})
     SELECT count(*) OVER (), line FROM pairs, unnest(pair) line ORDER BY substr(line, 3), line LIMIT {4})",
-                     table.relation, keys, floats, differ, std::max(examples, 1));
+                     table.relation, keys, floats, differ, std::max(examples, 1), rows);
 }
 
 /// Call it last: no SQL of ours may then look up a name.
@@ -123,6 +134,7 @@ void prepareComparison(pg::Connection& connection, const std::string& table) {
 Difference compare(const Side& query, const Side& table, const kernel::Settings& settings,
                    const ir::OpenOrder& open, int examples) {
   const std::vector<Column> columns = columnsOf(table, open);
+  const std::string rows = allRowsOf(table);
   const std::string answer = fmt::format(
       "COPY (SELECT * FROM pg_temp.as_owner({}) AS answer(line pg_catalog.text)) TO STDOUT",
       pg::quoteLiteral(fmt::format("SELECT ROW(q.*)::pg_catalog.text FROM {} q", query.relation)));
@@ -138,7 +150,7 @@ Difference compare(const Side& query, const Side& table, const kernel::Settings&
   const auto find = [&](bool isStrict) {
     return table.connection.query(
         "SELECT * FROM pg_temp.as_owner($1) AS found(count bigint, line pg_catalog.text)",
-        {differenceSql(table, columns, isStrict, examples)});
+        {differenceSql(table, rows, columns, isStrict, examples)});
   };
   pg::Result lines = find(true);
   if (lines.rows() > 0 && std::ranges::max(open.columns) != ir::Openness::Fixed) {

@@ -40,9 +40,7 @@ bool Token::isAny(std::initializer_list<std::string_view> spellings) const {
 }
 
 Scanner::Scanner(std::string_view source, size_t from, bool conforms)
-    : source_(source), position_(from), lastEnd_(from), conforms_(conforms) {
-  if (startsAt(from, kByteOrderMark)) position_ += kByteOrderMark.size();
-}
+    : source_(source), position_(from), lastEnd_(from), conforms_(conforms) {}
 
 bool Scanner::startsAt(size_t position, std::string_view text) const {
   return position <= source_.size() && source_.substr(position).starts_with(text);
@@ -57,6 +55,9 @@ Token Scanner::next() {
     const size_t begin = position_;
     if (isSpace(at(begin))) {
       ++position_;
+    } else if (startsAt(begin, kByteOrderMark)) {
+      // Files that were joined have one each.
+      position_ += kByteOrderMark.size();
     } else if (startsAt(begin, "--")) {
       position_ = lineEnd(begin);
     } else if (startsAt(begin, "/*")) {

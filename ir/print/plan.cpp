@@ -197,33 +197,41 @@ std::string dotEscaped(std::string_view text) {
 
 }  // namespace
 
-std::string print(const delta::Plan& plan, const std::function<std::string(OperatorId)>& note) {
+std::vector<PlanLine> outline(const delta::Plan& plan) {
   std::vector<int> consumers(plan.operators.size());
   for (const delta::Operator& op : plan.operators) {
     for (const OperatorId input : delta::inputs(op)) ++consumers[input];
   }
   PlanPrinter printer(plan);
-  std::string text = printer.sink() + '\n';
+  std::vector<PlanLine> lines{{0, printer.sink(), "", plan.operators.size()}};
   std::vector<bool> shown(plan.operators.size());
   std::vector<std::pair<OperatorId, size_t>> pending{{plan.sink.input, 1}};
   while (!pending.empty()) {
     const auto [id, depth] = pending.back();
     pending.pop_back();
-    text.append(2 * depth, ' ');
     const delta::Operator& op = plan.operators[id];
     const bool isShared = consumers[id] > 1 && !std::holds_alternative<delta::Seed>(op.node);
-    if (isShared) text += fmt::format("[{}] ", id);
+    const std::string label = isShared ? fmt::format("[{}] ", id) : "";
     if (isShared && shown[id]) {
-      text += "as above\n";
+      lines.push_back({depth, label + "as above"});
       continue;
     }
     shown[id] = true;
     const Line line = printer.describe(id);
-    text += line.work + (line.state.empty() ? "" : "    state: " + line.state);
-    if (const std::string more = note ? note(id) : ""; !more.empty()) text += "    " + more;
-    text += '\n';
+    lines.push_back({depth, label + line.work, line.state, id});
     const std::vector<OperatorId> inputs = delta::inputs(op);
     for (size_t i = inputs.size(); i-- > 0;) pending.emplace_back(inputs[i], depth + 1);
+  }
+  return lines;
+}
+
+std::string print(const delta::Plan& plan, const std::function<std::string(OperatorId)>& note) {
+  std::string text;
+  for (const PlanLine& line : outline(plan)) {
+    text.append(2 * line.depth, ' ').append(line.work);
+    if (!line.state.empty()) text += "    state: " + line.state;
+    if (const std::string more = note && line.id ? note(*line.id) : ""; !more.empty()) text += "    " + more;
+    text += '\n';
   }
   return text;
 }

@@ -2,7 +2,7 @@ domino_library(catalog COLD PUBLIC domino_postgres PRIVATE absl::strings nlohman
 
 set(routines
   inspect nodes distribution objections rights facts dependencies generated publish follow poll guard ddl life progress
-  statement_text definitions reshape replace alter_source recompute purge requests mark sync views ownership publications upgrade grants)
+  statement_text definitions reshape replace alter_source recompute purge requests mark sync disconnect views ownership publications upgrade grants)
 list(TRANSFORM routines REPLACE .+ sql/\\0.sql)
 domino_embed(domino_catalog preludeSql sql/prelude.sql)
 domino_embed(domino_catalog tablesSql sql/tables.sql)

@@ -36,6 +36,10 @@ bool Entry::isCurrent() {
   return record_ == stored->record;
 }
 
+void Entry::followMissedDdl() const {
+  followMissed(*catalog_.acquire());
+}
+
 bool Entry::isOutdated() const {
   const auto connection = catalog_.acquire();
   followMissed(*connection);
@@ -104,6 +108,7 @@ void Entry::renewSink(bool canWiden, const std::function<void(pg::Connection&)>&
       " FROM pg_class c WHERE c.oid = relation AND id = $1",
       {id_, canWiden});
   install(*connection);
+  openSink(*connection, id_);
   transaction.commit();
   record_.needsNewSink = false;
 }
@@ -113,12 +118,12 @@ std::vector<pg::Connection::Request> Entry::requestsFor(const Advance& advance) 
   for (const auto& [source, next] : advance.progress) {
     const Progress& last = record_.progress.at(source);
     requests.push_back(
-        {"SELECT domino_private.advance($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)",
+        {"SELECT domino_private.advance($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
          {id_, source, record_.generation, pg::formatLsn(last.lsn), advance.generation,
           pg::formatLsn(next.lsn), next.epoch, next.systemId, next.timeline,
           next.layouts == last.layouts ? std::nullopt : std::optional(next.layouts), record_.plannedRevision,
-          nameOf(record_.state),
-          advance.clock ? std::optional(std::to_string(*advance.clock)) : std::nullopt}});
+          nameOf(record_.state), advance.clock ? std::optional(std::to_string(*advance.clock)) : std::nullopt,
+          advance.lastCommit}});
   }
   if (!advance.outcome) return requests;
   if (advance.outcome->replacesAll)

@@ -24,6 +24,8 @@ struct Advance {
   };
   std::optional<Outcome> outcome;
   std::optional<int64_t> clock;
+  /// The time of the last commit that the table then reflects, as a timestamptz; 0 if there is no new one.
+  int64_t lastCommit = 0;
 };
 
 /// The SQLSTATE of an Advance of a stream that is no longer as it was read.
@@ -41,6 +43,7 @@ class Entry {
   std::optional<std::string> read();
   /// Whether the catalog still has what record() says.
   bool isCurrent();
+  void followMissedDdl() const;
   /// Follows any DDL that was missed, and tells whether the stream has been dropped or revised since read().
   bool isOutdated() const;
   /// Whether the plan is out of date, once a revision that is being committed has become visible.

@@ -131,6 +131,13 @@ std::string installationId(pg::Connection& connection) {
   return row.text(0, 1);
 }
 
+bool isDisconnected(pg::Connection& connection) {
+  // A catalog that is yet to be upgraded lacks the function.
+  return connection.prepared("SELECT pg_catalog.to_regproc('domino._is_disconnected') IS NOT NULL")
+             .boolean(0, 0) &&
+         connection.prepared("SELECT domino._is_disconnected()").boolean(0, 0);
+}
+
 std::string defaultDialect(pg::Connection& connection) {
   return connection.execute("SELECT dialect FROM domino_private.installation").text(0, 0);
 }

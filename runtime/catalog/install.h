@@ -29,4 +29,7 @@ pg::Error notInstalled(std::string_view database);
 /// Names the installation. Throws pg::Error if there is none, or it is newer than this program.
 std::string installationId(pg::Connection& connection);
 
+/// Whether domino.disconnect keeps the service away.
+bool isDisconnected(pg::Connection& connection);
+
 }  // namespace domino::catalog

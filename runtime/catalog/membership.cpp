@@ -1,15 +1,8 @@
 #include "runtime/catalog/membership.h"
 
+#include "runtime/catalog/streams.h"
+
 namespace domino::catalog {
-namespace {
-
-std::vector<StreamId> idsOf(const pg::Result& rows) {
-  std::vector<StreamId> ids;
-  for (int row = 0; row < rows.rows(); ++row) ids.push_back(rows.integer(row, 0));
-  return ids;
-}
-
-}  // namespace
 
 std::vector<StreamId> membersOf(pg::Connection& connection, const std::string& group) {
   return idsOf(connection.query(

@@ -64,10 +64,13 @@ std::string readOverview(pg::Connection& connection) {
       .executeWithin(pg::kLongestSilence, R"(
   SELECT jsonb_build_object(
     'database', current_database(), 'time', extract(epoch FROM clock_timestamp()),
+    'disconnected', domino._is_disconnected(),
     'serving', (SELECT running AND workers IS NOT NULL FROM domino.workers),
     'streams', (SELECT coalesce(jsonb_agg(to_jsonb(s) || jsonb_build_object(
                   'name', shown, 'last_error', p.last_error,
                   'id', p.id, 'revision', p.planned_revision::text, 'lag_seconds', extract(epoch FROM lag),
+                  'skipped_rows', (SELECT coalesce(sum(copies), 0) FROM (
+                    SELECT copies FROM domino_private.errors WHERE stream = p.id LIMIT 100000) e),
                   'step_seconds', extract(epoch FROM time_per_step) * steps) ORDER BY shown), '[]')
                 FROM domino.streams s JOIN domino_private.streams p ON p.relation::text = s.name,
                   regexp_replace(name, '^public[.]', '') shown),

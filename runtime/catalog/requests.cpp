@@ -121,6 +121,18 @@ void executeAs(pg::Connection& connection, const std::string& role, const kernel
        sql});
 }
 
+static std::string rolesSeeingAll(pg::Connection& connection, kernel::Oid table) {
+  return connection
+      .query(R"(
+      SELECT string_agg(format('%I (%s)', rolname, reason), ', ') FROM (
+        SELECT rolname, CASE WHEN rolsuper THEN 'a superuser' WHEN rolbypassrls THEN 'which has BYPASSRLS' ELSE 'the table''s owner' END
+        FROM pg_class c, pg_roles r WHERE c.oid = $1 AND has_table_privilege(r.oid, c.oid, 'SELECT')
+          AND (rolsuper OR rolbypassrls OR (r.oid = relowner AND NOT relforcerowsecurity))
+        ORDER BY rolsuper, rolname LIMIT 3) roles(rolname, reason))",
+             {table})
+      .text(0, 0);
+}
+
 void requireFullRead(pg::Connection& connection, const std::string& role, const ir::Uses& uses) {
   for (const ir::Reading& one : uses.readings) {
     const pg::Result denied =
@@ -136,9 +148,14 @@ void requireFullRead(pg::Connection& connection, const std::string& role, const 
             ? "this role"
             : fmt::format("role {}, which owns a view or a function that reads it", denied.view(0, 2));
     std::string detail = denied.isNull(0, 2) ? "" : fmt::format("The right is needed by {}.", reader);
-    if (denied.boolean(0, 1)) detail = fmt::format("Row security hides some of its rows from {}.", reader);
-    throw pg::Error(fmt::format("permission denied for {}", denied.view(0, 0)), "42501", detail,
-                    "A stream needs a role that may read all rows and columns of its tables.");
+    std::string hint = "A stream needs a role that may read all rows and columns of its tables.";
+    if (denied.boolean(0, 1)) {
+      detail = fmt::format("Row security hides some of its rows from {}.", reader);
+      hint += fmt::format(" One of these could {}: {}.",
+                          denied.isNull(0, 2) ? "create it" : "own that view or function",
+                          rolesSeeingAll(connection, one.relation));
+    }
+    throw pg::Error(fmt::format("permission denied for {}", denied.view(0, 0)), "42501", detail, hint);
   }
 }
 

@@ -6,12 +6,6 @@
 namespace domino::catalog {
 namespace {
 
-std::vector<StreamId> idsOf(const pg::Result& rows) {
-  std::vector<StreamId> ids;
-  for (int row = 0; row < rows.rows(); ++row) ids.push_back(rows.integer(row, 0));
-  return ids;
-}
-
 /// `clauses` follow the FROM clause.
 std::vector<StreamListing> list(pg::Connection& connection, const std::string& clauses,
                                 const std::vector<pg::Parameter>& parameters) {
@@ -136,6 +130,35 @@ std::vector<StreamId> readersOf(pg::Connection& connection, StreamId id) {
       "SELECT DISTINCT stream FROM domino_private.sources WHERE relation IN ("
       "  SELECT domino_private.tree_of(relation) FROM domino_private.streams WHERE id = $1) ORDER BY 1",
       {id}));
+}
+
+std::vector<std::string> dependentsOf(pg::Connection& connection, StreamId id) {
+  const pg::Result rows = connection.query(R"(
+      WITH RECURSIVE dependents(class, object, is_own) AS (
+        SELECT 'pg_class'::regclass::oid, domino_private.tree_of(relation)::oid, true FROM domino_private.streams WHERE id = $1
+        UNION
+        SELECT CASE WHEN ev_class IS NULL THEN classid ELSE 'pg_class'::regclass END, coalesce(ev_class, objid), deptype <> 'n'
+        FROM dependents JOIN pg_depend ON (refclassid, refobjid) = (class, object)
+          LEFT JOIN pg_rewrite w ON (w.tableoid, w.oid) = (classid, objid) AND rulename = '_RETURN' AND deptype = 'n'
+        WHERE objsubid = 0 AND ev_class IS DISTINCT FROM object)
+      SELECT pg_describe_object(class, object, 0) FROM dependents, pg_identify_object(class, object, 0) o
+      WHERE coalesce(o.schema, '') NOT IN ('domino_queries', 'domino_private')
+      GROUP BY class, object HAVING NOT bool_or(is_own) ORDER BY object)",
+                                           {id});
+  std::vector<std::string> names;
+  for (int row = 0; row < rows.rows(); ++row) names.push_back(rows.text(row, 0));
+  return names;
+}
+
+void openSink(pg::Connection& connection, StreamId id) {
+  connection.query("SELECT domino_private.open_sink(id, relation) FROM domino_private.streams WHERE id = $1",
+                   {id});
+}
+
+std::vector<StreamId> idsOf(const pg::Result& rows) {
+  std::vector<StreamId> ids;
+  for (int row = 0; row < rows.rows(); ++row) ids.push_back(rows.integer(row, 0));
+  return ids;
 }
 
 StreamId nextStreamId(pg::Connection& connection) {

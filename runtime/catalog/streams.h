@@ -40,6 +40,14 @@ std::vector<StreamId> orphanedStreams(pg::Connection& connection);
 /// The streams that read this one's table or a partition of it.
 std::vector<StreamId> readersOf(pg::Connection& connection, StreamId id);
 
+/// What depends on a stream's table, at any depth, and is no part of a stream; each as the server describes
+/// it.
+std::vector<std::string> dependentsOf(pg::Connection& connection, StreamId id);
+/// Lets a sink that was just installed write a table on which row security is forced.
+void openSink(pg::Connection& connection, StreamId id);
+
+/// Of a query whose first column has them.
+std::vector<StreamId> idsOf(const pg::Result& rows);
 StreamId nextStreamId(pg::Connection& connection);
 /// Moves a stream's view to our schema, and names it after the stream.
 void adoptQuery(pg::Connection& connection, StreamId id, Oid view, const std::string& streamName);

@@ -145,6 +145,12 @@ std::optional<uint64_t> Dataflow::rowsOut(OperatorId id) const {
   return total;
 }
 
+double Dataflow::seconds(OperatorId id) const {
+  double total = 0;
+  for (Graph& graph : lanes_->graphs()) total += graph.workspace().timesheet.secondsOf(id);
+  return total;
+}
+
 uint64_t Dataflow::stateBytes(OperatorId id) const {
   const auto& node = plan_.operators.at(id).node;
   if (std::holds_alternative<delta::Take>(node)) return 0;

@@ -106,6 +106,8 @@ class Dataflow {
 
   /// Rows that an operator has given since this dataflow was made, where they are counted.
   std::optional<uint64_t> rowsOut(delta::OperatorId id) const;
+  /// How long an operator has worked since then. Those of one stage count as its last.
+  double seconds(delta::OperatorId id) const;
   /// The size of an operator's state, roughly.
   uint64_t stateBytes(delta::OperatorId id) const;
 

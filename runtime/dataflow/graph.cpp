@@ -92,7 +92,10 @@ void Graph::connect(const codegen::Stage& stage) {
   Pipe::Consumer consumer{[&host = workspace_.host](Records records) { host.output(records); }};
   if (stage.consumer < operators_.size()) {
     Operator* op = operators_[stage.consumer].get();
-    consumer = {[op, port = stage.port](Records records) { op->accept(port, records); },
+    consumer = {[this, op, &stage](Records records) {
+                  const Timesheet::Scope time(workspace_.timesheet, stage.consumer);
+                  op->accept(stage.port, records);
+                },
                 [op](kernel::Frame& frame) { op->prepare(frame); }};
     consumer = partitions_.watch(stage, *op, std::move(consumer));
   }
@@ -119,7 +122,10 @@ void Graph::seed() {
 // The later operators move first, so that the rows which the earlier ones give meet them only once.
 void Graph::moveClock(int64_t time) {
   workspace_.clock = time;
-  for (auto op = operators_.rbegin(); op != operators_.rend(); ++op) (*op)->moveClock();
+  for (OperatorId id = operators_.size(); id-- > 0;) {
+    const Timesheet::Scope scope(workspace_.timesheet, id);
+    operators_[id]->moveClock();
+  }
 }
 
 DueTest Graph::dueTest() {
@@ -174,7 +180,11 @@ void Graph::finishReconcile(OperatorId source, uint64_t round) {
 }
 
 void Graph::flush() {
-  for (const OperatorId id : order_) operators_[id]->flush();
+  for (const OperatorId id : order_) {
+    if (fused_.contains(id)) continue;
+    const Timesheet::Scope time(workspace_.timesheet, id);
+    operators_[id]->flush();
+  }
   for (const auto& op : operators_) op->release();
   partitions_.release();
   workspace_.unflushedRows = 0;

@@ -39,7 +39,8 @@ class Operator {
   virtual void release();
 
   Pipe& connect(const codegen::Stage& stage, Pipe::Consumer consumer) {
-    return pipes_.emplace_back(workspace_, stage.code, interface(), std::move(consumer));
+    const OperatorId timed = stage.fused.empty() ? stage.consumer : stage.fused.back();
+    return pipes_.emplace_back(workspace_, stage.code, interface(), timed, std::move(consumer));
   }
   uint64_t rowsOut() const { return rowsOut_; }
 

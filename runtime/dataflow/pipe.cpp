@@ -30,12 +30,14 @@ struct Pipe::Run : kernel::Frame {
 };
 
 void Pipe::run(Records input) {
+  const Timesheet::Scope time(workspace_.timesheet, timed_);
   Run run{workspace_.frame()};
   run.input = input.data();
   drive(code_.run, run, input.size());
 }
 
 void Pipe::run(Slice rows, const Weights& weights) {
+  const Timesheet::Scope time(workspace_.timesheet, timed_);
   Run run{workspace_.frame()};
   run.columns = rows.batch.columns.data();
   run.changes = rows.batch.changes;

@@ -18,10 +18,14 @@ class Pipe {
     std::function<void(kernel::Frame&)> prepare;
   };
 
-  /// `producer` describes the input rows, for their errors.
+  /// `producer` describes the input rows, for their errors. The stage's time counts for the operator `timed`.
   Pipe(Workspace& workspace, const codegen::StageCode& code, const codegen::Interface& producer,
-       Consumer consumer)
-      : workspace_(workspace), code_(code), producer_(producer), consumer_(std::move(consumer)) {}
+       OperatorId timed, Consumer consumer)
+      : workspace_(workspace),
+        code_(code),
+        producer_(producer),
+        timed_(timed),
+        consumer_(std::move(consumer)) {}
 
   void run(Records input);
   void run(Slice rows, const Weights& weights);
@@ -39,6 +43,7 @@ class Pipe {
   Workspace& workspace_;
   codegen::StageCode code_;
   const codegen::Interface& producer_;
+  OperatorId timed_;
   Consumer consumer_;
   Marks marks_;
   std::vector<uint32_t> selected_;

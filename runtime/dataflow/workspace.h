@@ -5,6 +5,7 @@
 #include "runtime/dataflow/errors.h"
 #include "runtime/dataflow/link_table.h"
 #include "runtime/dataflow/origin.h"
+#include "runtime/dataflow/timesheet.h"
 #include "runtime/state/store.h"
 
 namespace domino::dataflow {
@@ -36,6 +37,7 @@ struct Workspace {
   const delta::Plan& plan = *program.plan;
   LinkTable links{program, environment};
   ErrorReporter errors{plan, stateIds, host};
+  Timesheet timesheet{plan};
   kernel::Context context;     ///< Nothing in its arena outlives the giving of a row.
   uint64_t reliefs = 0;        ///< A Cell* is valid for as long as this stays the same.
   int64_t negativeGroups = 0;  ///< Those that have lost more rows than they had.

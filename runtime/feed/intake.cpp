@@ -6,6 +6,7 @@
 
 #include "ir/clock/terms.h"
 #include "ir/stored_xml.h"
+#include "kernel/time/calendar.h"
 #include "runtime/catalog/sources.h"
 #include "runtime/server/errors.h"
 
@@ -60,6 +61,7 @@ Lsn Intake::apply(Lsn from, Lsn to, Deadline deadline) {
 
 void Intake::applyTick(const tlog::Tick& tick, Lsn from, Lsn to) {
   tick_ = &tick;
+  const Lsn lastBefore = tally_.commits.last;
   for (const Frame& frame : tick.frames) {
     if (mayBePartition_ && frame.kind == Frame::Kind::Rows && overlaps(frame, from, to) &&
         !otherTables_.contains(frame.table))
@@ -78,8 +80,20 @@ void Intake::applyTick(const tlog::Tick& tick, Lsn from, Lsn to) {
     if (dataflow_.flushesEachTransaction()) dataflow_.flush();
   }
   applyChanges(tick, from, to);
+  if (tally_.commits.last != lastBefore) {
+    const int64_t first = tick.firstCommitTime - kernel::time::kUnixEpochSeconds * kernel::time::kSecond;
+    lastCommitTime_ = std::max({lastCommitTime_, first, timeOf(tally_.commits.last)});
+  }
   loaded_.clear();
   commits_.clear();
+}
+
+/// Of a transaction of the present tick; 0 if that is not known.
+int64_t Intake::timeOf(Lsn commit) {
+  if (commits_.empty()) commits_ = log_.loadCommits(*tick_);
+  const auto found =
+      std::ranges::lower_bound(commits_, commit, {}, [](const auto& one) { return one.commit.lsn; });
+  return found != commits_.end() ? found->time : 0;
 }
 
 void Intake::applyChanges(const tlog::Tick& tick, Lsn from, Lsn to) {
@@ -108,14 +122,9 @@ void Intake::applyPassage(Frames frames, Lsn from, Lsn to) {
 
 void Intake::keepUpWith(OperatorId source, std::span<const tlog::Rows::Run> runs) {
   if (!followsCommits_ || node(source).mode == ir::Mode::Dimension) return;
-  if (commits_.empty()) commits_ = log_.loadCommits(*tick_);
   // A transaction takes its time a moment before its place in the WAL, so the last need not be the latest.
   int64_t latest = 0;
-  for (const tlog::Rows::Run& run : runs) {
-    const auto found = std::ranges::lower_bound(commits_, run.commit.lsn, {},
-                                                [](const auto& one) { return one.commit.lsn; });
-    if (found != commits_.end()) latest = std::max(latest, found->time);
-  }
+  for (const tlog::Rows::Run& run : runs) latest = std::max(latest, timeOf(run.commit.lsn));
   dataflow_.moveClock(latest);
 }
 

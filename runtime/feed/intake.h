@@ -58,6 +58,9 @@ class Intake {
   /// By its tables' transactions in a range.
   void narrow(Frontier& frontier, const pg::Visibility& visibility, Lsn from, Lsn to) const;
 
+  /// When the last transaction that it took committed, as a timestamptz; 0 before the first.
+  int64_t lastCommitTime() const { return lastCommitTime_; }
+
   const Layouts& layouts() const { return layouts_; }
 
   /// What was applied since takeTally().
@@ -78,6 +81,7 @@ class Intake {
 
   void lookForPartition(const tlog::Frame& frame);
   void applyTick(const tlog::Tick& tick, Lsn from, Lsn to);
+  int64_t timeOf(Lsn commit);
   void applyChanges(const tlog::Tick& tick, Lsn from, Lsn to);
   /// One of a cut, or else all that lies between two cuts.
   void applyPassage(Frames frames, Lsn from, Lsn to);
@@ -119,6 +123,7 @@ class Intake {
   bool takesSkippedPurges_ = false;
   bool missedPurge_ = false;
   Tally tally_;
+  int64_t lastCommitTime_ = 0;
   /// The frames of the present tick that hold several transactions, which each turn looks at again.
   std::map<const tlog::Frame*, std::shared_ptr<const tlog::Rows>> loaded_;
   const tlog::Tick* tick_ = nullptr;

@@ -1,4 +1,5 @@
 domino_library(monitor COLD PUBLIC domino_service PRIVATE nlohmann_json::nlohmann_json PkgConfig::HTTPLIB)
 domino_embed(domino_monitor pageHtml page/index.html)
-domino_embed(domino_monitor pageScript page/page.js)
+domino_embed(domino_monitor pageScript page/elements.js page/detail.js page/streams.js page/page.js)
+domino_embed(domino_monitor layoutLibrary ${DAGRE_SCRIPT})
 domino_embed(domino_monitor pageStyle page/page.css)

@@ -24,6 +24,8 @@ constexpr Metric kMetrics[] = {
     {"stream_steps_total", "streams", "steps", "Commits of the stream."},
     {"stream_step_seconds_total", "streams", "step_seconds", "Time that the stream's steps took."},
     {"stream_drifts_total", "streams", "drifts", "Times that the stream was found to differ from its query."},
+    {"stream_skipped_rows", "streams", "skipped_rows",
+     "Rows that on_error = skip leaves out, until they are corrected."},
     {"stream_state_bytes", "streams", "state_bytes", "Size of the stream's state."},
     {"stream_backfill_rows", "streams", "backfill_rows", "Rows that a running backfill has read."},
     {"decoder_lag_bytes", "decoder", "lag_bytes", "WAL past the slot's confirmed position."},
@@ -52,6 +54,7 @@ std::string label(std::string_view name, std::string_view value) {
 
 std::string labelsOf(const json& database, const json& row) {
   std::string labels = label("database", database.value("database", ""));
+  if (database.contains("server")) labels += "," + label("server", database["server"].get<std::string>());
   if (row.contains("arrangement")) return labels + "," + label("node", row["name"].get<std::string>());
   if (row.contains("name")) labels += "," + label("stream", row["name"].get<std::string>());
   if (row.contains("slot")) labels += "," + label("slot", row["slot"].get<std::string>());
@@ -69,6 +72,11 @@ std::string formatMetrics(const json& databases) {
   std::string text = heading("up", "Whether the database is being served.");
   for (const json& database : databases) {
     text += fmt::format("domino_up{{{}}} {:d}\n", labelsOf(database, {}), database.value("serving", false));
+  }
+  text += heading("disconnected", "Whether domino.disconnect keeps the service away.");
+  for (const json& database : databases) {
+    text += fmt::format("domino_disconnected{{{}}} {:d}\n", labelsOf(database, {}),
+                        database.value("disconnected", false));
   }
   text += heading("stream_state", "1 for the state that the stream is in.");
   for (const json& database : databases) {

@@ -5,7 +5,9 @@
 
 #include <list>
 #include <regex>
+#include <set>
 
+#include "ir/print.h"
 #include "runtime/monitor/metrics.h"
 #include "runtime/monitor/sampler.h"
 #include "runtime/system/logging.h"
@@ -14,6 +16,7 @@ namespace domino::embedded {
 extern const std::string_view pageHtml;
 extern const std::string_view pageScript;
 extern const std::string_view pageStyle;
+extern const std::string_view layoutLibrary;
 }  // namespace domino::embedded
 
 namespace domino::monitor {
@@ -48,12 +51,29 @@ bool isLoopback(const std::string& host) {
 void answerHealth(const json& databases, Response& response) {
   std::string faults;
   for (const json& database : databases) {
-    if (database.value("serving", false)) continue;
+    if (database.value("serving", false) || database.value("disconnected", false)) continue;
     faults += fmt::format("{}: {}\n", database.value("database", "a database"),
                           database.value("error", "not served"));
   }
   response.status = faults.empty() ? 200 : 503;
   response.set_content(faults.empty() ? "ok\n" : faults, "text/plain; charset=utf-8");
+}
+
+void answer(const json& body, Response& response) {
+  response.set_content(body.dump(-1, ' ', false, json::error_handler_t::replace), "application/json");
+}
+
+json describe(const stream::Profile& profile) {
+  json lines = json::array();
+  for (const auto& [depth, work, state, id] : ir::outline(profile.plan)) {
+    json& line = lines.emplace_back(json{{"depth", depth}, {"work", work}, {"state", state}});
+    if (id && profile.sharing.contains(*id)) line["sharing"] = profile.sharing.at(*id);
+    if (!id || profile.figures.empty()) continue;
+    const auto& [rows, bytes, seconds] = profile.figures.at(*id);
+    line.update({{"bytes", bytes}, {"seconds", seconds}});
+    if (rows) line["rows"] = *rows;
+  }
+  return lines;
 }
 
 }  // namespace
@@ -68,6 +88,15 @@ struct Monitor::State {
   json present(bool withDetail) const {
     json all = json::array();
     for (const Sampler& sampler : samplers) all.push_back(sampler.latest(withDetail));
+    // Databases of one name are told apart by their servers, or else by their places among the flags.
+    std::set<std::pair<json, std::string>> taken;
+    for (size_t place = 0; const Sampler& sampler : samplers) {
+      json& database = all[place++];
+      const json name = database["database"];
+      if (std::ranges::count(all, name, [](const json& other) { return other["database"]; }) == 1) continue;
+      const bool isFirst = taken.emplace(name, sampler.server()).second;
+      database["server"] = isFirst ? sampler.server() : fmt::format("{}#{}", sampler.server(), place);
+    }
     return all;
   }
 
@@ -77,7 +106,8 @@ struct Monitor::State {
   std::jthread thread;
 };
 
-Monitor::Monitor(const std::string& address, const std::vector<std::string>& databases)
+Monitor::Monitor(const std::string& address, const std::vector<std::string>& databases,
+                 const service::Service& service)
     : state_(std::make_unique<State>()) {
   auto [host, port] = parseAddress(address);
   State& state = *state_;
@@ -104,10 +134,18 @@ Monitor::Monitor(const std::string& address, const std::vector<std::string>& dat
   });
   state.serveText("/", embedded::pageHtml, "text/html");
   state.serveText("/page.js", embedded::pageScript, "text/javascript");
+  state.serveText("/dagre.js", embedded::layoutLibrary, "text/javascript");
   state.serveText("/page.css", embedded::pageStyle, "text/css");
-  server.Get("/state.json", [&state](const Request&, Response& response) {
-    response.set_content(state.present(true).dump(-1, ' ', false, json::error_handler_t::replace),
-                         "application/json");
+  server.Get("/state.json",
+             [&state](const Request&, Response& response) { answer(state.present(true), response); });
+  server.Get(R"(/plans/(\d{1,6})/(\d{1,18})\.json)", [&service](const Request& request, Response& response) {
+    try {
+      answer(
+          describe(service.profile(std::stoul(request.matches[1]), std::stoll(request.matches[2])).value()),
+          response);
+    } catch (const std::exception&) {
+      response.status = 404;
+    }
   });
   server.Get("/metrics", [&state](const Request&, Response& response) {
     response.set_content(formatMetrics(state.present(false)), "text/plain; version=0.0.4; charset=utf-8");

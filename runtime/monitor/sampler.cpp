@@ -2,6 +2,7 @@
 
 #include "ir/print.h"
 #include "runtime/catalog/reports.h"
+#include "runtime/postgres/connect.h"
 #include "runtime/postgres/endpoint.h"
 #include "runtime/system/alarm.h"
 
@@ -17,7 +18,14 @@ constexpr size_t kSamplesKept = 150;
 }  // namespace
 
 Sampler::Sampler(std::string conninfo)
-    : conninfo_(std::move(conninfo)), thread_([this](const std::stop_token& stop) { run(stop); }) {}
+    : conninfo_(std::move(conninfo)),
+      latest_({{"database", pg::optionIn(conninfo_, "dbname")}, {"serving", false}, {"error", "starting"}}),
+      thread_([this](const std::stop_token& stop) { run(stop); }) {}
+
+std::string Sampler::server() const {
+  const std::string port = pg::optionIn(conninfo_, "port");
+  return pg::optionIn(conninfo_, "host") + (port.empty() ? "" : ":" + port);
+}
 
 void Sampler::run(const std::stop_token& stop) {
   const pg::Endpoint endpoint{conninfo_, std::make_shared<pg::Sockets>()};
@@ -29,16 +37,19 @@ void Sampler::run(const std::stop_token& stop) {
         connection = endpoint.connect({.applicationName = "domino monitor"});
         connection->executeWithin(pg::kLongestSilence, "SET statement_timeout = '5s'");
       }
-      sample(*connection);
+      if (!sample(*connection)) connection.reset();
     } catch (const std::exception& error) {
       connection.reset();
       const std::lock_guard lock(mutex_);
-      latest_ = {{"database", latest_.value("database", "")}, {"serving", false}, {"error", error.what()}};
+      latest_ = {{"database", latest_.value("database", "")},
+                 {"serving", false},
+                 {"disconnected", latest_.value("disconnected", false)},
+                 {"error", error.what()}};
     }
   } while (Alarm().wait(stop, kInterval));
 }
 
-void Sampler::sample(pg::Connection& connection) {
+bool Sampler::sample(pg::Connection& connection) {
   const auto ask = [&](const std::string& sql) { return connection.executeWithin(pg::kLongestSilence, sql); };
   ask("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY");
   json sample = json::parse(catalog::readOverview(connection));
@@ -53,7 +64,8 @@ void Sampler::sample(pg::Connection& connection) {
       memory.plan = plan.empty() ? "" : ir::print(ir::planFromJson(plan));
       if (!plan.empty()) memory.revision = revision;
     }
-    memory.history.push_back(json::array({sample["time"], stream["lag_seconds"], stream["rows_in"]}));
+    memory.history.push_back(
+        json::array({sample["time"], stream["lag_seconds"], stream["rows_in"], stream["step_seconds"]}));
     if (memory.history.size() > kSamplesKept) memory.history.pop_front();
   }
   ask("COMMIT");
@@ -62,6 +74,7 @@ void Sampler::sample(pg::Connection& connection) {
   latest_ = std::move(sample);
   memories_ = std::move(memories);
   sampled_ = std::chrono::steady_clock::now();
+  return !latest_["disconnected"];
 }
 
 json Sampler::latest(bool withDetail) const {

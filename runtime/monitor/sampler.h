@@ -17,10 +17,12 @@ class Sampler {
  public:
   explicit Sampler(std::string conninfo);
 
-  /// `database`, `serving`, perhaps `error`, and the rows of the views as `streams`, `decoder`, `tlog`,
-  /// `workers` and `sources`. With detail, each stream also has `plan`, and `history` as [time, lag, rows in]
-  /// triples.
+  /// `database`, `serving`, perhaps `error` and `disconnected`, and the rows of the views as `streams`,
+  /// `decoder`, `tlog`, `workers` and `sources`. With detail, each stream also has `plan`, and `history` as
+  /// [time, lag, rows in, seconds of steps].
   nlohmann::json latest(bool withDetail) const;
+  /// Its host and port, as far as the connection string names them.
+  std::string server() const;
 
  private:
   struct Memory {
@@ -30,11 +32,12 @@ class Sampler {
   };
 
   void run(const std::stop_token& stop);
-  void sample(pg::Connection& connection);
+  /// Gives whether the connection may stay.
+  bool sample(pg::Connection& connection);
 
   const std::string conninfo_;
   mutable std::mutex mutex_;
-  nlohmann::json latest_{{"serving", false}, {"error", "starting"}};
+  nlohmann::json latest_;
   std::chrono::steady_clock::time_point sampled_ = std::chrono::steady_clock::now();
   std::map<int64_t, Memory> memories_;  ///< By stream. Only the thread changes it.
   std::jthread thread_;

@@ -18,6 +18,16 @@ void requireWellFormed(const std::string& conninfo) {
   PQconninfoFree(parsed);
 }
 
+std::string optionIn(const std::string& conninfo, std::string_view keyword) {
+  const std::unique_ptr<PQconninfoOption[], decltype(&PQconninfoFree)> options(
+      PQconninfoParse(conninfo.c_str(), nullptr), PQconninfoFree);
+  if (!options) return keyword == "dbname" ? conninfo : "";
+  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
+    if (option->keyword == keyword && option->val != nullptr) return option->val;
+  }
+  return "";
+}
+
 PGconn* connect(const std::string& conninfo, const ConnectOptions& options) {
   requireWellFormed(conninfo);
   std::vector<const char*> keys;

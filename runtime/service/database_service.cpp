@@ -1,5 +1,6 @@
 #include "runtime/service/database_service.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 
 #include <utility>
@@ -21,6 +22,8 @@ namespace {
 
 /// After this long, a stop waits for the server no more.
 constexpr auto kTimeToStop = std::chrono::seconds(3);
+
+constexpr const char* kDisconnected = "it is disconnected until CALL domino.reconnect()";
 
 /// What waiting will not mend.
 struct Unfit : std::runtime_error {
@@ -80,6 +83,17 @@ void DatabaseService::run(const std::stop_token& stop) {
   } while (Alarm().wait(stop, delayAfter(failedAttempts_++)));
 }
 
+std::optional<stream::Profile> DatabaseService::profile(catalog::StreamId id) {
+  const std::shared_lock lock(registryMutex_);
+  const std::shared_ptr<stream::Stream> stream = registry_ != nullptr ? registry_->find(id) : nullptr;
+  return stream ? std::optional(stream->profile()) : std::nullopt;
+}
+
+void DatabaseService::show(StreamRegistry* registry) {
+  const std::lock_guard lock(registryMutex_);
+  registry_ = registry;
+}
+
 void DatabaseService::complain(const std::string& reason) {
   if (std::exchange(lastComplaint_, reason) != reason)
     logging::warning(fmt::format("waiting for {}: {}", name_, reason));
@@ -105,6 +119,7 @@ void DatabaseService::connect(const std::stop_token& stop) {
   Watchdog watchdog(endpoint);
   pg::Connection control = server::connectAsService(endpoint);
   const std::string installation = admit(control);
+  if (catalog::isDisconnected(control)) throw TryAgain(kDisconnected);
   if (!watchdog.tryLock()) throw TryAgain("another domino serve has it");
   catalog::endEarlierService(control);
   catalog::upgradeIfOlder(control);
@@ -182,8 +197,11 @@ void DatabaseService::serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg
     reporter.emplace(shared_, resources, registry, barriers, watchdog);
     maintenance.emplace(shared_, resources, registry);
     logging::info(fmt::format("serving {}, with {} streams", name_, registry.streams().size()));
+    const absl::Cleanup hide = [this] { show(nullptr); };
+    show(&registry);
     dispatcher->run(control);
-    if (stop.stop_requested()) {
+    if (stop.stop_requested() || !ending.token().stop_requested()) {
+      ending.begin(std::make_exception_ptr(TryAgain(kDisconnected)));
       dispatcher.reset();
       maintenance.reset();
       reporter.reset();

@@ -1,11 +1,13 @@
 // Serves one database, and connects anew whenever it loses it.
 #pragma once
 
+#include <shared_mutex>
 #include <stop_token>
 #include <string>
 #include <thread>
 
 #include "runtime/service/resources.h"
+#include "runtime/service/stream_registry.h"
 #include "runtime/service/watchdog.h"
 
 namespace domino::service {
@@ -17,6 +19,8 @@ class DatabaseService {
 
   /// Lets several databases stop at once.
   void beginStop() { thread_.request_stop(); }
+  /// As Service::profile().
+  std::optional<stream::Profile> profile(catalog::StreamId id);
 
  private:
   void run(const std::stop_token& stop);
@@ -26,6 +30,7 @@ class DatabaseService {
   std::string admit(pg::Connection& control);
   void serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg::Connection& control,
              const std::string& installation, const std::stop_token& stop);
+  void show(StreamRegistry* registry);
   void complain(const std::string& reason);
 
   SharedResources& shared_;
@@ -35,6 +40,8 @@ class DatabaseService {
   bool wasAdmitted_ = false;
   int failedAttempts_ = 0;
   std::string lastComplaint_;
+  std::shared_mutex registryMutex_;
+  StreamRegistry* registry_ = nullptr;  ///< While it is served.
   std::jthread thread_;
 };
 

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "runtime/catalog/install.h"
 #include "runtime/server/errors.h"
 #include "runtime/system/alarm.h"
 #include "runtime/system/logging.h"
@@ -42,7 +43,7 @@ void Dispatcher::wake() const {
 void Dispatcher::run(pg::Connection& connection) {
   const std::stop_callback onStop(resources_.stopping, [this] { wake(); });
   connection.execute("LISTEN domino");
-  while (!resources_.stopping.stop_requested()) {
+  while (!resources_.stopping.stop_requested() && !catalog::isDisconnected(connection)) {
     const bool someWait = dispatch(connection);
     connection.waitForNotification(someWait ? kBusyPollMilliseconds : kIdlePollMilliseconds, wakeDescriptor_);
     eventfd_t wakes = 0;

@@ -20,7 +20,8 @@ class Dispatcher {
   /// Waits for the running statements, which end soon once the resources are stopping.
   ~Dispatcher();
 
-  /// Returns when the resources are stopping, and throws when the connection is lost.
+  /// Returns when the resources are stopping or the database is disconnected, and throws when the connection
+  /// is lost.
   void run(pg::Connection& connection);
 
  private:

@@ -10,6 +10,7 @@
 #include "runtime/catalog/slots.h"
 #include "runtime/shards/cluster.h"
 #include "runtime/system/logging.h"
+#include "runtime/system/units.h"
 
 namespace domino::service {
 namespace {
@@ -23,10 +24,6 @@ constexpr auto kInterval = std::chrono::milliseconds(250);
 /// The figures of very many streams come less often.
 constexpr int kRestPerWork = 100;
 constexpr auto kLongestInterval = std::chrono::seconds(1);
-
-double secondsSince1970() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
 
 std::string text(const json& figures) {
   return figures.dump(-1, ' ', false, json::error_handler_t::replace);

@@ -1,10 +1,11 @@
 #include "runtime/service/service.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <list>
+#include <deque>
 #include <set>
 #include <utility>
 
@@ -102,8 +103,14 @@ struct Service::State {
                            repairs,
                            std::bind_front(&State::onCorruption, this),
                            std::bind_front(&State::noteFitness, this)};
-    std::list<DatabaseService> databases;
-    for (const std::string& conninfo : options.databases) databases.emplace_back(shared, conninfo);
+    const absl::Cleanup end = [this] {
+      const std::lock_guard lock(databasesMutex);
+      databases.clear();
+    };
+    for (const std::string& conninfo : options.databases) {
+      const std::lock_guard lock(databasesMutex);
+      databases.emplace_back(shared, conninfo);
+    }
     while (!isCorrupt && !state.disk().isStuck() && alarm.wait(stop, std::chrono::seconds(1))) {
     }
     for (DatabaseService& database : databases) database.beginStop();
@@ -123,6 +130,8 @@ struct Service::State {
   std::mutex unfitMutex;
   std::set<std::string> unfit;
   Alarm alarm;
+  std::shared_mutex databasesMutex;
+  std::deque<DatabaseService> databases;
   std::jthread supervisor;
 };
 
@@ -133,5 +142,10 @@ Service::Service(ServiceOptions options, std::function<void(const std::string& r
 }
 
 Service::~Service() = default;
+
+std::optional<stream::Profile> Service::profile(size_t database, int64_t stream) const {
+  const std::shared_lock lock(state_->databasesMutex);
+  return database < state_->databases.size() ? state_->databases[database].profile(stream) : std::nullopt;
+}
 
 }  // namespace domino::service

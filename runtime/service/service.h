@@ -6,6 +6,7 @@
 #include <string>
 
 #include "runtime/service/options.h"
+#include "runtime/stream/profile.h"
 
 namespace domino::service {
 
@@ -18,6 +19,10 @@ class Service {
   Service(ServiceOptions options, std::function<void(const std::string& reason)> giveUp);
   /// Stops cleanly, within seconds.
   ~Service();
+
+  /// Of a stream in the database at that place of the options; nothing unless this service has it. Any thread
+  /// may call it. It throws if the database is lost meanwhile.
+  std::optional<stream::Profile> profile(size_t database, int64_t stream) const;
 
  private:
   struct State;

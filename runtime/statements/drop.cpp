@@ -28,16 +28,19 @@ bool isDraft(pg::Connection& connection, StreamId id) {
   return stream && stream->replaces != 0;
 }
 
-void refuseIfRead(pg::Connection& connection, const Target& target, const std::vector<StreamId>& streams) {
+/// What must go with the target.
+std::vector<std::string> dependentsOf(pg::Connection& connection, const Target& target,
+                                      const std::vector<StreamId>& streams, bool keepsTable) {
   std::vector<std::string> names;
-  for (const StreamId id : std::set(streams.begin(), streams.end())) {
+  for (const StreamId id : streams) {
     const auto reader = id == target.id ? std::nullopt : catalog::findStream(connection, id);
-    if (reader) names.push_back(reader->name);
+    if (reader) names.push_back("stream " + reader->name);
+    if (id == target.id && keepsTable) continue;
+    for (std::string& name : catalog::dependentsOf(connection, id)) {
+      if (std::ranges::find(names, name) == names.end()) names.push_back(std::move(name));
+    }
   }
-  if (names.empty()) return;
-  throw pg::Error(fmt::format("cannot drop stream {} because other streams depend on it", target.name),
-                  "2BP01", fmt::format("It is read by {}.", fmt::join(names, ", ")),
-                  "Use DROP STREAM ... CASCADE to drop them too.");
+  return names;
 }
 
 }  // namespace
@@ -107,12 +110,15 @@ void drop(const Context& context, const frontend::DropStream& statement) {
                             fmt::format("stream \"{}\" does not exist, skipping", statement.name.name));
     streams.clear();
     collectReaders(connection, target->id, streams);
-    if (!statement.cascade) refuseIfRead(connection, *target, streams);
-    for (StreamId id : streams) {
-      if (id == target->id) continue;
-      const auto reader = catalog::findStream(connection, id);
-      if (reader) context.notice(connection, fmt::format("drop cascades to stream {}", reader->name));
+    const std::vector<std::string> dependents =
+        dependentsOf(connection, *target, streams, statement.keepTable);
+    if (!statement.cascade && !dependents.empty()) {
+      throw pg::Error(fmt::format("cannot drop stream {} because other {} depend on it", target->name,
+                                  streams.size() > 1 ? "streams" : "objects"),
+                      "2BP01", fmt::format("It is needed by {}.", fmt::join(dependents, ", ")),
+                      "Use DROP STREAM ... CASCADE to drop them too.");
     }
+    for (const std::string& name : dependents) context.notice(connection, "drop cascades to " + name);
   });
   if (!target) return;
   erase(context, {streams, statement.keepTable, statement.cascade, true});

@@ -27,7 +27,7 @@ void refresh(const Context& context, const frontend::RefreshStream& statement) {
 
 std::string explain(const Context& context, const frontend::ExplainStream& statement) {
   const Target target = requireTarget(context, statement.name, Right::Reader);
-  return context.registry.open(target.id, target.isDedicated)->explain();
+  return stream::print(context.registry.open(target.id, target.isDedicated)->profile());
 }
 
 /// The message names every rule that is broken; the detail shows their places.

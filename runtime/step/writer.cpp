@@ -52,6 +52,12 @@ sink::Sink& Writer::sink() {
   return *sink_;
 }
 
+void Writer::watch(bool mayYield, const std::function<void(SlowQueries::Query&)>& run) {
+  const auto began = std::chrono::steady_clock::now();
+  activity_.watch(kWriting, mayYield, run);
+  time_ += std::chrono::steady_clock::now() - began;
+}
+
 void Writer::subtractTable(state::NetBuffer& rows) {
   const sink::Sink& table = sink();
   table.readPresent(*target_.connections.acquire(), rows);
@@ -74,6 +80,9 @@ void Writer::adaptTo(const pg::Error& error) {
   if (error.sqlState == sink::kDrifted) {
     if (isPurged_ || !entry_.wasPurged()) throw server::Drift(error.what());
     isPurged_ = true;
+  } else if (error.sqlState == "42501" && !std::exchange(wasDenied_, true)) {
+    // Row security may have been forced on the table, unseen by any event trigger.
+    entry_.followMissedDdl();
   } else if (!sink::needsCare(error) || std::exchange(mode_, sink::Mode::Careful) == sink::Mode::Careful) {
     std::rethrow_exception(std::current_exception());
   }
@@ -82,7 +91,9 @@ void Writer::adaptTo(const pg::Error& error) {
 void Writer::finishStep() {
   const uint64_t rows = std::exchange(written_, {}).total();
   activity_.gauges().update([&](server::Figures& figures) { figures.rowsOut += rows; });
+  rowsWritten_ += rows;
   mode_ = sink::Mode::Fast;
+  wasDenied_ = false;
 }
 
 std::optional<sink::Written> Writer::gather(Step& step, sink::Requests& requests) {
@@ -111,7 +122,7 @@ bool Writer::write(Step& step, CommitOptions options) {
     if (step.stateStored.valid()) step.stateStored.get();
   };
   if (small) awaitState();
-  activity_.watch(kWriting, /*mayYield=*/small.has_value(), [&](SlowQueries::Query& query) {
+  watch(/*mayYield=*/small.has_value(), [&](SlowQueries::Query& query) {
     if (small && options.mayShare && small->total() <= GroupCommit::kMostRows)
       return target_.groupCommit.commit(target_.member, entry_.record().table, requests, options.isDurable,
                                         query.backend);
@@ -130,7 +141,7 @@ bool Writer::write(Step& step, CommitOptions options) {
 void Writer::writeIn(pg::Connection& connection, Step& step) {
   sink::Requests requests;
   const std::optional<sink::Written> small = gather(step, requests);
-  activity_.watch(kWriting, /*mayYield=*/false, [&](SlowQueries::Query& query) {
+  watch(/*mayYield=*/false, [&](SlowQueries::Query& query) {
     query.backend = connection.backendPid();
     if (small) connection.pipeline(requests);
     written_ = small ? *small : writeLarge(connection, step);

@@ -32,15 +32,20 @@ class Writer {
   /// For the handler of a write's error. Unless the next attempt may go better, it throws the error, or
   /// server::Drift.
   void adaptTo(const pg::Error& error);
-  /// The step is committed.
   bool isDistributed() { return sink().isDistributed(); }
+  /// The step is committed.
   void finishStep();
+  uint64_t rowsWritten() const { return rowsWritten_; }
+  /// How long it has waited for the server.
+  double seconds() const { return time_.count(); }
 
   /// Adds the table's rows with weight -1.
   void subtractTable(state::NetBuffer& rows);
 
  private:
   sink::Sink& sink();
+  /// As server::Activity::watch().
+  void watch(bool mayYield, const std::function<void(server::SlowQueries::Query&)>& run);
   /// Gives false if there was nothing to write.
   bool write(Step& step, CommitOptions options);
   /// Gives nothing unless the step is small enough for one round trip.
@@ -54,7 +59,10 @@ class Writer {
   std::optional<sink::Sink> sink_;
   /// Rows have left the table with a partition, so a missing one proves nothing.
   bool isPurged_ = false;
+  uint64_t rowsWritten_ = 0;
+  std::chrono::duration<double> time_{};
   // Of the present step.
+  bool wasDenied_ = false;
   sink::Mode mode_ = sink::Mode::Fast;
   sink::Written written_;
 };

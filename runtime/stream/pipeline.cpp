@@ -124,6 +124,12 @@ Position Pipeline::position() const {
   return position;
 }
 
+int64_t Pipeline::lastCommit() const {
+  int64_t latest = lastCommit_;
+  for (const auto& [source, cursor] : cursors_) latest = std::max(latest, cursor.intake().lastCommitTime());
+  return latest;
+}
+
 bool Pipeline::isReplaying() const {
   return std::ranges::any_of(cursors_, [](const auto& entry) { return entry.second.isReplaying(); });
 }
@@ -201,7 +207,7 @@ step::Step Pipeline::seal(Sealing sealing) {
 
   const bool replacesTable = sealing.outcome && sealing.outcome->replacesAll;
   step::Step step{.changes = output_.seal(),
-                  .advance = {generation_, {}, std::move(sealing.outcome), dataflow_.clock()},
+                  .advance = {generation_, {}, std::move(sealing.outcome), dataflow_.clock(), lastCommit()},
                   .isMandatory = isMandatory,
                   .replacesTable = replacesTable,
                   .movesClock = dataflow_.clock() != context_.record().clock};

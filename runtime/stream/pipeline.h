@@ -38,6 +38,10 @@ class Pipeline {
   Checkpoint::Joint joint() const { return stored_ ? stored_->joint : Checkpoint::Joint{}; }
 
   Position position() const;
+  /// As in catalog::Advance.
+  int64_t lastCommit() const;
+  /// It has the changes up to that time in another way than from its cursors.
+  void noteCommit(int64_t time) { lastCommit_ = time; }
   /// Whether the table is ahead of the state, which is computed again without output.
   bool isReplaying() const;
   /// Of the changes that are applied and not sealed.
@@ -92,6 +96,7 @@ class Pipeline {
   std::map<feed::SourceId, feed::Cursor> cursors_;
   /// What the sealed step took from each source.
   std::map<feed::SourceId, feed::Intake::Tally> sealed_;
+  int64_t lastCommit_ = 0;
   uint64_t takenRows_ = 0;  ///< By take(), since the last step.
   /// The table's position is known to be flushed up to here.
   Position flushed_;

@@ -170,6 +170,7 @@ void replan(Context& context, bool discardsHistory) {
           hasPlan ? delta::inheritStateIds(plan, context.plan(), context.compiled().stateIds())
                   : delta::initialStateIds(plan));
     if (!record.replaces) sink::installSink(*connection, record.id, record.table, plan);
+    catalog::openSink(*connection, record.id);
     sink::dropServerFunctions(*connection, record.id);
     sink::installServerFunctions(*connection, record.id, record.table, plan);
     // Migration tools dump the schema at once after their DDL.

@@ -4,6 +4,7 @@
 
 #include <utility>
 #include "ir/stored_xml.h"
+#include "runtime/catalog/clocks.h"
 #include "runtime/catalog/plans.h"
 #include "runtime/catalog/results.h"
 #include "runtime/server/errors.h"
@@ -105,6 +106,7 @@ std::unique_ptr<Runner> compute(Context& context, TableScan& scan, bool withData
   if (catalog::callsServer(context.plan())) context.resources.target.renew();
   auto runner = std::make_unique<Runner>(context, uniqueNumber());
   Pipeline& pipeline = runner->pipeline();
+  pipeline.noteCommit(catalog::serverTime(*context.resources.catalog.acquire()));
   const Starts starts = scan.read(pipeline.dataflow(), {.withStreamedRows = withData});
   if (ir::readsStoredXml(context.plan())) {
     // The table gets the snapshot's rows. Any change past the position brings the next rebuild.

@@ -237,8 +237,11 @@ void Runner::openSnapshots(const SnapshotConnections& connections) {
 
 std::vector<OperatorFigures> Runner::operatorFigures() {
   std::vector<OperatorFigures> figures;
-  for (delta::OperatorId id = 0; id < context_.plan().operators.size(); ++id)
-    figures.push_back({pipeline_.dataflow().rowsOut(id), pipeline_.dataflow().stateBytes(id)});
+  const dataflow::Dataflow& dataflow = pipeline_.dataflow();
+  const delta::OperatorId sink = context_.plan().operators.size();
+  for (delta::OperatorId id = 0; id < sink; ++id)
+    figures.push_back({dataflow.rowsOut(id), dataflow.stateBytes(id), dataflow.seconds(id)});
+  figures.push_back({writer_.rowsWritten(), 0, dataflow.seconds(sink) + writer_.seconds()});
   return figures;
 }
 

@@ -1,12 +1,9 @@
 #include "runtime/stream/stream.h"
 
-#include <fmt/format.h>
-
 #include "ir/print.h"
 #include "runtime/catalog/streams.h"
 #include "runtime/stream/group/admission.h"
 #include "runtime/stream/rebuild.h"
-#include "runtime/system/units.h"
 
 namespace domino::stream {
 
@@ -72,32 +69,24 @@ command::Reply Stream::executeAlone(command::Command command) {
   return reply.get();
 }
 
-std::string Stream::explain() {
+Profile Stream::profile() {
   const auto stored = catalog::readStream(*context_.resources.catalog.acquire(), context_.entry.id());
   if (!stored) throw pg::Error("the stream was dropped", "42P01");
   if (stored->plan.empty()) throw pg::Error("the stream has no plan yet", "55000", "", "See domino.streams.");
-  const delta::Plan plan = ir::planFromJson(stored->plan);
+  Profile profile{ir::planFromJson(stored->plan)};
   command::Reply reply;
   // A backfill or a function that hangs would keep it waiting.
   const command::Explain request{stored->record.plannedRevision};
-  std::map<delta::OperatorId, std::string> sharing;
   if (const std::shared_ptr<Group> own = group()) {
     reply = own->execute(id(), request);
-    sharing = own->sharing(id());
+    profile.sharing = own->sharing(id());
   } else if (!stored->record.isBuilding) {
     std::future<command::Reply> pending = mailbox_.send(request);
     if (pending.wait_for(std::chrono::seconds(2)) == std::future_status::ready) reply = pending.get();
   }
-  const auto* figures = std::get_if<std::vector<OperatorFigures>>(&reply);
-  const std::string text = ir::print(plan, [&](delta::OperatorId op) {
-    std::vector<std::string> notes;
-    const auto [rows, bytes] = figures ? figures->at(op) : OperatorFigures{};
-    if (rows) notes.push_back(fmt::format("rows: {}", *rows));
-    if (bytes > 0) notes.push_back("holds: " + formatSize(bytes));
-    if (sharing.contains(op)) notes.push_back(sharing.at(op));
-    return fmt::format("{}", fmt::join(notes, ", "));
-  });
-  return figures ? text : text + "Rows and state are shown only while the stream is running.\n";
+  if (auto* figures = std::get_if<std::vector<OperatorFigures>>(&reply))
+    profile.figures = std::move(*figures);
+  return profile;
 }
 
 bool Stream::review() {

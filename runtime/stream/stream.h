@@ -3,6 +3,7 @@
 
 #include "runtime/stream/group/groups.h"
 #include "runtime/stream/lifecycle/lifecycle.h"
+#include "runtime/stream/profile.h"
 #include "runtime/stream/server_actions.h"
 
 namespace domino::stream {
@@ -31,8 +32,7 @@ class Stream {
   /// It must be in none. The members go on until its first step with them.
   void join(const std::string& name);
   void leaveGroup();
-  /// The plan, with each operator's rows and state if the stream has a moment to tell them.
-  std::string explain();
+  Profile profile();
 
   /// Keeps the stream from working for as long as it lives.
   class Suspension {

@@ -14,6 +14,10 @@ std::optional<uint64_t> parseSize(std::string_view text);
 /// Such as `20ms` or `1.5 min`. Only zero needs no unit.
 std::optional<std::chrono::microseconds> parseTime(std::string_view text);
 
+inline double secondsSince1970() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 std::string formatSize(uint64_t bytes);
 std::string formatTime(std::chrono::duration<double> time);
 /// With commas between thousands.

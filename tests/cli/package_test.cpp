@@ -52,6 +52,7 @@ TEST_F(Package, ExtensionInstallsWhatInitDoes) {
     sql.execute("INSERT INTO t VALUES (1)");
     EXPECT_EQ(streamDifference(sql, "s", "SELECT v FROM t"), "");
   }
+  EXPECT_THAT(errorOf(sql, "DROP EXTENSION domino CASCADE"), HasSubstr("domino uninstall"));
   sql.execute("CREATE DATABASE restored");
   outputOf(run({serverProgram("pg_dump"), "-Fc", "-f", root() + "/dump", cluster.conninfo()}));
   outputOf(run({serverProgram("pg_restore"), "--exit-on-error", "-d", cluster.conninfo("restored"),

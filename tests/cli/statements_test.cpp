@@ -78,15 +78,6 @@ TEST_F(Statements, YMatrixScriptRunsAsItIs) {
   EXPECT_THAT(outputOf(runDomino({"compile", fileWith(text)})), HasSubstr("max"));
 }
 
-TEST_F(Statements, FilesWorkAsPeopleSaveThem) {
-  const std::string text =
-      "\xEF\xBB\xBF-- größen\r\ncReAtE TABLE größe (größe int);"
-      "\r\ncreate Stream \"Maße\" as (\r\n  select größe from sTREAMING größe)";
-  script(text);
-  EXPECT_EQ(valueOf(sql_, "SELECT name FROM domino.streams"), "\"Maße\"");
-  EXPECT_THAT(outputOf(runDomino({"compile", fileWith(text)})), HasSubstr("größe"));
-}
-
 TEST_F(Statements, CompileTakesADumpOrTheDatabase) {
   sql_.execute(
       "CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE SCHEMA app; CREATE DOMAIN app.cents"

@@ -31,6 +31,10 @@ BEGIN
     AND TG_TAG ~ '^(CREATE|ALTER|DROP) '
       '(FUNCTION|ROUTINE|PROCEDURE|AGGREGATE|TYPE|DOMAIN|EXTENSION|OPERATOR|CAST|COLLATION|SCHEMA|TEXT SEARCH)';
   IF TG_EVENT = 'sql_drop' THEN
+    IF EXISTS (SELECT FROM pg_event_trigger_dropped_objects() WHERE object_type = 'extension' AND object_name = 'domino') THEN
+      RAISE dependent_objects_still_exist USING HINT = 'Use domino uninstall, which removes the extension too.',
+        MESSAGE = 'DROP EXTENSION would leave Domino''s streams, and a replication slot that keeps WAL';
+    END IF;
     touched := ARRAY(SELECT objid FROM pg_event_trigger_dropped_objects()
                      WHERE classid = 'pg_class'::regclass AND NOT is_temporary
                      UNION ALL SELECT to_regclass(format('%I.%I', VARIADIC address_names)) FROM pg_event_trigger_dropped_objects()

@@ -50,10 +50,13 @@ BEGIN
   END LOOP;
 END $$;
 
--- Only its owner is sure to see them.
+-- Only its owner is sure to see them, unless row security is forced.
 CREATE OR REPLACE FUNCTION domino_private.has_rows(root regclass) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+  IF (SELECT relforcerowsecurity FROM pg_class WHERE oid = root) THEN
+    RETURN EXISTS (SELECT FROM domino_private.tree_of(root) t WHERE pg_relation_size(t) > 0);
+  END IF;
   PERFORM domino_private.as_owner_of(root, format('SELECT set_config(''domino.has_rows'', EXISTS (SELECT FROM %s)::text, true)', root));
   RETURN current_setting('domino.has_rows');
 END $$;

@@ -6,7 +6,14 @@ LANGUAGE sql STABLE RETURN coalesce(nullif(current_setting('domino.internal_modi
 CREATE OR REPLACE FUNCTION domino_private.guard() RETURNS trigger
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF domino_private.may_modify() THEN RETURN NULL; END IF;
+  IF domino_private.may_modify() THEN
+    IF TG_LEVEL = 'STATEMENT' AND current_setting('domino.following', true) IS DISTINCT FROM 'on' THEN
+      RAISE WARNING USING MESSAGE = format('this edit of stream table %s will not last', TG_RELID::regclass),
+        DETAIL = 'The stream overwrites a row when its sources change it. If it then misses a row, it is computed anew, or fails if it has history.',
+        HINT = 'Write to the tables that the stream reads, or make it a plain table with DROP STREAM ... KEEP TABLE.';
+    END IF;
+    RETURN NULL;
+  END IF;
   IF TG_OP = 'TRUNCATE' OR current_setting('domino.recomputing', true) = 'on' THEN
     IF domino._is_unserved() THEN
       PERFORM domino_private.give_up_rows(TG_RELID);
@@ -50,7 +57,8 @@ BEGIN
   END IF;
   -- ALWAYS, or session_replication_role = replica would skip it.
   EXECUTE format('CREATE OR REPLACE TRIGGER domino_guard BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %1$s '
-                 'WHEN (current_setting(''domino.internal_modify'', true) IS DISTINCT FROM ''on'') '
+                 'WHEN (current_setting(''domino.internal_modify'', true) IS DISTINCT FROM ''on'' '
+                 'OR current_setting(''domino.following'', true) IS DISTINCT FROM ''on'') '
                  'EXECUTE FUNCTION domino_private.guard(); ALTER TABLE ONLY %1$s ENABLE ALWAYS TRIGGER domino_guard', part);
   -- Under an application's FOR ALL TABLES publication, our own deletes need an identity.
   IF domino_private.key_of(part) IS NULL AND (SELECT relreplident <> 'f' FROM pg_class WHERE oid = part) THEN
@@ -70,6 +78,35 @@ BEGIN
   EXECUTE format('CREATE OR REPLACE TRIGGER domino_guard_rows AFTER INSERT OR UPDATE OR DELETE ON %1$s FOR EACH ROW '
                  'WHEN (current_setting(''domino.internal_modify'', true) IS DISTINCT FROM ''on'') '
                  'EXECUTE FUNCTION domino_private.guard(); ALTER TABLE %1$s ENABLE ALWAYS TRIGGER domino_guard_rows', child);
+  RETURN true;
+END $$;
+
+-- The sink reaches its table through two views, which check the caller's rights and so are open to all. Where row
+-- security is forced on the table's owner, they use the service's rights instead, and are open to that owner alone.
+-- Gives false if those will not do either.
+CREATE OR REPLACE FUNCTION domino_private.open_sink(target bigint, root regclass) RETURNS boolean
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  writer oid := (SELECT relowner FROM pg_class JOIN pg_roles r ON r.oid = relowner WHERE pg_class.oid = root
+                   AND relrowsecurity AND relforcerowsecurity AND NOT (rolsuper OR rolbypassrls));
+  view record;
+BEGIN
+  IF writer IS NOT NULL AND (domino_private.is_citus(root) OR NOT (
+      SELECT rolsuper OR rolbypassrls FROM pg_roles JOIN pg_namespace ON nspowner = pg_roles.oid WHERE nspname = 'domino_private')) THEN
+    RETURN false;
+  END IF;
+  FOR view IN
+    SELECT oid::regclass AS name, ARRAY(SELECT DISTINCT grantee FROM aclexplode(relacl) WHERE grantee <> relowner) AS users,
+      reloptions @> '{security_invoker=true}' IS TRUE AS checks_caller
+    FROM pg_class WHERE relnamespace = 'domino_queries'::regnamespace AND relname IN ((target || '$table')::name, (target || '$places')::name)
+  LOOP
+    CONTINUE WHEN CASE WHEN writer IS NULL THEN view.checks_caller AND 0 = ANY (view.users)
+                       ELSE NOT view.checks_caller AND view.users = ARRAY[writer] END;
+    PERFORM domino_private.run(
+      ARRAY(SELECT format('REVOKE ALL ON %s FROM %s CASCADE', view.name, coalesce(nullif(u, 0)::regrole::text, 'PUBLIC')) FROM unnest(view.users) u)
+      || format('ALTER VIEW %s SET (security_invoker = %s)', view.name, (writer IS NULL)::text)
+      || format('GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO %s', view.name, coalesce(writer::regrole::text, 'PUBLIC')));
+  END LOOP;
   RETURN true;
 END $$;
 
@@ -97,6 +134,12 @@ BEGIN
         MESSAGE = format('cannot add the rows of %s to stream table %s unless domino.internal_modify is on', part, stream.relation),
         HINT = 'Attach a table that is new or truncated.';
     END IF;
+  END IF;
+  IF NOT domino_private.open_sink(stream.id, stream.relation) AND in_time THEN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = format('with row security forced on it, the service could not write stream table %s', stream.relation),
+      HINT = format('First run ALTER ROLE %I BYPASSRLS.', CASE WHEN domino_private.is_citus(stream.relation)
+        THEN (SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = stream.relation) ELSE current_user END);
   END IF;
   was_unguarded := domino_private.guard_child(stream.relation);
   FOREACH part IN ARRAY stream.relation::oid || parts LOOP

@@ -8,7 +8,7 @@ DO $$ BEGIN
   END IF;
   IF NOT domino_private.has_moved() THEN PERFORM domino_private.follow_meanings(false); END IF;
 
-  ALTER TABLE domino_private.installation ADD routines text, ADD dialect text NOT NULL DEFAULT 'standard',
+  ALTER TABLE domino_private.installation ADD disconnected oid, ADD routines text, ADD dialect text NOT NULL DEFAULT 'standard',
     ALTER format SET DEFAULT 3;
   ALTER TABLE domino_private.sources ADD unprotected boolean NOT NULL DEFAULT false;
   ALTER TABLE domino_private.tables ADD membership oid;
@@ -22,7 +22,7 @@ DO $$ BEGIN
     ADD recipe jsonb NOT NULL DEFAULT '{}', ADD replaces bigint, ADD can_widen boolean NOT NULL DEFAULT false,
     ADD widened boolean NOT NULL DEFAULT false, ADD former_plan text, ADD former_state_ids integer[],
     ADD stream_group text, ALTER owner TYPE oid;
-  ALTER TABLE domino_private.progress ADD source integer NOT NULL DEFAULT 0, ADD clock bigint,
+  ALTER TABLE domino_private.progress ADD source integer NOT NULL DEFAULT 0, ADD clock bigint, ADD last_commit timestamptz,
     DROP CONSTRAINT progress_pkey, ADD PRIMARY KEY (stream, source);
   CREATE INDEX ON domino_private.streams (query);
   DROP TABLE domino_private.added_meanings, domino_private.doubts;

@@ -5,13 +5,14 @@
 CREATE OR REPLACE FUNCTION domino_private.advance(
   target bigint, source_id integer, old_generation bigint, old_lsn pg_lsn, new_generation bigint, new_lsn pg_lsn,
   new_epoch bigint, new_system_id text, new_timeline integer, new_layouts text, plan_revision integer, old_state text,
-  new_clock bigint)
+  new_clock bigint, commit_time bigint)
 -- Left to choose, the server plans these statements anew at each commit, which costs more than the rest of a small step.
 RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 BEGIN
   UPDATE domino_private.progress
   SET generation = new_generation, lsn = new_lsn, epoch = new_epoch, system_id = new_system_id,
-      timeline = new_timeline, layouts = coalesce(new_layouts, layouts), clock = new_clock
+      timeline = new_timeline, layouts = coalesce(new_layouts, layouts), clock = new_clock,
+      last_commit = greatest(last_commit, timestamptz '2000-01-01 00:00+00' + nullif(commit_time, 0) * interval '1 microsecond')
   WHERE stream = target AND source = source_id AND generation = old_generation AND lsn = old_lsn
     AND EXISTS (SELECT FROM domino_private.streams WHERE id = target AND revision = plan_revision AND NOT severed
                   AND state = old_state AND owner = (SELECT relowner FROM pg_class WHERE oid = relation)

@@ -127,10 +127,15 @@ DECLARE
   marked pg_catalog.timestamptz;
   gate pg_catalog.int4;
 BEGIN
+  IF pg_catalog.pg_is_in_recovery() THEN
+    RAISE read_only_sql_transaction USING MESSAGE = 'domino.sync cannot run on a standby', HINT =
+      'Call it on the primary, and note pg_current_wal_insert_lsn() there. Then wait until pg_last_wal_replay_lsn() here has reached that.';
+  END IF;
   CALL domino._require_own_transaction('domino.sync', 'Call it after the commit.');
   LOOP
     COMMIT;
-    SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+    -- It writes only what tells the service of the call, so it may in a read-only session too.
+    SET TRANSACTION ISOLATION LEVEL READ COMMITTED, READ WRITE;
     -- A statement that was submitted before may yet create the stream.
     IF rounds IS NULL AND (pg_catalog.to_regclass(stream) IS NOT NULL OR NOT domino._has_open_requests(started)) THEN
       rounds := domino._sync_rounds(stream, pg_catalog.to_regclass(stream));

@@ -9,6 +9,7 @@ CREATE TABLE domino_private.installation (
   format integer NOT NULL DEFAULT 3,
   singleton boolean PRIMARY KEY DEFAULT true CHECK (singleton),
   id uuid NOT NULL DEFAULT pg_catalog.gen_random_uuid(),
+  disconnected oid,  -- The database's, from domino.disconnect on. So a copy of it is served.
   routines text,  -- A digest of the SQL that was last installed.
   dialect text NOT NULL DEFAULT 'standard'  -- Unless the statement or domino.dialect says otherwise.
 );
@@ -122,6 +123,7 @@ CREATE TABLE domino_private.progress (
   layouts text NOT NULL DEFAULT '',  -- The tables' columns and partitions at that position.
   source integer NOT NULL DEFAULT 0,  -- 0 is this database.
   clock bigint,  -- The table's, in microseconds since 2000. NULL if the stream reads none.
+  last_commit timestamptz,  -- Of the last transaction that the table was written for, or when its backfill began.
   PRIMARY KEY (stream, source)
 ) WITH (fillfactor = 30);
 

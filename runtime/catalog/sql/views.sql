@@ -1,16 +1,26 @@
--- What users watch. The service's figures are NULL while it is not running.
+-- What users watch. The service's figures are NULL while it is not running, and on a standby.
 --
 -- The service reports a position only while it is behind, and writes only when a figure changes: every write
 -- moves the WAL, so an idle service that reported its position would never be idle.
 
-CREATE OR REPLACE VIEW domino_private.live_reports AS
-  SELECT kind, id, figures FROM domino_private.reports WHERE service = (SELECT domino._service());
+-- A standby cannot even plan a query of an unlogged table. Anyone may call this through the views, but not by name.
+CREATE OR REPLACE FUNCTION domino_private.read_reports() RETURNS TABLE (kind text, id bigint, figures jsonb)
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF pg_is_in_recovery() THEN RETURN; END IF;
+  RETURN QUERY SELECT r.kind, r.id, r.figures FROM domino_private.reports r WHERE service = (SELECT domino._service());
+END $$;
+
+CREATE OR REPLACE VIEW domino_private.live_reports AS SELECT * FROM domino_private.read_reports();
 
 -- The streams that lag: each with the oldest position, and the time, up to which it has all that the server has.
 -- A stream is as late as the latest of itself, its decoder, the service and the streams that it reads.
 CREATE OR REPLACE FUNCTION domino._lags() RETURNS TABLE (id bigint, behind_at pg_lsn, behind_since timestamptz)
-LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
-  WITH RECURSIVE reports AS (
+LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+#variable_conflict use_column
+BEGIN
+  IF pg_is_in_recovery() THEN RETURN; END IF;
+  RETURN QUERY WITH RECURSIVE reports AS (
     SELECT kind, l.id, r.* FROM domino_private.live_reports l, jsonb_to_record(figures) r(behind_at pg_lsn, behind_since float8)),
   feeds AS (
     SELECT f.id, f.behind_at, f.behind_since FROM reports f WHERE kind = 'feed' AND f.behind_at IS NOT NULL
@@ -27,8 +37,8 @@ LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp SET j
     UNION SELECT s.id, f.behind_at, f.behind_since FROM domino_private.streams s
       JOIN feeds f ON f.id = CASE version WHEN 1 THEN s.id ELSE 0 END
     UNION SELECT reader, l.behind_at, l.behind_since FROM lags l JOIN edges ON source = l.id)
-  SELECT id, min(behind_at), to_timestamp(min(behind_since)) FROM lags GROUP BY id
-$$;
+  SELECT id, min(behind_at), to_timestamp(min(behind_since)) FROM lags GROUP BY id;
+END $$;
 
 CREATE OR REPLACE VIEW domino.streams AS
   SELECT s.relation::text AS name, CASE WHEN s.building AND NOT s.severed THEN 'backfilling' ELSE s.state END AS state,
@@ -43,7 +53,7 @@ CREATE OR REPLACE VIEW domino.streams AS
     r.step_seconds / nullif(r.steps, 0) * interval '1 second' AS time_per_step,
     r.state_bytes, r.backfill_rows, r.backfill_total, r.backfill_written, r.backfill_changes, s.drifts,
     timestamptz '2000-01-01 00:00+00' + p.clock * interval '1 microsecond' AS clock, s.recipe ->> 'on_purge' AS on_purge,
-    s.stream_group
+    s.stream_group, p.last_commit
   FROM domino_private.streams s JOIN pg_catalog.pg_class c ON c.oid = s.relation
     JOIN domino_private.progress p ON (p.stream, p.source) = (s.id, 0)
     LEFT JOIN domino._lags() g ON g.id = s.id
@@ -77,10 +87,11 @@ CREATE OR REPLACE VIEW domino_private.slots AS
 
 CREATE OR REPLACE VIEW domino.decoder AS
   SELECT f.slot, f.stream, coalesce(p.active, false) AS running, p.confirmed_flush_lsn AS confirmed,
-    (pg_catalog.pg_current_wal_lsn() - p.confirmed_flush_lsn)::bigint AS lag_bytes,
-    (pg_catalog.pg_current_wal_lsn() - p.restart_lsn)::bigint AS wal_retained_bytes,
+    (wal.lsn - p.confirmed_flush_lsn)::bigint AS lag_bytes,
+    (wal.lsn - p.restart_lsn)::bigint AS wal_retained_bytes,
     coalesce(p.wal_status, 'missing') AS wal_status, r.transactions, r.rows, r.bytes
   FROM domino_private.slots f LEFT JOIN pg_catalog.pg_replication_slots p ON p.slot_name = f.slot
+    LEFT JOIN (SELECT pg_catalog.pg_current_wal_lsn() WHERE NOT pg_catalog.pg_is_in_recovery()) wal(lsn) ON true
     LEFT JOIN LATERAL pg_catalog.jsonb_to_record(f.figures) r(transactions bigint, rows bigint, bytes bigint) ON true;
 
 -- One row for each other server that streams read, and for the coordinator of Citus.
@@ -104,7 +115,8 @@ CREATE OR REPLACE VIEW domino.tlog AS
 
 -- Always one row. The workers and the memory serve all of the service's databases.
 CREATE OR REPLACE VIEW domino.workers AS
-  SELECT domino._service() IS NOT NULL AS running, pg_catalog.to_timestamp(r.connected) AS connected_since,
+  SELECT CASE WHEN NOT pg_catalog.pg_is_in_recovery() THEN domino._service() IS NOT NULL END AS running,
+    pg_catalog.to_timestamp(r.connected) AS connected_since,
     r.workers, r.steps, r.step_seconds * interval '1 second' AS busy_time, r.cache_bytes, r.memory_bytes
   FROM (SELECT) one LEFT JOIN domino_private.live_reports l ON l.kind = 'workers'
     LEFT JOIN LATERAL pg_catalog.jsonb_to_record(l.figures) r(

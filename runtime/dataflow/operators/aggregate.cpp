@@ -26,7 +26,7 @@ Aggregate::Aggregate(Workspace& workspace, OperatorId id)
     : Operator(workspace, id), groups_(workspace, id), changed_(workspace.store.database()) {
   for (const kernel::StageFunction stage : workspace.program.aggregates.at(id).values) {
     const auto add = [this, set = valuePipes_.size()](Records values) { addValues(set, values); };
-    valuePipes_.emplace_back(workspace, codegen::StageCode{stage}, interface(), Pipe::Consumer{add});
+    valuePipes_.emplace_back(workspace, codegen::StageCode{stage}, interface(), id, Pipe::Consumer{add});
   }
   if (workspace.program.aggregates.at(id).layout.absorbs)
     recent_.emplace(workspace, node<delta::Aggregate>().keys);

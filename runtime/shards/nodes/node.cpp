@@ -8,16 +8,13 @@
 #include "runtime/server/errors.h"
 #include "runtime/shards/nodes/visit.h"
 #include "runtime/system/logging.h"
+#include "runtime/system/units.h"
 
 namespace domino::shards {
 namespace {
 
 /// How long a node may be away while a lost spool is read from it again.
 constexpr double kPatienceSeconds = 30;
-
-double secondsSince1970() {
-  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
-}
 
 }  // namespace
 

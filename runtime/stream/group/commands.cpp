@@ -191,13 +191,15 @@ Reply Group::operatorFigures(StreamId id, int plannedRevision) {
   if (member != nullptr && member->context->record().plannedRevision == plannedRevision) {
     std::vector<OperatorFigures> figures = member->runner->operatorFigures();
     const std::set<delta::OperatorId> needed = delta::neededWithout(member->context->plan(), {});
-    for (delta::OperatorId op = 0; op < figures.size(); ++op) {
+    for (delta::OperatorId op = 0; op + 1 < figures.size(); ++op) {
       if (!needed.contains(op)) figures[op] = {};
     }
     for (const JointRun::Unit& unit : run_->units()) {
       for (const Wiring::Link& link : unit.links) {
-        if (unit.part != 0 && link.reader == id)
-          figures[link.source].stateBytes = unit.runner->pipeline().store().approximateBytes();
+        if (unit.part == 0 || link.reader != id) continue;
+        figures[link.source].stateBytes = unit.runner->pipeline().store().approximateBytes();
+        for (const OperatorFigures& shared : unit.runner->operatorFigures())
+          figures[link.source].seconds += shared.seconds;
       }
     }
     reply = std::move(figures);

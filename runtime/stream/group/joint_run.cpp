@@ -68,6 +68,9 @@ void JointRun::seal(const Position& to) {
     unit.runner->pipeline().apply(common);
   });
   levelClocks();
+  int64_t lastCommit = 0;
+  for (const Unit& unit : units_) lastCommit = std::max(lastCommit, unit.runner->pipeline().lastCommit());
+  for (const Unit& unit : units_) unit.runner->pipeline().noteCommit(lastCommit);
   forEachUnit([&](Unit& unit) { relay(unit, unit.step.emplace(unit.runner->sealEnding()).changes.rows); });
   isSealed_ = true;
 }

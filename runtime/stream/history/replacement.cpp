@@ -223,12 +223,14 @@ class Replacer {
       plan.sink.declaredKey &= !lacksKey;
       plan.sink.appendOnly |= lacksKey;
       sink::installSink(connection, id, table, plan);
+      catalog::openSink(connection, id);
       step::replaceRows(connection, id, plan, newColumns, *step);
     } else {
       catalog::pauseStream(connection, id);
     }
     if (lacksKey) catalog::addDeclaredKey(connection, id);
     if (lacksKey || !step) sink::installSink(connection, id, table, context_.plan());
+    catalog::openSink(connection, id);
     sink::installServerFunctions(connection, id, table, context_.plan());
   }
 

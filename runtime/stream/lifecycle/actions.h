@@ -56,6 +56,7 @@ struct Findings {
 struct OperatorFigures {
   std::optional<uint64_t> rows;
   uint64_t stateBytes;
+  double seconds = 0;
 };
 
 /// Connections that are to be left in transactions: the stream's table, as `table` sees it, has taken exactly
@@ -81,6 +82,7 @@ class Run {
   /// Call it with nothing uncommitted.
   virtual void checkpoint() = 0;
   virtual void openSnapshots(const SnapshotConnections& connections) = 0;
+  /// The last are those of the sink.
   virtual std::vector<OperatorFigures> operatorFigures() = 0;
 };
 

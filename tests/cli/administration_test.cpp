@@ -1,0 +1,150 @@
+// What an administrator does beside the streams: checks, standbys, row security, drops and copies.
+
+#include "tests/cli/fixture.h"
+
+namespace domino::testing {
+namespace {
+
+class Administration : public Served {
+ protected:
+  void SetUp() override { createTotals(); }
+};
+
+TEST_F(Administration, CheckTellsOfFailuresLagAndAnAbsentService) {
+  sql_.execute("CALL domino.sync()");
+  EXPECT_EQ(domino({"status", "--check", "--max-lag", "1min"}), "ok\n");
+  domino({"status", "--max-lag", "1s"}, 2);
+
+  executeStream(sql_, "ALTER STREAM s PAUSE");
+  sql_.execute("INSERT INTO t (k, v) VALUES (1, 1)");
+  ASSERT_TRUE(becomesTrue(sql_, "SELECT lag > '20 ms' FROM domino.streams"));
+  domino({"status", "--check"});
+  EXPECT_THAT(domino({"status", "--check", "--max-lag", "10ms"}, 1), HasSubstr("s lags by"));
+
+  executeStream(sql_, "CREATE STREAM inverse AS (SELECT 1 / v FROM STREAMING t)");
+  sql_.execute("INSERT INTO t (k, v) VALUES (1, 0)");
+  ASSERT_TRUE(becomesTrue(sql_, "SELECT bool_or(state = 'failed') FROM domino.streams"));
+  EXPECT_THAT(domino({"status", "--check"}, 1), HasSubstr("inverse has failed: division by zero"));
+
+  executeStream(sql_, "DROP STREAM inverse");
+  service_.stop();
+  ASSERT_TRUE(becomesTrue(sql_, "SELECT NOT running FROM domino.workers"));
+  EXPECT_THAT(domino({"status", "--check"}, 1), HasSubstr("the service is not running"));
+}
+
+TEST_F(Administration, AStandbyShowsEachStreamAndItsLastCommit) {
+  for (const char* name : {"a", "b"}) {
+    executeStream(sql_, std::string("CREATE STREAM ") + name +
+                            " AS (SELECT count(*) FROM STREAMING t JOIN STREAMING t u USING (k))"
+                            " WITH (dialect = extended, stream_group = pair)");
+  }
+  const std::string before = valueOf(sql_, "SELECT clock_timestamp()");
+  EXPECT_EQ(valueOf(sql_, "SELECT bool_and(last_commit < now()) FROM domino.streams"), "t");
+  sql_.execute("INSERT INTO t (k, v) VALUES (1, 1)");
+  const std::string after = valueOf(sql_, "SELECT clock_timestamp()");
+  sql_.execute("CALL domino.sync()");
+
+  const Cluster standby(database_.cluster(), {}, {});
+  pg::Connection reader = standby.connect(database_.name());
+  EXPECT_TRUE(becomesTrue(reader,
+                          "SELECT count(*) = 3 FROM domino.streams WHERE state = 'running' AND lag IS NULL"
+                          " AND last_commit BETWEEN '" +
+                              before + "' AND '" + after + "'"));
+  const std::string db = standby.conninfo(database_.name());
+  EXPECT_THAT(outputOf(runDomino({"status", "--db", db})),
+              AllOf(HasSubstr("standby"), HasSubstr("last commit")));
+  // It reads every view.
+  EXPECT_THAT(outputOf(runDomino({"status", "--json", "--db", db})), HasSubstr("\"service_running\": null"));
+  EXPECT_THAT(errorOf(reader, "CALL domino.sync()"),
+              AllOf(HasSubstr("standby"), HasSubstr("on the primary")));
+}
+
+TEST_F(Administration, SyncWorksInAReadOnlySession) {
+  executeStream(sql_,
+                "CREATE STREAM today AS (SELECT k, current_date FROM STREAMING t) WITH (dialect = extended)");
+  pg::Connection reader = database_.connect();
+  reader.execute("SET default_transaction_read_only = on");
+  sql_.execute("INSERT INTO t (k, v) VALUES (9, 1)");
+  reader.execute("CALL domino.sync()");
+  EXPECT_EQ(valueOf(reader, "SELECT total FROM s WHERE k = 9"), "1");
+  EXPECT_THAT(errorOf(reader, "DELETE FROM t"), HasSubstr("read-only"));
+}
+
+TEST_F(Administration, AStreamGoesOnUnderForcedRowSecurity) {
+  sql_.execute(R"(
+      DO $$ BEGIN CREATE ROLE keeper IN ROLE domino_admin; CREATE ROLE guest IN ROLE domino_admin; EXCEPTION WHEN duplicate_object THEN END $$;
+      GRANT CREATE ON SCHEMA public TO keeper, guest; ALTER TABLE t OWNER TO keeper; GRANT SELECT ON t TO guest; SET ROLE keeper)");
+  executeStream(sql_, std::string("CREATE STREAM own AS (") + kTotals + ")");
+  sql_.execute(R"(
+      ALTER TABLE own ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+      CREATE POLICY first ON own FOR SELECT USING (k = 1); CREATE POLICY small ON own AS RESTRICTIVE USING (k < 3);
+      UPDATE t SET v = v + 1; INSERT INTO t (k, v) SELECT n, n FROM generate_series(3, 3000) n; DELETE FROM t WHERE k = 2)");
+  sql_.execute("CALL domino.sync('own')");
+  executeStream(sql_, "REFRESH STREAM own");
+  EXPECT_EQ(valueOf(sql_, "SELECT count(*) FROM own"), "1");
+  const std::string wider = "SELECT k, sum(v) AS total, count(*) FROM STREAMING t GROUP BY k";
+  executeStream(sql_, "CREATE OR REPLACE STREAM own AS (" + wider + ")");
+  sql_.execute("DELETE FROM t WHERE k = 7; RESET ROLE");
+  EXPECT_EQ(streamDifference(sql_, "own", withoutStreaming(wider)), "");
+  domino({"verify", "own"});
+  EXPECT_EQ(
+      valueOf(
+          sql_,
+          "SELECT count(*) FROM pg_class WHERE relname ~ '[$](table|places)$'"
+          " AND reloptions @> '{security_invoker=false}' AND has_table_privilege('guest', oid, 'SELECT')"),
+      "0");
+
+  sql_.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY; SET ROLE guest");
+  EXPECT_THAT(errorOf(sql_, call("CREATE STREAM theirs AS (SELECT k FROM STREAMING t)")),
+              HasSubstr("keeper (the table's owner)"));
+}
+
+TEST_F(Administration, ADropNamesTheViewsThatGoWithIt) {
+  sql_.execute(
+      "CREATE VIEW near AS TABLE s; CREATE MATERIALIZED VIEW far AS TABLE near; CREATE INDEX ON far (k);"
+      " ALTER TABLE s ADD CHECK (k > 0); CREATE POLICY positive ON s USING (k > 0)");
+  EXPECT_THAT(errorOf(sql_, call("DROP STREAM s")),
+              HasSubstr("by view public.near, materialized view public.far."));
+  EXPECT_THAT(script("DROP STREAM s CASCADE"), AllOf(HasSubstr("cascades to view public.near"),
+                                                     HasSubstr("cascades to materialized view public.far")));
+}
+
+TEST_F(Administration, AnEditOfAStreamTableIsWarnedOf) {
+  EXPECT_THAT(script("SET domino.internal_modify = on; UPDATE s SET total = 0"), HasSubstr("will not last"));
+  sql_.execute("UPDATE t SET v = v + 1");
+  EXPECT_EQ(totalsDifference(), "");
+  const std::string log = database_.cluster().log();
+  EXPECT_EQ(log.find("will not last"), log.rfind("will not last")) << "the service's own writes are silent";
+}
+
+TEST_F(Administration, TheServiceLetsGoOfOneDatabase) {
+  pg::Connection server = database_.cluster().connect();
+  server.execute("CREATE DATABASE other");
+  const std::string other = database_.cluster().conninfo("other");
+  outputOf(runDomino({"init", "--db", other}));
+  service_.setFlags({"--db", other, "--http", "0"});
+  service_.restart();
+  const auto inOther = [&](const std::string& text) {
+    return outputOf(runDomino({"sql", "-c", text, "--db", other}));
+  };
+  inOther(
+      "CREATE TABLE t (v int); CREATE STREAM s AS (SELECT v FROM STREAMING t); CALL domino.disconnect(); "
+      "INSERT INTO t VALUES (42)");
+  EXPECT_THAT(outputOf(runDomino({"status", "--check", "--db", other}), 1), HasSubstr("domino.reconnect"));
+
+  server.execute("CREATE DATABASE copied TEMPLATE other");
+  EXPECT_EQ(database_.cluster().connect("copied").execute("SELECT domino._is_disconnected()").text(0, 0),
+            "f");
+  server.execute("DROP DATABASE copied");
+  EXPECT_THAT(inOther("CALL domino.reconnect(); CALL domino.sync(); TABLE s; CALL domino.disconnect()"),
+              HasSubstr("42"));
+  server.execute("DROP DATABASE other");
+  EXPECT_EQ(valueOf(server, "SELECT count(*) FROM pg_replication_slots WHERE database IS DISTINCT FROM '" +
+                                database_.name() + "'"),
+            "0");
+  sql_.execute("UPDATE t SET v = v + 1");
+  EXPECT_EQ(totalsDifference(), "");
+}
+
+}  // namespace
+}  // namespace domino::testing
