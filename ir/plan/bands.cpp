@@ -2,19 +2,18 @@
 //
 // A Band's values are computed for every row of their side, also for one that has no partner. So none may
 // fail. A bound that would is opened wide instead, and the Filter raises its error for the pairs that result.
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <array>
 
 #include "ir/build.h"
 #include "ir/clock/parts.h"
 #include "ir/clock/time_function.h"
+#include "ir/plan/faults.h"
 #include "ir/plan/fields.h"
 #include "ir/plan/passes.h"
 #include "ir/rewrite/predicates.h"
 #include "ir/walk.h"
-#include "kernel/wire.h"
+#include "kernel/time/calendar.h"
 
 namespace domino::delta {
 namespace {
@@ -22,111 +21,42 @@ namespace {
 namespace oid = kernel::oid;
 using ir::ExprPtr;
 
-struct IntegerType {
-  ir::Oid type;
-  const char* name;
-  int64_t greatest;
-};
-constexpr IntegerType kIntegers[] = {
-    {oid::Int2, "smallint", INT16_MAX}, {oid::Int4, "integer", INT32_MAX}, {oid::Int8, "bigint", INT64_MAX}};
-
-const IntegerType* asInteger(ir::Oid type) {
-  const auto* found = std::ranges::find(kIntegers, type, &IntegerType::type);
-  return found != std::end(kIntegers) ? found : nullptr;
+/// Whether values that compare as `narrow` keep their order as `wide`, though some may become equal.
+bool keepsOrder(ir::Oid narrow, ir::Oid wide) {
+  return narrow == wide || narrow == oid::Date || (isInteger(narrow) && wide != oid::Float4);
 }
 
-ExprPtr extremeOf(ir::Oid base, bool isLeast) {
-  const ir::Type type = kernel::builtinType(base);
-  if (base == oid::Numeric || base == oid::Float4 || base == oid::Float8) {
-    const std::string text = isLeast ? "-Infinity" : "Infinity";
-    return ir::makeExpression(type, ir::Constant{kernel::parseLiteral(type, text).value(), text});
-  }
-  // The infinities of dates and timestamps are the ends of their integers.
-  const IntegerType* integer = asInteger(base == oid::Date ? oid::Int4 : base);
-  const int64_t greatest = integer ? integer->greatest : INT64_MAX;
-  return ir::makeConstant(type, isLeast ? -greatest - 1 : greatest);
+/// As it takes part in a comparison of that type.
+ExprPtr comparedAs(ir::Oid type, const ExprPtr& value) {
+  if (value->type.base != oid::Date || type == oid::Date) return ir::castTo(type, value);
+  // Dates go on beyond the last timestamp. Those lie after all timestamps but infinity.
+  constexpr int64_t kFirstFarDate = 106'751'983;
+  const ExprPtr isFar = ir::makeAnd(
+      {ir::builtinCall("date_ge", {value, ir::makeConstant(kernel::builtinType(oid::Date), kFirstFarDate)},
+                       oid::Bool, ">="),
+       ir::builtinCall("date_lt", {value, extremeOf(oid::Date, false)}, oid::Bool, "<")});
+  return ir::makeCase(
+      {{isFar, ir::makeConstant(kernel::builtinType(type), kFirstFarDate * kernel::time::kDay)}},
+      ir::castTo(type, value));
 }
 
-/// Whether the call fails only far beyond the values that people store, if at all.
-bool isSafeInPractice(const ir::Expression& expression, const ir::Call& call) {
-  const ir::Oid type = expression.type.base;
-  const std::string_view name = call.name;
-  if (name == "numeric_div" || name == "float8div" || (name.starts_with("int") && name.ends_with("div"))) {
-    const auto* divisor = std::get_if<ir::Constant>(&call.arguments[1]->node);
-    return divisor && !divisor->text.starts_with('-') && divisor->text.find_first_of("123456789") == 0;
-  }
-  if (name == "date" || name == "timestamp" || name == "timestamptz") return true;
-  const bool isWide = type == oid::Numeric || type == oid::Float8 || type == oid::Date ||
-                      type == oid::Timestamp || type == oid::Timestamptz || type == oid::Interval;
-  return isWide && call.isOperator && (call.spelling == "+" || call.spelling == "-" || call.spelling == "*");
+/// The integer, if the value is only that as a numeric or a float8.
+ExprPtr uncast(const ExprPtr& value) {
+  const ir::Call* cast = ir::asCall(value, {"numeric", "float8"});
+  return cast && cast->arguments.size() == 1 && isInteger(cast->arguments[0]->type.base) ? cast->arguments[0]
+                                                                                         : value;
 }
-
-/// Tells when an expression fails, with tests that cannot fail themselves if they are made in order.
-class Faults {
- public:
-  explicit Faults(const kernel::Settings& settings) : settings_(settings) {}
-
-  /// False if that cannot be told.
-  bool add(const ExprPtr& value) {
-    if (!ir::isFallible(*value, settings_)) return true;
-    if (const auto* relabel = std::get_if<ir::Relabel>(&value->node)) return add(relabel->input);
-    if (const auto* choice = std::get_if<ir::Case>(&value->node)) {
-      const ir::Case::Branch& first = choice->branches.front();
-      const auto* raise = std::get_if<ir::Raise>(&first.result->node);
-      if (!raise || choice->branches.size() > 1 || ir::isFallible(*first.condition, settings_)) return false;
-      note(first.condition, *raise);
-      return add(choice->otherwise);
-    }
-    const auto* call = std::get_if<ir::Call>(&value->node);
-    if (!call || !std::ranges::all_of(call->arguments, [&](const ExprPtr& each) { return add(each); }))
-      return false;
-    const auto placeholder = [](const ExprPtr& argument) { return ir::reference(0, argument->type); };
-    return !ir::isFallible(*ir::mapChildren(value, placeholder), settings_) ||
-           isSafeInPractice(*value, *call) || addOverflow(*value, *call);
-  }
-
-  /// Each result raises an error.
-  std::vector<ir::Case::Branch> branches;
-
- private:
-  void note(const ExprPtr& condition, const ir::Raise& raise) {
-    branches.push_back({condition, ir::makeExpression(kernel::builtinType(oid::Bool), raise)});
-  }
-
-  bool addOverflow(const ir::Expression& value, const ir::Call& call) {
-    const IntegerType* type = asInteger(value.type.base);
-    const char* name = call.spelling == "+"   ? "numeric_add"
-                       : call.spelling == "-" ? "numeric_sub"
-                       : call.spelling == "*" ? "numeric_mul"
-                                              : nullptr;
-    if (!type || !name || call.arguments.size() != 2 || !asInteger(call.arguments[0]->type.base))
-      return false;
-    const auto exactly = [](const ExprPtr& integer) { return ir::castTo(oid::Numeric, integer); };
-    const ExprPtr result = ir::builtinCall(name, {exactly(call.arguments[0]), exactly(call.arguments[1])},
-                                           oid::Numeric, call.spelling);
-    note(
-        ir::makeOr(
-            {ir::builtinCall("numeric_lt", {result, exactly(extremeOf(type->type, true))}, oid::Bool, "<"),
-             ir::builtinCall("numeric_gt", {result, exactly(extremeOf(type->type, false))}, oid::Bool, ">")}),
-        {"22003", fmt::format("{} out of range", type->name)});
-    return true;
-  }
-
-  const kernel::Settings& settings_;
-};
 
 /// A conjunct, read as a bound on a point.
 struct Inequality {
   size_t conjunct;
+  ir::Oid type;  ///< In which it compares.
   bool isPointLeft;
   ExprPtr point;
   ExprPtr bound;
   bool isLow;
   bool isStrict;
   std::vector<ir::Case::Branch> faults;  ///< Of the bound.
-
-  /// The one in which it compares.
-  ir::Oid type() const { return ir::laterType(point->type.base, bound->type.base); }
 };
 
 class Rewriter {
@@ -140,14 +70,16 @@ class Rewriter {
     const std::vector<Inequality> chosen = choose(inequalitiesIn(conjuncts));
     if (chosen.empty()) return false;
 
-    ir::Oid type = chosen.front().type();
-    for (const Inequality& each : chosen) type = ir::laterType(type, each.type());
+    ir::Oid type = chosen.front().type;
+    for (const Inequality& each : chosen) type = ir::laterType(type, each.type);
     const bool isPointLeft = chosen.front().isPointLeft;
-    Band band{isPointLeft, compute(isPointLeft, ir::castTo(type, chosen.front().point), "point")};
+    Band band{isPointLeft, compute(isPointLeft, comparedAs(type, chosen.front().point), "point")};
     for (const Inequality& each : chosen) {
-      ExprPtr bound = ir::castTo(type, each.bound);
-      // An opened bound must take in the type's extreme too, so the Filter keeps a strict test.
-      const bool keepsTest = !each.faults.empty() && each.isStrict && chosen.size() > 1;
+      ExprPtr bound = comparedAs(type, each.bound);
+      // The Filter keeps the test if the wider type makes values equal, or an opened bound leaves out the
+      // extreme.
+      const bool isExact = each.type == type || isInteger(type) || type == oid::Numeric;
+      const bool keepsTest = !isExact || (!each.faults.empty() && each.isStrict && chosen.size() > 1);
       if (!keepsTest) conjuncts[each.conjunct] = nullptr;
       if (!each.faults.empty()) {
         const ExprPtr fault = numberFault(each, conjuncts[each.conjunct]);
@@ -181,11 +113,12 @@ class Rewriter {
       if (!written || written->test.below == written->test.above) continue;
       for (const bool isPointLeft : {true, false}) {
         const auto [point, test, bound] = isOf(isPointLeft, written->left) ? *written : written->mirrored();
-        Faults ofPoint(plan_.settings), ofBound(plan_.settings);
+        const auto ofPoint = faultsOf(point, plan_.settings);
+        const auto ofBound = faultsOf(bound, plan_.settings);
         if (isOf(isPointLeft, point) && isOf(!isPointLeft, bound) && ir::hasPosition(point->type.base) &&
-            ir::hasPosition(bound->type.base) && ofPoint.add(point) && ofPoint.branches.empty() &&
-            ofBound.add(bound))
-          found.push_back({i, isPointLeft, point, bound, test.above, !test.equal, ofBound.branches});
+            ir::hasPosition(bound->type.base) && ofPoint && ofPoint->empty() && ofBound)
+          found.push_back({i, ir::laterType(point->type.base, bound->type.base), isPointLeft, uncast(point),
+                           bound, test.above, !test.equal, *ofBound});
       }
     }
     return found;
@@ -194,8 +127,8 @@ class Rewriter {
   std::vector<Inequality> choose(const std::vector<Inequality>& candidates) const {
     for (const Inequality& low : candidates) {
       for (const Inequality& high : candidates) {
-        // Integers alone keep their order in any wider type.
-        const bool agree = low.type() == high.type() || (asInteger(low.type()) && asInteger(high.type()));
+        const ir::Oid type = ir::laterType(low.type, high.type);
+        const bool agree = keepsOrder(low.type, type) && keepsOrder(high.type, type);
         if (low.isLow && !high.isLow && agree && ir::equal(*low.point, *high.point)) return {low, high};
       }
     }

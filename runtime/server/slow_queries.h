@@ -37,8 +37,6 @@ class SlowQueries {
     Account(const Account&) = delete;
     ~Account();
 
-    /// Whether its last slow query was ended, and none has got through since.
-    bool isOverdue() const { return isOverdue_; }
     /// The statement for which it works; 0 for none.
     std::atomic<int64_t> request = 0;
 
@@ -47,6 +45,7 @@ class SlowQueries {
     SlowQueries& all_;
     const std::function<void(const std::string&)> onSlow_;
     const std::function<bool()> mustEnd_;
+    /// Its last slow query was ended, and none has got through since.
     std::atomic<bool> isOverdue_ = false;
     Clock::duration allowance_ = kSlow;
     Clock::time_point askedAt_;
