@@ -93,38 +93,31 @@ struct Ranges {
   testing::Service service{database};
   pg::Connection connection = database.connect();
   const RangeChange& change;
+  const std::string query = change.query;
 };
+
+template <typename Table, typename Change>
+void compareSizes(Bench& bench, const Change& change) {
+  Table small(bench, change, 25'000);
+  Table large(bench, change, 500'000);
+  Figure figure{fmt::format("{}, of 500,000", change.workload), "ms", {}, atMost(3), "of 25,000"};
+  for (int run = 0; run < bench.runs; ++run) {
+    figure.theirs.push_back(small.millisecondsOfChange());
+    figure.ours.push_back(large.millisecondsOfChange());
+  }
+  requireRight(small.connection, "s", small.query);
+  requireRight(large.connection, "s", large.query);
+  bench.report.add(figure);
+}
 
 }  // namespace
 
 void ranges(Bench& bench) {
-  for (const RangeChange& change : kRangeChanges) {
-    Ranges small(bench, change, 25'000);
-    Ranges large(bench, change, 500'000);
-    Figure figure{fmt::format("{}, of 500,000", change.workload), "ms", {}, atMost(3), "of 25,000"};
-    for (int run = 0; run < bench.runs; ++run) {
-      figure.theirs.push_back(small.millisecondsOfChange());
-      figure.ours.push_back(large.millisecondsOfChange());
-    }
-    requireRight(small.connection, "s", change.query);
-    requireRight(large.connection, "s", change.query);
-    bench.report.add(figure);
-  }
+  for (const RangeChange& change : kRangeChanges) compareSizes<Ranges>(bench, change);
 }
 
 void windows(Bench& bench) {
-  for (const WindowCall& call : kCalls) {
-    Partition small(bench, call, 25'000);
-    Partition large(bench, call, 500'000);
-    Figure figure{fmt::format("{}, of 500,000", call.workload), "ms", {}, atMost(3), "of 25,000"};
-    for (int run = 0; run < bench.runs; ++run) {
-      figure.theirs.push_back(small.millisecondsOfChange());
-      figure.ours.push_back(large.millisecondsOfChange());
-    }
-    requireRight(small.connection, "s", small.query);
-    requireRight(large.connection, "s", large.query);
-    bench.report.add(figure);
-  }
+  for (const WindowCall& call : kCalls) compareSizes<Partition>(bench, call);
 }
 
 void slowLink(Bench& bench) {

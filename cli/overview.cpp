@@ -119,6 +119,13 @@ std::vector<std::string> findTroubles(pg::Connection& connection,
                     "Check the primary.");
   std::vector<std::string> troubles;
   if (const auto away = absence(connection)) troubles.push_back("the service is " + *away);
+  if (troubles.empty() && isAdministrator(connection)) {
+    const pg::Result nodes =
+        connection.execute("SELECT name, last_error FROM domino.nodes WHERE last_error IS NOT NULL");
+    for (int i = 0; i < nodes.rows(); ++i)
+      troubles.push_back(
+          printable(fmt::format("node {} is not being read: {}", nodes.view(i, 0), nodes.view(i, 1))));
+  }
   const pg::Result streams = connection.execute(
       fmt::format("SELECT name, state = 'failed', coalesce(': ' || last_error, ''), (extract(epoch FROM lag) "
                   "* 1e6)::bigint,"

@@ -13,7 +13,8 @@ namespace domino::cli {
 /// Whether the service runs, a table of the streams, and what ails any of them.
 std::string describeStreams(pg::Connection& connection);
 
-/// A line for the service if it is away, and for each stream that has failed or lags longer.
+/// A line for the service if it is away, for each node that is down, and for each stream that has failed or
+/// lags longer.
 std::vector<std::string> findTroubles(pg::Connection& connection,
                                       std::optional<std::chrono::microseconds> maxLag);
 

@@ -14,6 +14,12 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "No stream of {{ $labels.database }} advances. The service's log says why."
+      - alert: DominoDatabaseStaysDisconnected
+        expr: domino_disconnected == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "No stream of {{ $labels.database }} advances. CALL domino.reconnect(), or take it from the service's flags."
       - alert: DominoStreamHasFailed
         expr: domino_stream_state{state="failed"} == 1
         labels: {severity: critical}
@@ -24,7 +30,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "Stream {{ $labels.stream }} lags by over a minute. See waiting_for in domino.streams."
+          summary: "Stream {{ $labels.stream }} lags by over a minute. See waiting_for in domino.streams, and the streams that it reads."
       - alert: DominoStreamSkipsRows
         expr: domino_stream_skipped_rows > 0
         for: 15m

@@ -6,6 +6,7 @@
 #include "runtime/catalog/schemas.h"
 #include "runtime/catalog/server.h"
 #include "runtime/catalog/slots.h"
+#include "runtime/postgres/endpoint.h"
 
 namespace domino::embedded {
 extern const std::string_view preludeSql;
@@ -133,9 +134,11 @@ std::string installationId(pg::Connection& connection) {
 
 bool isDisconnected(pg::Connection& connection) {
   // A catalog that is yet to be upgraded lacks the function.
-  return connection.prepared("SELECT pg_catalog.to_regproc('domino._is_disconnected') IS NOT NULL")
+  return connection
+             .executeWithin(pg::kLongestSilence,
+                            "SELECT pg_catalog.to_regproc('domino._is_disconnected') IS NOT NULL")
              .boolean(0, 0) &&
-         connection.prepared("SELECT domino._is_disconnected()").boolean(0, 0);
+         connection.executeWithin(pg::kLongestSilence, "SELECT domino._is_disconnected()").boolean(0, 0);
 }
 
 std::string defaultDialect(pg::Connection& connection) {

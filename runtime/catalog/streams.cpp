@@ -134,16 +134,16 @@ std::vector<StreamId> readersOf(pg::Connection& connection, StreamId id) {
 
 std::vector<std::string> dependentsOf(pg::Connection& connection, StreamId id) {
   const pg::Result rows = connection.query(R"(
-      WITH RECURSIVE dependents(class, object, is_own) AS (
-        SELECT 'pg_class'::regclass::oid, domino_private.tree_of(relation)::oid, true FROM domino_private.streams WHERE id = $1
+      WITH RECURSIVE dependents(class, object, part, is_own) AS (
+        SELECT 'pg_class'::regclass::oid, relation::oid, 0, true FROM domino_private.streams WHERE id = $1
         UNION
-        SELECT CASE WHEN ev_class IS NULL THEN classid ELSE 'pg_class'::regclass END, coalesce(ev_class, objid), deptype <> 'n'
-        FROM dependents JOIN pg_depend ON (refclassid, refobjid) = (class, object)
+        SELECT CASE WHEN ev_class IS NULL THEN classid ELSE 'pg_class'::regclass END, coalesce(ev_class, objid), objsubid, deptype <> 'n'
+        FROM dependents JOIN pg_depend ON (refclassid, refobjid) = (class, object) AND part IN (0, refobjsubid)
           LEFT JOIN pg_rewrite w ON (w.tableoid, w.oid) = (classid, objid) AND rulename = '_RETURN' AND deptype = 'n'
-        WHERE objsubid = 0 AND ev_class IS DISTINCT FROM object)
-      SELECT pg_describe_object(class, object, 0) FROM dependents, pg_identify_object(class, object, 0) o
+        WHERE ev_class IS DISTINCT FROM object)
+      SELECT pg_describe_object(class, object, part) FROM dependents, pg_identify_object(class, object, part) o
       WHERE coalesce(o.schema, '') NOT IN ('domino_queries', 'domino_private')
-      GROUP BY class, object HAVING NOT bool_or(is_own) ORDER BY object)",
+      GROUP BY class, object, part HAVING NOT bool_or(is_own) ORDER BY object, part)",
                                            {id});
   std::vector<std::string> names;
   for (int row = 0; row < rows.rows(); ++row) names.push_back(rows.text(row, 0));

@@ -102,6 +102,8 @@ void DatabaseService::complain(const std::string& reason) {
 pg::Endpoint DatabaseService::locate(const std::shared_ptr<pg::Sockets>& sockets) {
   pg::Connection first(conninfo_, {.timeout = std::chrono::seconds(5), .sockets = sockets.get()});
   name_ = fmt::format("database \"{}\"", first.database());
+  // A copy or a drop of the database waits for this connection to end, and makes any further one wait.
+  if (catalog::isDisconnected(first)) throw TryAgain(kDisconnected);
   // The later connections do not wait for a host that is down again, and all reach one server.
   pg::Endpoint endpoint{pg::conninfoOfHost(first), sockets};
   if (pg::isPooled(endpoint, first))
@@ -119,7 +121,6 @@ void DatabaseService::connect(const std::stop_token& stop) {
   Watchdog watchdog(endpoint);
   pg::Connection control = server::connectAsService(endpoint);
   const std::string installation = admit(control);
-  if (catalog::isDisconnected(control)) throw TryAgain(kDisconnected);
   if (!watchdog.tryLock()) throw TryAgain("another domino serve has it");
   catalog::endEarlierService(control);
   catalog::upgradeIfOlder(control);

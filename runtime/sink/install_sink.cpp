@@ -129,13 +129,17 @@ class Installer {
     for (const size_t i : all_) names_.push_back(column(i));
     if (isDistributed_) return sendToShards(connection_, [&] { digest_.index(connection_, table_, column); });
 
-    // The views check the caller's privileges on the table, so they give no one anything.
+    // The views check the caller's privileges, unless row security is forced on the table. So they also test
+    // for a right that its owner always has, and with which anyone could see the rows anyway.
+    const std::string rows =
+        fmt::format("{} WHERE has_table_privilege({}::regclass, 'TRIGGER WITH GRANT OPTION')", name,
+                    pg::quoteLiteral(name));
     connection_.execute(fmt::format(
         "CREATE OR REPLACE VIEW {0} WITH (security_invoker) AS SELECT {3} FROM {2};"
         "CREATE OR REPLACE VIEW {1} WITH (security_invoker) AS"
         "  SELECT tableoid AS part, ctid AS place, {4} AS digest, ROW({5})::{6} AS image FROM {2};"
         "GRANT SELECT, INSERT, UPDATE, DELETE ON {0}, {1} TO PUBLIC",
-        layout_.tableView(), layout_.placesView(), name,
+        layout_.tableView(), layout_.placesView(), rows,
         listOf(all_, [&](size_t i) { return column(i) + " AS " + fieldName(i); }), digest_.sql(column),
         listOf(all_, column), layout_.rowType()));
     digest_.index(connection_, table_, column);

@@ -105,6 +105,7 @@ bool Pipeline::resume() {
         .confirm(stored.position, /*layoutChanged=*/true);
   }
   flushed_ = stored_->tablePosition();
+  showStateBytes();
   return true;
 }
 
@@ -250,6 +251,10 @@ void Pipeline::save(const Position& table, const Checkpoint::Joint& joint) {
         feed::formatLayouts(cursor.intake().layouts(), context_.compiled().stateIds())};
   }
   store_.checkpoint(formatCheckpoint(checkpoint), context_.resources.share);
+  showStateBytes();
+}
+
+void Pipeline::showStateBytes() {
   context_.activity.gauges().update(
       [bytes = store_.approximateBytes()](server::Figures& figures) { figures.stateBytes = bytes; });
 }

@@ -77,6 +77,7 @@ class Pipeline {
   std::vector<dataflow::ServerAnswer> callServer(delta::OperatorId call,
                                                  std::span<const kernel::Bytes> arguments);
   void poll();
+  void showStateBytes();
   void readEnumLabels();
   void replay(const Position& to, feed::Intake::Deadline deadline);
   void save(const Position& table, const Checkpoint::Joint& joint = {});

@@ -87,16 +87,26 @@ TEST_F(Administration, AStreamGoesOnUnderForcedRowSecurity) {
   sql_.execute("DELETE FROM t WHERE k = 7; RESET ROLE");
   EXPECT_EQ(streamDifference(sql_, "own", withoutStreaming(wider)), "");
   domino({"verify", "own"});
-  EXPECT_EQ(
-      valueOf(
-          sql_,
-          "SELECT count(*) FROM pg_class WHERE relname ~ '[$](table|places)$'"
-          " AND reloptions @> '{security_invoker=false}' AND has_table_privilege('guest', oid, 'SELECT')"),
-      "0");
+  const pg::Result views =
+      sql_.execute("SELECT oid::regclass FROM pg_class WHERE reloptions @> '{security_invoker=false}'");
+  ASSERT_EQ(views.rows(), 2);
+  sql_.execute("GRANT pg_read_all_data TO guest; SET ROLE guest");
+  for (int i = 0; i < views.rows(); ++i)
+    EXPECT_EQ(valueOf(sql_, "SELECT count(*) FROM " + views.text(i, 0)), "0");
+  sql_.execute("RESET ROLE");
 
   sql_.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY; SET ROLE guest");
   EXPECT_THAT(errorOf(sql_, call("CREATE STREAM theirs AS (SELECT k FROM STREAMING t)")),
               HasSubstr("keeper (the table's owner)"));
+}
+
+TEST_F(Administration, AStreamFollowsReassignOwned) {
+  sql_.execute(
+      "CREATE ROLE leaver IN ROLE domino_admin; CREATE ROLE heir; GRANT CREATE ON SCHEMA public TO leaver; "
+      "ALTER TABLE t OWNER TO leaver; SET ROLE leaver");
+  executeStream(sql_, std::string("CREATE STREAM own AS (") + kTotals + ")");
+  sql_.execute("RESET ROLE; REASSIGN OWNED BY leaver TO heir; UPDATE t SET v = v + 1");
+  EXPECT_EQ(streamDifference(sql_, "own", withoutStreaming(kTotals)), "");
 }
 
 TEST_F(Administration, ADropNamesTheViewsThatGoWithIt) {
@@ -105,16 +115,21 @@ TEST_F(Administration, ADropNamesTheViewsThatGoWithIt) {
       " ALTER TABLE s ADD CHECK (k > 0); CREATE POLICY positive ON s USING (k > 0)");
   EXPECT_THAT(errorOf(sql_, call("DROP STREAM s")),
               HasSubstr("by view public.near, materialized view public.far."));
-  EXPECT_THAT(script("DROP STREAM s CASCADE"), AllOf(HasSubstr("cascades to view public.near"),
-                                                     HasSubstr("cascades to materialized view public.far")));
+  sql_.execute("CREATE TABLE child () INHERITS (s); CREATE TABLE holder (whole s)");
+  EXPECT_THAT(script("DROP STREAM s CASCADE"),
+              AllOf(HasSubstr("cascades to view public.near"), HasSubstr("cascades to table public.child"),
+                    HasSubstr("cascades to column whole of table public.holder"),
+                    HasSubstr("cascades to materialized view public.far")));
 }
 
 TEST_F(Administration, AnEditOfAStreamTableIsWarnedOf) {
-  EXPECT_THAT(script("SET domino.internal_modify = on; UPDATE s SET total = 0"), HasSubstr("will not last"));
+  EXPECT_THAT(script("SET domino.internal_modify = on; UPDATE s SET total = 0"),
+              HasSubstr("may be overwritten"));
   sql_.execute("UPDATE t SET v = v + 1");
   EXPECT_EQ(totalsDifference(), "");
   const std::string log = database_.cluster().log();
-  EXPECT_EQ(log.find("will not last"), log.rfind("will not last")) << "the service's own writes are silent";
+  EXPECT_EQ(log.find("may be overwritten"), log.rfind("may be overwritten"))
+      << "the service's own writes are silent";
 }
 
 TEST_F(Administration, TheServiceLetsGoOfOneDatabase) {
@@ -131,6 +146,9 @@ TEST_F(Administration, TheServiceLetsGoOfOneDatabase) {
       "CREATE TABLE t (v int); CREATE STREAM s AS (SELECT v FROM STREAMING t); CALL domino.disconnect(); "
       "INSERT INTO t VALUES (42)");
   EXPECT_THAT(outputOf(runDomino({"status", "--check", "--db", other}), 1), HasSubstr("domino.reconnect"));
+
+  EXPECT_THAT(outputOf(runDomino({"sql", "-c", "CALL domino.sync(timeout => '1 ms')", "--db", other}), 1),
+              HasSubstr("domino.reconnect"));
 
   server.execute("CREATE DATABASE copied TEMPLATE other");
   EXPECT_EQ(database_.cluster().connect("copied").execute("SELECT domino._is_disconnected()").text(0, 0),

@@ -8,8 +8,8 @@ LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF domino_private.may_modify() THEN
     IF TG_LEVEL = 'STATEMENT' AND current_setting('domino.following', true) IS DISTINCT FROM 'on' THEN
-      RAISE WARNING USING MESSAGE = format('this edit of stream table %s will not last', TG_RELID::regclass),
-        DETAIL = 'The stream overwrites a row when its sources change it. If it then misses a row, it is computed anew, or fails if it has history.',
+      RAISE WARNING USING MESSAGE = format('this edit makes stream table %s differ from its query, and may be overwritten', TG_RELID::regclass),
+        DETAIL = 'The stream overwrites a row when its sources change it, and all rows at a rebuild. If it misses a row, it is rebuilt, or fails if it has history.',
         HINT = 'Write to the tables that the stream reads, or make it a plain table with DROP STREAM ... KEEP TABLE.';
     END IF;
     RETURN NULL;
@@ -81,32 +81,24 @@ BEGIN
   RETURN true;
 END $$;
 
--- The sink reaches its table through two views, which check the caller's rights and so are open to all. Where row
--- security is forced on the table's owner, they use the service's rights instead, and are open to that owner alone.
--- Gives false if those will not do either.
+-- The sink reaches its table through two views, which have rows only for the table's owner. Where row security is forced
+-- on that owner, they use the service's rights instead of the caller's. Gives false if those will not do either.
 CREATE OR REPLACE FUNCTION domino_private.open_sink(target bigint, root regclass) RETURNS boolean
 LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  writer oid := (SELECT relowner FROM pg_class JOIN pg_roles r ON r.oid = relowner WHERE pg_class.oid = root
-                   AND relrowsecurity AND relforcerowsecurity AND NOT (rolsuper OR rolbypassrls));
-  view record;
+  is_forced boolean := EXISTS (SELECT FROM pg_class c JOIN pg_roles r ON r.oid = relowner WHERE c.oid = root
+                                 AND relrowsecurity AND relforcerowsecurity AND NOT (rolsuper OR rolbypassrls));
 BEGIN
-  IF writer IS NOT NULL AND (domino_private.is_citus(root) OR NOT (
+  IF is_forced AND (domino_private.is_citus(root) OR NOT (
       SELECT rolsuper OR rolbypassrls FROM pg_roles JOIN pg_namespace ON nspowner = pg_roles.oid WHERE nspname = 'domino_private')) THEN
     RETURN false;
   END IF;
-  FOR view IN
-    SELECT oid::regclass AS name, ARRAY(SELECT DISTINCT grantee FROM aclexplode(relacl) WHERE grantee <> relowner) AS users,
-      reloptions @> '{security_invoker=true}' IS TRUE AS checks_caller
+  PERFORM domino_private.run(ARRAY(
+    SELECT format('ALTER VIEW %s SET (security_invoker = %s%s)', oid::regclass, (NOT is_forced)::text,
+                  CASE WHEN is_forced AND relnatts > 0 AND relname ~ 'table$' THEN ', check_option = local' END)
     FROM pg_class WHERE relnamespace = 'domino_queries'::regnamespace AND relname IN ((target || '$table')::name, (target || '$places')::name)
-  LOOP
-    CONTINUE WHEN CASE WHEN writer IS NULL THEN view.checks_caller AND 0 = ANY (view.users)
-                       ELSE NOT view.checks_caller AND view.users = ARRAY[writer] END;
-    PERFORM domino_private.run(
-      ARRAY(SELECT format('REVOKE ALL ON %s FROM %s CASCADE', view.name, coalesce(nullif(u, 0)::regrole::text, 'PUBLIC')) FROM unnest(view.users) u)
-      || format('ALTER VIEW %s SET (security_invoker = %s)', view.name, (writer IS NULL)::text)
-      || format('GRANT SELECT, INSERT, UPDATE, DELETE ON %s TO %s', view.name, coalesce(writer::regrole::text, 'PUBLIC')));
-  END LOOP;
+      -- One that an earlier release made has rows for anyone, until the service has made it again.
+      AND CASE WHEN reloptions @> '{security_invoker=true}' = is_forced THEN pg_get_viewdef(oid) ~ 'TRIGGER WITH GRANT OPTION' END));
   RETURN true;
 END $$;
 

@@ -41,7 +41,8 @@ LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RAISE object_not_in_prerequisite_state USING
     MESSAGE = format('the Domino service is not running for database "%s"', current_database()), DETAIL = detail,
-    HINT = 'Start it with: domino serve --db CONNINFO --data-dir DIR';
+    HINT = CASE WHEN domino._is_disconnected() THEN 'The database is disconnected until CALL domino.reconnect().'
+                ELSE 'Start it with: domino serve --db CONNINFO --data-dir DIR' END;
 END $$;
 
 -- The settings that a statement takes from its caller, besides search_path.

@@ -47,7 +47,9 @@ LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
     CASE WHEN r.function <> 0 THEN pg_describe_object('pg_proc'::regclass, r.function, 0)
          ELSE pg_describe_object('pg_class'::regclass, r.relation, 0) END,
     CASE reader WHEN owner THEN 'the stream''s owner' ELSE 'the owner of a view or a function that uses it' END, reader,
-    CASE WHEN r.function <> 0 THEN 'call it' ELSE 'read all of it' END)
+    CASE WHEN r.function <> 0 THEN 'call it' WHEN has_table_privilege(reader, r.relation, 'SELECT')
+      AND (SELECT relrowsecurity FROM pg_class WHERE oid = r.relation) THEN 'read all of it, for row security hides rows from it'
+      ELSE 'read all of it' END)
 $$;
 
 CREATE OR REPLACE FUNCTION domino_private.require_rights(target bigint) RETURNS void
@@ -55,8 +57,9 @@ LANGUAGE plpgsql AS $$
 DECLARE
   reason text;
 BEGIN
-  SELECT domino_private.denial(owner, reader, r) INTO reason
-  FROM domino_private.streams JOIN domino_private.readings r ON stream = id, domino_private.denied(owner, r) WHERE id = target;
+  SELECT domino_private.denial(relowner, reader, r) INTO reason
+  FROM domino_private.streams s JOIN pg_class c ON c.oid = s.relation JOIN domino_private.readings r ON stream = id,
+    domino_private.denied(relowner, r) WHERE id = target;
   IF FOUND THEN
     RAISE insufficient_privilege USING MESSAGE = reason, HINT = 'Give the right back, then ALTER STREAM ... RESUME.';
   END IF;

@@ -97,7 +97,7 @@ CREATE OR REPLACE VIEW domino.decoder AS
 -- One row for each other server that streams read, and for the coordinator of Citus.
 CREATE OR REPLACE VIEW domino.nodes AS
   SELECT n.name, CASE n.server WHEN 0 THEN 'citus' ELSE 'postgres_fdw' END AS arrangement, r.slot,
-    coalesce(r.running, false) AS running, r.last_error, n.lsn AS position, r.lag_bytes, r.wal_retained_bytes, r.transactions, r.rows
+    coalesce(r.running, nullif(pg_catalog.pg_is_in_recovery(), true)) AS running, r.last_error, n.lsn AS position, r.lag_bytes, r.wal_retained_bytes, r.transactions, r.rows
   FROM domino_private.nodes n LEFT JOIN domino_private.live_reports l ON (l.kind, l.id) = ('node', n.id)
     LEFT JOIN LATERAL pg_catalog.jsonb_to_record(l.figures) r(
       slot text, running boolean, last_error text, lag_bytes bigint, wal_retained_bytes bigint, transactions bigint, rows bigint) ON true;

@@ -38,7 +38,7 @@ function graph({ streams, sources, place }, chosen) {
 function planTable(lines) {
   const measure = (/** @type {Row} */ line, /** @type {string} */ name, /** @type {(value: number) => string} */ format) =>
     line[name] ? [format(line[name]), html('meter', { value: line[name], max: lines.reduce((sum, one) => sum + (one[name] ?? 0), 0) })] : '';
-  return table('plan', ['Operator', 'Rows given', 'State', 'Time'], lines.map((line) => {
+  return table('plan', ['Operator', 'Rows out', 'State', 'Time'], lines.map((line) => {
     const notes = [line.state && `keeps ${line.state}`, line.sharing].filter(Boolean).join('; ');
     const work = html('div', {}, html('code', {}, line.work), html('div', { class: 'quiet' }, notes));
     work.style.marginLeft = `${line.depth}em`;

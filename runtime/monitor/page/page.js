@@ -37,6 +37,7 @@ function drawHeader() {
   const all = (/** @type {string} */ view) => databases.flatMap((database) => database[view] ?? []);
   const faults = [
     [databases.filter((database) => !database.serving && !database.disconnected).length, 'not served'],
+    [databases.filter((database) => database.disconnected).length, 'disconnected'],
     [all('nodes').filter((node) => !node.running).length, 'of the nodes down'],
     [all('requests').reduce((sum, { failed }) => sum + failed, 0), 'submitted and failed'],
   ].filter(([count]) => count > 0);

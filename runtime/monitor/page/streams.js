@@ -37,7 +37,7 @@ const COLUMNS = new Map([
   ['state', ['State', (stream) => -CONDITIONS.indexOf(conditionOf(stream))]],
   ['lag', ['Lag', (stream) => stream.lag_seconds ?? 0]],
   ['changes', ['Changes a second', (stream) => rateOf(stream, SAMPLE.rows)]],
-  ['cost', ['Cost, of a worker', (stream) => rateOf(stream, SAMPLE.seconds)]],
+  ['cost', ['Cost (time in steps)', (stream) => rateOf(stream, SAMPLE.seconds)]],
   ['size', ['State size', (stream) => stream.state_bytes ?? 0]],
 ]);
 
