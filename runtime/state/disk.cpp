@@ -4,6 +4,7 @@
 #include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
+#include <rocksdb/snapshot.h>
 #include <rocksdb/sst_file_writer.h>
 
 #include <algorithm>
@@ -129,7 +130,10 @@ void Disk::write(Batch& batch, Room::Claim claim) {
   if (batch.batch_->Count() == 0) return;
   awaitMerges();
   requireRoom(batch.bytes(), claim);
-  check(db_->Write({}, batch.batch_.get()));
+  {
+    const std::shared_lock lock(ingestionMutex_);
+    check(db_->Write({}, batch.batch_.get()));
+  }
   noteWritten({batch.bytes(), batch.batch_->Count(), std::exchange(batch.erasures_, 0)});
   batch.batch_->Clear();
 }
@@ -149,13 +153,23 @@ void Disk::writeSorted(uint64_t bytes, Room::Claim claim, const std::function<vo
   });
   if (tally.keys == 0) return;
   check(file.Finish());
-  // The file is durable at once, so what was written before it must be too.
-  sync();
+  ingest(path);
+  noteWritten(tally);
+}
+
+// RocksDB 7 orders its newest files by their sequence numbers, and goes wrong if those of a flush lie around
+// an ingested file's. So the file enters just as a flush would: after all earlier writes are in files, and
+// with the next number, which a snapshot makes it take. Those writes are then as durable as it is, too.
+void Disk::ingest(const std::string& path) {
+  const std::lock_guard lock(ingestionMutex_);
+  rocksdb::FlushOptions flush;
+  flush.allow_write_stall = true;
+  check(db_->Flush(flush));
+  const rocksdb::ManagedSnapshot snapshot(db_.get());
   rocksdb::IngestExternalFileOptions options;
   options.move_files = true;
   options.write_global_seqno = false;
   check(db_->IngestExternalFile({path}, options));
-  noteWritten(tally);
 }
 
 void Disk::noteWritten(const Tally& tally) {

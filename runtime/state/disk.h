@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <shared_mutex>
 #include <span>
 #include <string>
 #include <string_view>
@@ -86,6 +87,7 @@ class Disk {
     uint64_t erasures = 0;
   };
 
+  void ingest(const std::string& path);
   void noteWritten(const Tally& tally);
   void check(const rocksdb::Status& status) const;
   void awaitMerges() const;
@@ -102,6 +104,8 @@ class Disk {
   const std::unique_ptr<rocksdb::Env> env_;
   std::unique_ptr<rocksdb::DB> db_;
 
+  /// Writes share it.
+  std::shared_mutex ingestionMutex_;
   std::mutex mergeMutex_;
   /// What a merge of all files would free, roughly.
   uint64_t discardedBytes_ = 0;
