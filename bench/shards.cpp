@@ -13,6 +13,8 @@ namespace {
 using testing::Arrangement;
 
 constexpr int kRows = 1'200'000;
+/// However many nodes there are, so that the load is the same.
+constexpr int kWriters = 4;
 constexpr int kRowsPerTransaction = 100;
 constexpr const char* kColumns = "(id int, shop int, amount int, note text)";
 constexpr const char* kRollup = "SELECT shop, count(*), sum(amount) FROM STREAMING sales GROUP BY shop";
@@ -44,8 +46,8 @@ class Sharded {
   Cost measure() {
     const Cost before = spent();
     std::vector<std::future<void>> writers;
-    for (int node = 1; node <= nodes_.count(); ++node)
-      writers.push_back(std::async(std::launch::async, [=, this] { write(node); }));
+    for (int i = 0; i < kWriters; ++i)
+      writers.push_back(std::async(std::launch::async, [=, this] { write(1 + i % nodes_.count()); }));
     for (std::future<void>& writer : writers) writer.get();
     sql_.execute("CALL domino.sync(timeout => '10min')");
     const Cost after = spent();
@@ -70,7 +72,7 @@ class Sharded {
                   "SELECT shard_name('sales', get_shard_id_for_distribution_column('sales', " + key + "))")
             : "sales";
     connection.execute("SET citus.enable_manual_changes_to_shards = on");
-    for (int left = kRows / nodes_.count(); left > 0; left -= kRowsPerTransaction) {
+    for (int left = kRows / kWriters; left > 0; left -= kRowsPerTransaction) {
       connection.prepared(
           fmt::format(
               "INSERT INTO {} SELECT {}, n % 1000, n % 97, 'sold' FROM generate_series($1::int, $1 + {}) n",
