@@ -12,9 +12,9 @@ namespace {
 
 using testing::Arrangement;
 
-constexpr int kRows = 1'200'000;
-/// However many nodes there are, so that the load is the same.
-constexpr int kWriters = 4;
+/// Each has the same load however many there are. One with more would fall behind, and be read in bulk, for
+/// less.
+constexpr int kRowsPerNode = 400'000;
 constexpr int kRowsPerTransaction = 100;
 constexpr const char* kColumns = "(id int, shop int, amount int, note text)";
 constexpr const char* kRollup = "SELECT shop, count(*), sum(amount) FROM STREAMING sales GROUP BY shop";
@@ -46,13 +46,14 @@ class Sharded {
   Cost measure() {
     const Cost before = spent();
     std::vector<std::future<void>> writers;
-    for (int i = 0; i < kWriters; ++i)
-      writers.push_back(std::async(std::launch::async, [=, this] { write(1 + i % nodes_.count()); }));
+    for (int node = 1; node <= nodes_.count(); ++node)
+      writers.push_back(std::async(std::launch::async, [=, this] { write(node); }));
     for (std::future<void>& writer : writers) writer.get();
     sql_.execute("CALL domino.sync(timeout => '10min')");
     const Cost after = spent();
     requireRight(sql_, "s", kRollup);
-    return {1e6 * (after.service - before.service) / kRows, 1e6 * (after.decoding - before.decoding) / kRows};
+    const double millions = nodes_.count() * kRowsPerNode / 1e6;
+    return {(after.service - before.service) / millions, (after.decoding - before.decoding) / millions};
   }
 
  private:
@@ -72,7 +73,7 @@ class Sharded {
                   "SELECT shard_name('sales', get_shard_id_for_distribution_column('sales', " + key + "))")
             : "sales";
     connection.execute("SET citus.enable_manual_changes_to_shards = on");
-    for (int left = kRows / kWriters; left > 0; left -= kRowsPerTransaction) {
+    for (int left = kRowsPerNode; left > 0; left -= kRowsPerTransaction) {
       connection.prepared(
           fmt::format(
               "INSERT INTO {} SELECT {}, n % 1000, n % 97, 'sold' FROM generate_series($1::int, $1 + {}) n",

@@ -73,6 +73,11 @@ struct Rollups : Shop {
 
   void measure(int runs) {
     for (int run = 0; run < runs; ++run) seconds.push_back(absorbUpdate(run));
+    for (int run = 0; run < runs && count == 1; ++run) {
+      service.stop();
+      service.start();
+      secondsFromDisk.push_back(absorbUpdate(runs + run));
+    }
     for (size_t i = 0; i < count; ++i) requireRight(connection, fmt::format("s{}", i), rollupBy(kKeys[i]));
     service.stop();
     double bytes = 0;
@@ -82,7 +87,7 @@ struct Rollups : Shop {
   }
 
   const size_t count;
-  Series seconds, megabytes;
+  Series seconds, secondsFromDisk, megabytes;
 };
 
 }  // namespace
@@ -137,10 +142,14 @@ void shopRollups(Bench& bench) {
   apart.measure(bench.runs);
   bench.report.add(
       {"An update under ten rollups of the shop", "s", apart.seconds, atMost(12), "one rollup", one.seconds});
+  bench.report.add({"Those ten, beside one that reads the disk too", "s", apart.seconds, atMost(12),
+                    "one rollup", one.secondsFromDisk});
   Rollups grouped(bench, std::size(kKeys), "reports");
   grouped.measure(bench.runs);
   bench.report.add(
       {"The same, in a stream group", "s", grouped.seconds, atMost(3), "one rollup", one.seconds});
+  bench.report.add({"That group, beside one that reads the disk too", "s", grouped.seconds, atMost(3),
+                    "one rollup", one.secondsFromDisk});
   bench.report.add({"That group's state", "MB", grouped.megabytes, atMost(3), "one rollup", one.megabytes});
 }
 
