@@ -54,6 +54,7 @@ bool Feed::isSound() const {
 void Feed::start() {
   lineage_ = check_->closeGap();
   gap_ = check_->gap().value_or("");
+  firstConfirmed_ = check_->confirmed();
   check_.reset();
   if (!gap_.empty())
     logging::warning(fmt::format("there is a gap in the changes from slot {}: {}", slot(), gap_));

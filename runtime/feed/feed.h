@@ -56,6 +56,8 @@ class Feed : private decoder::Listener {
   const std::string& slot() const { return options_.decoder.slot; }
   /// Why start() emptied the log; empty if it did not.
   const std::string& gap() const { return gap_; }
+  /// How far the slot was confirmed at start().
+  Lsn firstConfirmed() const { return firstConfirmed_; }
   decoder::Counters counters() const { return decoder_->counters(); }
 
   /// How far streams may read: all that have changes before it have been woken.
@@ -128,6 +130,7 @@ class Feed : private decoder::Listener {
   std::unique_ptr<LineageCheck> check_;
   Lineage lineage_;
   std::string gap_;
+  Lsn firstConfirmed_ = 0;
   /// The server gives the decoder only what its standbys have.
   bool followsStandbys_ = false;
   std::unique_ptr<decoder::Decoder> decoder_;

@@ -47,14 +47,17 @@ LineageCheck::LineageCheck(pg::Connection& connection, const decoder::Options& d
 
   const std::optional<Lineage> local = readLineage(file_);
   if (local && !isNew_ && local->epoch == present_.epoch) known_ = local;
+  const bool isDamaged = known_ && !moved_ && confirmed_ && !log.isIntact(*confirmed_, log.end());
   if (known_ && !moved_) {
     const std::optional<pg::Lsn> sharedUpTo =
         local->timeline == present_.timeline
             ? serverEnd
             : decoder::forkPoint(replication_, local->timeline, present_.timeline);
-    forked_ = !sharedUpTo || log.end() > *sharedUpTo ||
-              (local->timeline == present_.timeline && confirmed_ &&
-               !decoder::slotRepeatsLog(connection, decoder, *confirmed_, log));
+    forked_ = !sharedUpTo || log.end() > *sharedUpTo;
+    repeatsLog_ = forked_ || local->timeline != present_.timeline || !confirmed_ ||
+                  decoder::slotRepeatsLog(connection, decoder, *confirmed_, log);
+    // A damaged log proves no fork. It is given up like a lost one, and the slot gives its end again.
+    forked_ |= !repeatsLog_ && !isDamaged;
   }
 
   if (moved_) {
@@ -63,6 +66,8 @@ LineageCheck::LineageCheck(pg::Connection& connection, const decoder::Options& d
     gap_ = fmt::format("replication slot {} was dropped or invalidated", slot_);
   } else if (forked_) {
     gap_ = "the server's history has forked from the one that the service had read";
+  } else if (isDamaged) {
+    gap_ = "the TLog is damaged";
   } else if (!known_ || *confirmed_ > log.end()) {
     gap_ = "the data directory lacks changes that the slot has given";
   }

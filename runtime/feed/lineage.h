@@ -31,7 +31,9 @@ class LineageCheck {
   /// The lineage of what the log holds now, if the streams' positions belong to it.
   const std::optional<Lineage>& known() const { return known_; }
   /// Whether the server has all of that history too, and not only the part up to those positions.
-  bool isSound() const { return known_ && !moved_ && !forked_; }
+  bool isSound() const { return known_ && !moved_ && !forked_ && repeatsLog_; }
+  /// How far the slot was confirmed. Call it after closeGap().
+  pg::Lsn confirmed() const { return confirmed_.value_or(0); }
 
   /// Closes the gap, if there is one, by emptying the log. Gives the lineage from here on.
   Lineage closeGap();
@@ -49,6 +51,7 @@ class LineageCheck {
   bool isNew_ = false;
   bool moved_ = false;  ///< The catalog came from another database, by a dump or an upgrade.
   bool forked_ = false;
+  bool repeatsLog_ = true;  ///< The slot was not found to give other transactions than the log has.
   std::optional<pg::Lsn> confirmed_;
   std::optional<Lineage> known_;
   std::optional<std::string> gap_;

@@ -28,7 +28,13 @@ void SlotHold::configure(bool isNeeded, bool isBehind) {
   isNeeded_ = isNeeded;
   if (std::exchange(isConfigured_, true)) return;
   stored_ = isBehind ? Stored::Behind : Stored::NotBehind;
-  if (isBehind) hold(false);
+  hold(!isBehind);
+}
+
+void SlotHold::resign() {
+  const std::lock_guard lock(mutex_);
+  isConfigured_ = false;
+  hold(false);
 }
 
 void SlotHold::acquire() {

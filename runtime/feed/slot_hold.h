@@ -19,6 +19,8 @@ class SlotHold {
 
   /// Only the first call's `isBehind` counts: from then on, this object alone changes it.
   void configure(bool isNeeded, bool isBehind);
+  /// Lets go, as when a group takes over. The next configure() counts as the first.
+  void resign();
   /// Holds the slots, if that is needed. Call it before choosing the position to catch up with.
   void acquire();
   /// The stream has committed up to a position that was chosen after acquire().

@@ -36,8 +36,8 @@ bool followTable(Context& context, Runner& runner, const Starts& starts, bool mi
       }
     }
     const bool isSameServer = progress.systemId == input.feed.lineage().systemId;
-    const pg::Lsn from =
-        std::min(std::max(input.feed.log().begin(), isSameServer ? progress.lsn : 0), present.at(source));
+    const pg::Lsn needed = isSameServer ? neededFrom(context, input.feed) : 0;
+    const pg::Lsn from = std::min(std::max(input.feed.log().begin(), needed), present.at(source));
     feed::Intake& intake = runner.pipeline().begin(input, {layouts, from}).intake();
     for (const auto& [table, layout] : layouts) {
       if (isDimension(table)) intake.skip(table, starts.at(source).visibility);
@@ -81,6 +81,15 @@ bool missedChanges(Context& context) {
            (input.feed.log().begin() > table.lsn &&
             (context.record().isBehind || table.timeline != lineage.timeline));
   });
+}
+
+pg::Lsn neededFrom(Context& context, feed::Feed& feed) {
+  const catalog::Progress& table = context.record().progress.at(feed.source());
+  // The slot waits for a stream that is not behind, so nothing up to there is left for it to take.
+  const bool hasPassed = !context.record().isBehind && table.epoch == feed.lineage().epoch &&
+                         table.timeline == feed.lineage().timeline && table.lsn < feed.firstConfirmed();
+  return hasPassed && !feed.log().isIntact(table.lsn, feed.firstConfirmed()) ? feed.firstConfirmed()
+                                                                             : table.lsn;
 }
 
 void loadGroups(Context& context, catalog::StreamId owner, dataflow::Dataflow& dataflow,

@@ -35,6 +35,8 @@ void followSnapshots(Context& context, Runner& runner, const Starts& starts, con
 void commitDifference(Runner& runner, catalog::Advance::Outcome outcome, const Caller& caller);
 /// Whether changes that matter lie between the table's position and the beginning of a TLog.
 bool missedChanges(Context& context);
+/// From where a stream whose state lives in the server needs a feed's changes.
+pg::Lsn neededFrom(Context& context, feed::Feed& feed);
 
 /// `place` is the aggregate's among those that are mirrored.
 using GroupTaker = std::function<void(size_t place, std::string_view key, std::string_view state)>;

@@ -161,7 +161,7 @@ void ServerActions::stopFollowing() {
 void ServerActions::releaseFeeds() {
   context_.inputs.stand();
   context_.inputs.pin();
-  context_.inputs.holdSlots(false);
+  context_.slotHold.resign();
 }
 
 void ServerActions::showWait(const std::string& what) {

@@ -53,6 +53,7 @@ Log::State::State(const std::filesystem::path& path, const LogOptions& chosen)
   segments = std::move(recovered.segments);
   for (const Segment& segment : segments) size += segment.size;
   nextSegment = recovered.nextSegment;
+  lostSegment = recovered.lostSegment;
   recentBegin = tail.lastTickEnd;
   commits = readRecentCommits(directory, segments, options.recentCommits);
 }
@@ -212,6 +213,7 @@ void Log::reset(Lsn position) {
   {
     std::lock_guard lock(state.mutex);
     ++state.resets;
+    state.lostSegment = false;
     state.tail = tail;
     state.end = state.durable = state.recentBegin = position;
     removed.swap(state.segments);

@@ -86,6 +86,9 @@ class Log {
   /// In order. Throws Gap.
   std::vector<TimedCommit> loadCommits(const Tick& tick) const;
 
+  /// Whether the ticks between two positions are sound, as far as they were not trimmed. It reads them all.
+  bool isIntact(Lsn from, Lsn to) const;
+
   /// The latest transactions that have frames, oldest first. It covers at least all up to end(), as read
   /// before the call; after a restart, as many as the files still hold.
   std::vector<Commit> recentCommits() const;

@@ -44,6 +44,8 @@ struct Log::State {
   std::atomic<Lsn> end;
   std::atomic<Lsn> durable;
   std::atomic<uint64_t> resets = 0;
+  /// Damage, and not only trim(), may have moved the beginning.
+  std::atomic<bool> lostSegment = false;
 
   /// Guards `tailFile`, and is taken before `mutex`.
   std::mutex syncMutex;

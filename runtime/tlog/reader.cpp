@@ -132,4 +132,18 @@ Event Log::loadEvent(const Frame& frame) const {
   return parseEvent(readBody(*state_->openForReading(frame.segment), frame));
 }
 
+bool Log::isIntact(Lsn from, Lsn to) const try {
+  if (from < begin() && state_->lostSegment) return false;
+  for (Reader reader(*this, std::max(from, begin())); reader.position() < to;) {
+    const std::shared_ptr<const Tick> tick = reader.next();
+    if (!tick) break;
+    const std::shared_ptr<const File> file = state_->openForReading(tick->frames.back().segment);
+    for (const Frame& frame : tick->frames) readBody(*file, frame);
+    readCommits(*file, *tick);
+  }
+  return true;
+} catch (const Gap&) {
+  return false;
+}
+
 }  // namespace domino::tlog

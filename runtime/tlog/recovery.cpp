@@ -93,6 +93,7 @@ Recovered recover(const std::filesystem::path& directory, const Tail& durable) {
     if (std::optional<Segment> segment = recoverSegment(file, number, durable, recovered.tail)) {
       recovered.segments.push_back(std::move(*segment));
     } else {
+      recovered.lostSegment |= number >= durable.firstSegment && number <= durable.segment;
       std::filesystem::remove(file.path());
     }
   }

@@ -52,6 +52,7 @@ struct Recovered {
   std::deque<Segment> segments;
   Tail tail;
   uint64_t nextSegment;
+  bool lostSegment = false;  ///< One that was durable had no sound header.
 };
 
 /// Verifies all that lies past the durable tail, and removes it from the first flaw on. What lies before is

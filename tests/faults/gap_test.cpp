@@ -63,6 +63,44 @@ TEST_F(Gap, CorruptState) {
   expectOnlyLedgersLost();
 }
 
+/// Damages every tenth of each segment, and spares its header.
+void corruptTLog(const Service& service) {
+  for (const std::filesystem::path& file : filesOf(service, "tlog")) {
+    for (int percent = 10; percent <= 100 && file.extension() == ".tlog"; percent += 10)
+      corrupt(file, percent);
+  }
+}
+
+TEST_F(Gap, CorruptTLogThatAnInsertOnlyStreamHasPassed) {
+  for (int i = 0; i < 20; ++i) {
+    shop_.sql.execute("UPDATE products SET name = name");
+    shop_.sql.execute("CALL domino.sync()");
+  }
+  service_.stop();
+  corruptTLog(service_);
+  remove_all(service_.dataDirectory() / "state");
+  shop_.order();
+  service_.start();
+  EXPECT_EQ(shop_.difference("totals"), "");
+  EXPECT_EQ(shop_.difference("taken"), "");
+}
+
+TEST_F(Gap, CorruptTLogThatTheSlotStillHas) {
+  // The slot waits for an insert-only stream, and that for the lock.
+  pg::Connection locker = database_.connect();
+  locker.execute("BEGIN; LOCK taken");
+  shop_.order(10'000);
+  shop_.sql.execute("CALL domino.sync('totals')");
+  service_.stop();
+  locker.execute("COMMIT");
+  if (valueOf(shop_.sql, "SELECT bool_and(behind) FROM domino_private.streams") == "t")
+    GTEST_SKIP() << "this run took longer than the slot waits";
+  corruptTLog(service_);
+  service_.start();
+  EXPECT_EQ(shop_.difference("totals"), "");
+  EXPECT_EQ(shop_.difference("taken"), "");
+}
+
 TEST_F(Gap, CorruptTLogThatAStreamNeeds) {
   for (const std::string name : {"totals", "taken", "named", "late"})
     executeStream(shop_.sql, "ALTER STREAM " + name + " PAUSE");

@@ -19,7 +19,8 @@ Refolding refoldOwn(Context& context, TableScan& scan, bool keepsClock = false) 
   Position position;
   for (feed::Input& input : context.inputs.all()) {
     const catalog::Progress& table = context.record().progress.at(input.feed.source());
-    if (table.systemId == input.feed.lineage().systemId) position[input.feed.source()] = table.lsn;
+    if (table.systemId == input.feed.lineage().systemId)
+      position[input.feed.source()] = neededFrom(context, input.feed);
   }
   return refold(
       context, scan, position, [&](dataflow::Dataflow& dataflow) { restoreGroups(context, dataflow); },
