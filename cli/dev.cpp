@@ -7,7 +7,7 @@
 #include "cli/io.h"
 #include "cli/local/server.h"
 #include "cli/shell/shell.h"
-#include "runtime/catalog/install.h"
+#include "runtime/catalog/setup/install.h"
 
 namespace domino::cli {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "cli/commands.h"
-#include "runtime/catalog/install.h"
+#include "runtime/catalog/setup/install.h"
 #include "runtime/postgres/endpoint.h"
 
 namespace domino::cli {

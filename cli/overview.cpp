@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/table.h"
-#include "runtime/catalog/install.h"
+#include "runtime/catalog/setup/install.h"
 #include "runtime/catalog/slots.h"
 #include "runtime/system/units.h"
 
@@ -31,13 +31,14 @@ bool isStandby(pg::Connection& connection) {
 
 /// Why no stream advances, if the service is away.
 std::optional<std::string> absence(pg::Connection& connection) {
-  if (catalog::isDisconnected(connection)) return "disconnected until CALL domino.reconnect()";
+  if (catalog::canDisconnect(connection) && catalog::isDisconnected(connection))
+    return "disconnected until CALL domino.reconnect()";
   if (connection.execute("SELECT domino._service() IS NULL").boolean(0, 0)) return "not running";
   return std::nullopt;
 }
 
-std::string describeService(pg::Connection& connection) {
-  if (isStandby(connection))
+std::string describeService(pg::Connection& connection, bool onStandby) {
+  if (onStandby)
     return fmt::format("Database \"{}\" is on a standby. The primary tells of the service, and of lag.\n",
                        printable(connection.database()));
   const std::optional<std::string> away = absence(connection);
@@ -79,7 +80,8 @@ std::string describeStreams(pg::Connection& connection) {
       FROM ({}) s ORDER BY state <> 'failed', name)",
                                                             visibleStreams(connection)));
   if (streams.rows() == 0)
-    return describeService(connection) + "There are no streams.\n" + describeFailedRequests(connection);
+    return describeService(connection, isStandby(connection)) + "There are no streams.\n" +
+           describeFailedRequests(connection);
 
   Table table{{{"name"},
                {"state"},
@@ -97,18 +99,20 @@ std::string describeStreams(pg::Connection& connection) {
     const auto figure = [&](int column, std::string (*format)(uint64_t)) {
       return streams.isNull(i, column) ? "" : format(std::max<int64_t>(streams.integer(i, column), 0));
     };
-    table.rows.push_back(
-        {streams.text(i, 0), streams.text(i, 1), streams.text(i, 2), streams.boolean(i, 3) ? "yes" : "no",
-         figure(4, [](uint64_t time) { return formatTime(std::chrono::microseconds(time)); }),
-         figure(5, formatSize), figure(6, formatCount), figure(7, formatCount), figure(8, formatSize)});
-    if (onStandby) table.rows.back() = {streams.text(i, 0), streams.text(i, 1), streams.text(i, 11)};
+    if (onStandby)
+      table.rows.push_back({streams.text(i, 0), streams.text(i, 1), streams.text(i, 11)});
+    else
+      table.rows.push_back(
+          {streams.text(i, 0), streams.text(i, 1), streams.text(i, 2), streams.boolean(i, 3) ? "yes" : "no",
+           figure(4, [](uint64_t time) { return formatTime(std::chrono::microseconds(time)); }),
+           figure(5, formatSize), figure(6, formatCount), figure(7, formatCount), figure(8, formatSize)});
     const std::string name = printable(streams.view(i, 0));
     if (!streams.view(i, 9).empty()) notes += fmt::format("{}: {}\n", name, printable(streams.view(i, 9)));
     if (!streams.view(i, 10).empty())
       notes += fmt::format("{} is waiting for {}\n", name, printable(streams.view(i, 10)));
   }
-  return describeService(connection) + "\n" + table.aligned() + (notes.empty() ? "" : "\n" + notes) +
-         describeFailedRequests(connection);
+  return describeService(connection, onStandby) + "\n" + table.aligned() +
+         (notes.empty() ? "" : "\n" + notes) + describeFailedRequests(connection);
 }
 
 std::vector<std::string> findTroubles(pg::Connection& connection,

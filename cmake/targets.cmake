@@ -43,3 +43,11 @@ function(domino_embed target symbol)
             -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
   target_sources(${target} PRIVATE ${output})
 endfunction()
+
+# domino_allocator(program)
+# Has the program allocate with jemalloc, as cli/allocator.cpp sets that up. Sanitizers bring their own.
+function(domino_allocator program)
+  if(NOT DOMINO_SANITIZE)
+    target_link_libraries(${program} PRIVATE -Wl,--no-as-needed PkgConfig::JEMALLOC -Wl,--as-needed)
+  endif()
+endfunction()

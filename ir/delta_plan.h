@@ -250,7 +250,8 @@ struct Sink {
   /// key, else all.
   std::vector<size_t> locator;
   bool declaredKey = false;
-  bool unique = false;      ///< No two rows agree on the locator, whatever happens to upstream constraints.
+  /// No two rows of the table agree on the locator, whatever happens to upstream constraints.
+  bool unique = false;
   bool appendOnly = false;  ///< No row is ever retracted.
 };
 

@@ -9,7 +9,7 @@
 #include "cli/io.h"
 #include "cli/table.h"
 #include "frontend/statement.h"
-#include "runtime/catalog/install.h"
+#include "runtime/catalog/setup/install.h"
 
 namespace domino::cli {
 

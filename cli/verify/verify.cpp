@@ -9,7 +9,7 @@
 #include "cli/verify/courtesy.h"
 #include "cli/verify/difference.h"
 #include "frontend/bind.h"
-#include "runtime/catalog/install.h"
+#include "runtime/catalog/setup/install.h"
 #include "runtime/postgres/endpoint.h"
 #include "runtime/statements/verify.h"
 

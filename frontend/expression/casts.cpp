@@ -7,7 +7,7 @@
 #include "frontend/expression/literals.h"
 #include "frontend/expression/mutability.h"
 #include "frontend/expression/nodes.h"
-#include "frontend/expression/type_rules.h"
+#include "frontend/expression/types/type_rules.h"
 #include "ir/build.h"
 
 namespace domino::frontend::expression {

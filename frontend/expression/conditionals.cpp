@@ -3,8 +3,8 @@
 #include "frontend/expression/collations.h"
 #include "frontend/expression/nodes.h"
 #include "frontend/expression/operators.h"
-#include "frontend/expression/overloads.h"
 #include "frontend/expression/syntax.h"
+#include "frontend/expression/types/overloads.h"
 #include "ir/build.h"
 
 namespace domino::frontend::expression {

@@ -8,7 +8,7 @@
 #include "frontend/expression/functions.h"
 #include "frontend/expression/nodes.h"
 #include "frontend/expression/syntax.h"
-#include "frontend/expression/type_rules.h"
+#include "frontend/expression/types/type_rules.h"
 #include "ir/build.h"
 #include "ir/walk.h"
 

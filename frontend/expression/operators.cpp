@@ -8,10 +8,10 @@
 #include "frontend/expression/literals.h"
 #include "frontend/expression/mutability.h"
 #include "frontend/expression/nodes.h"
-#include "frontend/expression/overloads.h"
-#include "frontend/expression/polymorphism.h"
-#include "frontend/expression/type_names.h"
-#include "frontend/expression/type_rules.h"
+#include "frontend/expression/types/overloads.h"
+#include "frontend/expression/types/polymorphism.h"
+#include "frontend/expression/types/type_names.h"
+#include "frontend/expression/types/type_rules.h"
 
 namespace domino::frontend::expression {
 namespace {

@@ -4,7 +4,7 @@
 #include "frontend/expression/nodes.h"
 #include "frontend/expression/operators.h"
 #include "frontend/expression/syntax.h"
-#include "frontend/expression/type_rules.h"
+#include "frontend/expression/types/type_rules.h"
 #include "ir/build.h"
 #include "ir/walk.h"
 

@@ -3,7 +3,7 @@
 
 #include "frontend/query/call.h"
 #include "frontend/query/keys.h"
-#include "ir/window_functions.h"
+#include "ir/functions/window_functions.h"
 
 namespace domino::frontend::query {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "ir/function_table.h"
+#include "ir/functions/window_functions.h"
 #include "ir/lower.h"
 #include "ir/one_of.h"
 #include "ir/plan/passes.h"
 #include "ir/walk.h"
-#include "ir/window_functions.h"
 #include "kernel/comparer.h"
 
 namespace domino::delta {

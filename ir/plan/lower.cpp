@@ -290,7 +290,7 @@ void chooseLocator(const Query& query, delta::Sink& sink) {
   sink.locator = sink.declaredKey ? query.primaryKey : all;
   std::optional<std::vector<size_t>> key =
       findKey(query, uniqueKeys(*query.root, Trust::Operators), sink.locator);
-  sink.unique = key.has_value();
+  sink.unique = sink.declaredKey || key.has_value();
   if (sink.declaredKey) return;
   if (!key) key = findKey(query, uniqueKeys(*query.root, Trust::Constraints), all);
   if (key && !key->empty()) sink.locator = *key;

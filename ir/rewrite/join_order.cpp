@@ -48,6 +48,10 @@ struct Step {
   size_t left;
   size_t right;
   Link link = Link::None;
+  /// How many members' changes rewrite its rows, which the next join stores.
+  double members = 1;
+
+  std::pair<int, double> cost() const { return {rank, rows * members}; }
 };
 
 class Orderer {
@@ -188,7 +192,9 @@ class Orderer {
       return Step{static_cast<int>(link), static_cast<double>(b), a, b, link};
     const bool keyed = link == Link::Key || link == Link::FallibleKey;
     const double rows = keyed ? joinedRows(a, b) : clusters_.at(a).rows * clusters_.at(b).rows;
-    return Step{(keyed ? kStreamRank : kOptionalStreamRank) + static_cast<int>(link), rows, a, b, link};
+    const int rank = (keyed ? kStreamRank : kOptionalStreamRank) + static_cast<int>(link);
+    const auto members = std::ranges::count(clusterOf_, a) + std::ranges::count(clusterOf_, b);
+    return Step{rank, rows, a, b, link, keyed ? static_cast<double>(members) : 1};
   }
 
   bool isDimension(size_t member) const { return reads_[member].dimensions && !reads_[member].streams; }
@@ -235,7 +241,7 @@ class Orderer {
   Step best() const {
     std::optional<Step> best;
     const auto consider = [&](const std::optional<Step>& step) {
-      if (step && (!best || std::tie(step->rank, step->rows) < std::tie(best->rank, best->rows))) best = step;
+      if (step && (!best || step->cost() < best->cost())) best = step;
     };
     for (const Test& test : tests_) {
       const Members pair = clustersOf(test.uses);

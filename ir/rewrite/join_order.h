@@ -40,7 +40,8 @@ struct JoinGraph {
 };
 
 /// A dimension is joined to a stream before that is joined to another, so that it is read as of that
-/// stream's row. Streams are joined by their keys, the smallest result first, and without keys last of all.
+/// stream's row. Streams are joined by their keys, first where the result is small and made of few
+/// tables, and without keys last of all.
 RelationPtr orderJoins(Query& query, const JoinGraph& graph);
 
 }  // namespace domino::ir

@@ -5,10 +5,10 @@
 #include <set>
 
 #include "ir/function_table.h"
+#include "ir/functions/window_functions.h"
 #include "ir/one_of.h"
 #include "ir/rewrite/predicates.h"
 #include "ir/rewrite/properties.h"
-#include "ir/window_functions.h"
 
 namespace domino::ir {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "ir/clock/terms.h"
+#include "ir/functions/window_functions.h"
 #include "ir/one_of.h"
 #include "ir/rewrite/predicates.h"
-#include "ir/window_functions.h"
 
 namespace domino::ir {
 namespace {

@@ -2,12 +2,12 @@
 // different ones. So such copies are computed once or, if they cannot be, are given an order without ties.
 #include <algorithm>
 
+#include "ir/functions/window_functions.h"
 #include "ir/lower.h"
 #include "ir/rewrite/passes.h"
 #include "ir/rewrite/projection.h"
 #include "ir/rewrite/properties.h"
 #include "ir/shape.h"
-#include "ir/window_functions.h"
 #include "kernel/comparer.h"
 
 namespace domino::ir {

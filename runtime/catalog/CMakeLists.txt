@@ -1,4 +1,4 @@
-domino_library(catalog COLD PUBLIC domino_postgres PRIVATE absl::strings nlohmann_json::nlohmann_json PkgConfig::XXHASH)
+domino_library(catalog COLD RECURSE PUBLIC domino_postgres PRIVATE absl::strings nlohmann_json::nlohmann_json PkgConfig::XXHASH)
 
 set(routines
   inspect nodes distribution objections rights facts dependencies generated publish follow poll guard ddl life progress

@@ -5,7 +5,7 @@
 
 #include "ir/one_of.h"
 #include "ir/walk.h"
-#include "runtime/dataflow/operators/aggregate.h"
+#include "runtime/dataflow/aggregate/aggregate.h"
 #include "runtime/dataflow/operators/source.h"
 
 namespace domino::dataflow {

@@ -7,7 +7,7 @@
 
 #include <map>
 
-#include "runtime/dataflow/operators/aggregate.h"
+#include "runtime/dataflow/aggregate/aggregate.h"
 #include "runtime/dataflow/operators/source.h"
 #include "runtime/dataflow/shares.h"
 

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <system_error>
 
-#include "runtime/catalog/install.h"
+#include "runtime/catalog/setup/install.h"
 #include "runtime/server/errors.h"
 #include "runtime/system/alarm.h"
 #include "runtime/system/logging.h"

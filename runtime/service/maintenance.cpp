@@ -16,6 +16,8 @@ namespace {
 /// How long the application's DDL may queue behind a snapshot of ours before we look.
 constexpr auto kBeat = std::chrono::milliseconds(100);
 constexpr uint64_t kBeatsInASecond = 10;
+/// A part of the memory budget, in one beat.
+constexpr size_t kNotableGrowth = 64;
 constexpr uint64_t kRoundsPerRareTask = 300;
 /// The catalog of very many streams or partitions is looked at less often.
 constexpr int kRestPerLook = 100;
@@ -34,15 +36,21 @@ void Maintenance::maintainStreams(const std::stop_token& stop) {
   LastErrors lastErrors;
   Alarm alarm;
   uint64_t reviewedAt = 0;
+  size_t usedMemory = 0;
   bool needsReview = true;
   for (uint64_t beat = 1; alarm.wait(stop, kBeat); ++beat) {
     attempt(lastErrors, "give way to DDL", [&] {
       if (!resources_.snapshots.empty()) resources_.snapshots.giveWay(*resources_.catalog.acquire());
     });
+    // Idle streams should free their caches before a busy one has to evict from its own.
+    const state::MemoryBudget& memory = resources_.state.memory();
+    if (std::exchange(usedMemory, memory.used()) + memory.limit() / kNotableGrowth < memory.used() &&
+        memory.isTight())
+      needsReview = reviewStreams(lastErrors);
     if (beat % kBeatsInASecond != 0) continue;
     uint64_t events = resources_.changeCount;
     for (const auto& [id, feed] : registry_.feeds()) events += feed->counters().ticks;
-    if (std::exchange(reviewedAt, events) != events || needsReview || resources_.state.memory().isTight())
+    if (std::exchange(reviewedAt, events) != events || needsReview || memory.isTight())
       needsReview = reviewStreams(lastErrors);
     attempt(lastErrors, "trim the TLog", [&] {
       for (const auto& [id, feed] : registry_.feeds()) {

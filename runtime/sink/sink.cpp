@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <future>
 
 #include "runtime/sink/direct_copy.h"
 #include "runtime/sink/layout.h"
@@ -84,9 +85,17 @@ class Statement {
     request.parameters.emplace_back(layout_.toleratesMissingRows ? "t" : "f");
     return request;
   }
+  /// The next statement can be filled while the server runs this one. Nothing else may use the connection
+  /// until await().
   void send(pg::Connection& connection, bool endsStep) {
-    const pg::Connection::Request request = take(endsStep);
-    connection.prepared(request.sql, request.parameters);
+    pg::Connection::Request request = take(endsStep);
+    await();
+    running_ = std::async(std::launch::async, [&connection, request = std::move(request)] {
+      connection.prepared(request.sql, request.parameters);
+    });
+  }
+  void await() {
+    if (running_.valid()) running_.get();
   }
 
  private:
@@ -97,6 +106,7 @@ class Statement {
   ArrayParameter counts_{kernel::oid::Int8};
   ArrayParameter updated_;
   ArrayParameter inserted_;
+  std::future<void> running_;
 };
 
 }  // namespace
@@ -191,12 +201,14 @@ Written Sink::write(pg::Connection& connection, state::NetBuffer& changes, Mode 
   bool copied = false;
   if (written.inserted >= kCopyRows && !layout_->isDistributed) {
     if (!statement.empty()) statement.send(connection, /*endsStep=*/false);
+    statement.await();
     copied = copyDirectly(connection, *layout_, [&](const RowWriter& copy) { pass(Action::Insert, copy); });
   }
   if (written.inserted > 0 && !copied) {
     pass(Action::Insert, [&](std::string_view row, int64_t copies) { queue(Action::Insert, row, copies); });
   }
   statement.send(connection, /*endsStep=*/true);
+  statement.await();
   return written;
 }
 

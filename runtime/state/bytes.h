@@ -43,4 +43,11 @@ inline void copyBytes(char* to, std::string_view bytes) {
   }
 }
 
+/// Orders strings as their first eight bytes do.
+inline uint64_t leadingBytes(std::string_view bytes) {
+  uint64_t word = 0;
+  bytes.copy(reinterpret_cast<char*>(&word), sizeof word);
+  return __builtin_bswap64(word);
+}
+
 }  // namespace domino::state

@@ -21,11 +21,13 @@ namespace {
 
 constexpr size_t kMegabyte = 1 << 20;
 /// With this many sorted runs, writes wait for the merge.
-constexpr int kMostRuns = 30;
+constexpr int kMostRuns = 40;
 /// For a file's last block, and a record of the files.
 constexpr uint64_t kSlackBytes = 64 << 10;
 /// The blocks of this many keys are pinned at once.
 constexpr size_t kKeysPerRead = 64;
+/// Passing over this many stored keys costs about as much as looking one up.
+constexpr size_t kKeysPerLookup = 20;
 
 void throwIfFailed(const rocksdb::Status& status) {
   if (status.ok()) return;
@@ -240,9 +242,34 @@ std::optional<std::string> Disk::get(std::string_view key) {
   return value;
 }
 
+size_t Disk::sweep(std::span<const std::string_view> keys,
+                   const std::function<void(size_t, std::string_view)>& found) {
+  const std::string past = std::string(keys.back()) + '\0';
+  const rocksdb::Slice bound(past);
+  rocksdb::ReadOptions options;
+  options.iterate_upper_bound = &bound;
+  options.fill_cache = false;
+  // Erased keys are passed over too, unseen.
+  options.max_skippable_internal_keys = kKeysPerRead * kKeysPerLookup;
+  const std::unique_ptr<rocksdb::Iterator> cursor(db_->NewIterator(options));
+  size_t next = 0;
+  size_t passed = 0;
+  for (cursor->Seek(keys.front()); cursor->Valid(); cursor->Next()) {
+    const std::string_view key = cursor->key().ToStringView();
+    for (int order = 0; next < keys.size() && (order = keys[next].compare(key)) <= 0; ++next) {
+      if (order == 0) found(next, cursor->value().ToStringView());
+    }
+    if (++passed > (next + kKeysPerRead / 8) * kKeysPerLookup) return next;
+  }
+  if (cursor->status().IsIncomplete()) return next;
+  check(cursor->status());
+  return keys.size();
+}
+
 void Disk::getMany(std::span<const std::string_view> keys,
                    const std::function<void(size_t, std::string_view)>& found) {
-  for (size_t first = 0; first < keys.size(); first += kKeysPerRead) {
+  const bool sweeps = keys.size() >= kKeysPerRead && std::ranges::is_sorted(keys);
+  for (size_t first = sweeps ? sweep(keys, found) : 0; first < keys.size(); first += kKeysPerRead) {
     const size_t count = std::min(kKeysPerRead, keys.size() - first);
     const std::vector<rocksdb::Slice> slices(&keys[first], &keys[first] + count);
     std::vector<rocksdb::PinnableSlice> values(count);

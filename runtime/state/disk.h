@@ -87,6 +87,9 @@ class Disk {
     uint64_t erasures = 0;
   };
 
+  /// getMany() for ascending keys, in one pass for as long as they lie close together. Gives how many it did.
+  size_t sweep(std::span<const std::string_view> keys,
+               const std::function<void(size_t, std::string_view)>& found);
   void ingest(const std::string& path);
   void noteWritten(const Tally& tally);
   void check(const rocksdb::Status& status) const;

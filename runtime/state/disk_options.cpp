@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kMegabyte = 1 << 20;
 constexpr int kWriteBuffers = 3;
 /// From this many sorted runs on, some are merged. A read may ask the filter of each.
-constexpr int kRuns = 10;
+constexpr int kRuns = 20;
 
 /// Errors reach us as statuses.
 struct NoLog : rocksdb::Logger {

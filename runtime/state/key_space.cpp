@@ -57,6 +57,18 @@ bool listUnder(Disk& disk, const std::string& area, std::string_view prefix, std
   return !hasRoom();
 }
 
+/// Writes keys that ascend, of about so many bytes. A few go through the batch, which is written whenever it
+/// passes `batchBytes`, and keeps the last of them.
+void writeAscending(Disk& disk, uint64_t bytes, Room::Claim claim,
+                    const std::function<void(const Disk::Put&)>& produce, Disk::Batch& batch,
+                    size_t batchBytes) {
+  if (bytes >= Disk::kLeastSortedBytes) return disk.writeSorted(bytes, claim, produce);
+  produce([&](std::string_view key, std::optional<std::string_view> value) {
+    value ? batch.put(key, *value) : batch.erase(key);
+    if (batch.bytes() > batchBytes) disk.write(batch, claim);
+  });
+}
+
 }  // namespace
 
 KeySpace::KeySpace(Disk& disk, std::string_view id, Footprint* footprint)
@@ -79,7 +91,7 @@ void KeySpace::restartFootprint() {
 }
 
 void KeySpace::write(Disk::Batch& batch, Room::Claim claim) {
-  account(batch.bytes(), [&] { disk_.write(batch, claim); });
+  account(0, [&] { disk_.write(batch, claim); });
 }
 
 void KeySpace::account(uint64_t bytes, const std::function<void()>& write) {
@@ -205,14 +217,7 @@ void KeySpace::adoptPending() {
       return true;
     });
   };
-  if (const uint64_t bytes = disk_.approximateBytes(pending); bytes >= Disk::kLeastSortedBytes) {
-    disk_.writeSorted(bytes, Room::Claim::Upkeep, produce);
-  } else {
-    produce([&](std::string_view key, std::optional<std::string_view> value) {
-      value ? batch.put(key, *value) : batch.erase(key);
-      if (batch.bytes() > kBatchBytes) disk_.write(batch, Room::Claim::Upkeep);
-    });
-  }
+  writeAscending(disk_, disk_.approximateBytes(pending), Room::Claim::Upkeep, produce, batch, kBatchBytes);
   batch.erasePrefix(pending);
   batch.put(prefixOf(Area::Checkpoint), checkpointRecord(/*adopting=*/false));
   disk_.write(batch, Room::Claim::Upkeep);
@@ -256,11 +261,8 @@ void Writer::writeHeld(Room::Claim claim, const std::optional<std::string>& reco
   for (const auto& [table, cells] : held) {
     for (const Cell* cell : cells) bytes += space_.prefix_.size() + cell->keySize + cell->size;
   }
-  if (bytes >= Disk::kLeastSortedBytes)
-    return space_.account(bytes, [&] { space_.disk_.writeSorted(bytes, claim, produce); });
-  produce([&](std::string_view key, std::optional<std::string_view> value) {
-    value ? batch_.put(key, *value) : batch_.erase(key);
-    if (!atomic_ && batch_.bytes() > kBatchBytes) space_.write(batch_, claim);
+  space_.account(bytes, [&] {
+    writeAscending(space_.disk_, bytes, claim, produce, batch_, atomic_ ? SIZE_MAX : kBatchBytes);
   });
 }
 

@@ -33,6 +33,7 @@ struct Entry {
 
 uint64_t hashOf(const Record& record, NetBuffer::Order order) {
   const Bytes& bytes = record.key.size > 0 ? record.key : record.row;
+  if (order == NetBuffer::Order::Bytewise) return leadingBytes(bytes.view());
   const uint64_t hash = XXH3_64bits(bytes.data, bytes.size);
   if (order == NetBuffer::Order::ByHash || bytes.size <= sizeof(uint32_t)) return hash;
   // The first value follows the byte that tells a NULL.

@@ -19,6 +19,7 @@ class NetBuffer {
   /// Of the keys of netted records.
   enum class Order {
     ByHash,
+    Bytewise,   ///< As the disk has them.
     Ascending,  ///< Mostly so, if they are encoded rows that begin with an integer.
   };
 

@@ -1,7 +1,5 @@
 #include "runtime/state/store.h"
 
-#include <malloc.h>
-
 #include <algorithm>
 
 #include "runtime/state/key_space.h"
@@ -11,11 +9,6 @@ namespace {
 
 /// A cache this small is not worth shrinking.
 constexpr size_t kNegligibleBytes = 16 << 10;
-
-/// Each thread has a heap of its own, and streams move between threads: what one frees must not stay there.
-void returnFreedMemory(size_t freedBytes) {
-  if (freedBytes >= 8 << 20) malloc_trim(0);
-}
 
 }  // namespace
 
@@ -31,10 +24,8 @@ Store::Store(Store& whole, uint32_t lane)
       reservation_(database_.memory()) {}
 
 Store::~Store() {
-  const size_t before = cachedBytes_;
   multisets_.clear();
   tables_.clear();
-  returnFreedMemory(before);
 }
 
 const std::optional<std::string>& Store::metadata() const {
@@ -86,7 +77,6 @@ void Store::release() {
 
 void Store::shrinkTables(size_t leastBytes, size_t percent) {
   for (auto& [id, set] : multisets_) set.parkCursors();
-  const size_t before = cachedBytes_;
   Writer writer(*space_);
   for (auto& [id, table] : tables_) {
     if (table.cachedBytes() < leastBytes) continue;
@@ -95,7 +85,6 @@ void Store::shrinkTables(size_t leastBytes, size_t percent) {
   }
   writer.flush();
   reservation_.set(cachedBytes_);
-  returnFreedMemory(before - std::min(before, cachedBytes_));
 }
 
 void Store::checkpoint(std::string_view metadata, const Share& share) {

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "runtime/state/bytes.h"
 #include "runtime/state/cell_map.h"
 #include "runtime/state/key_space.h"
 
@@ -48,13 +49,6 @@ template <typename Miss>
 
 kernel::Record recordOf(std::string_view key) {
   return {0, kernel::Bytes::of(key), {}};
-}
-
-/// Orders keys as their first eight bytes do.
-uint64_t leadingBytes(std::string_view key) {
-  uint64_t word = 0;
-  key.copy(reinterpret_cast<char*>(&word), sizeof word);
-  return __builtin_bswap64(word);
 }
 
 }  // namespace

@@ -6,8 +6,8 @@
 
 #include "runtime/catalog/clocks.h"
 #include "runtime/catalog/drafts.h"
-#include "runtime/catalog/install.h"
 #include "runtime/catalog/nodes.h"
+#include "runtime/catalog/setup/install.h"
 #include "runtime/catalog/sources.h"
 #include "runtime/postgres/live_catalog.h"
 #include "runtime/sink/install.h"

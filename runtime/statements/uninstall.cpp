@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "runtime/catalog/install.h"
-#include "runtime/catalog/removal.h"
+#include "runtime/catalog/setup/install.h"
+#include "runtime/catalog/setup/removal.h"
 #include "runtime/catalog/slots.h"
 #include "runtime/catalog/streams.h"
 #include "runtime/postgres/endpoint.h"

@@ -28,5 +28,19 @@ TEST_F(JoinOrder, TheSmallerTableIsJoinedFirst) {
   EXPECT_THAT(planWith(2000, 10), ::testing::ContainsRegex("join on a = x.*join on b = y"));
 }
 
+TEST_F(JoinOrder, AChangeRewritesFewStoredRows) {
+  sql_.execute(
+      "CREATE TABLE customers (customer int PRIMARY KEY); CREATE TABLE products (product int PRIMARY KEY);"
+      "CREATE TABLE orders (id int PRIMARY KEY, customer int); CREATE TABLE items (id int, product int);"
+      "INSERT INTO customers VALUES (1); INSERT INTO products VALUES (1);"
+      "INSERT INTO orders SELECT n, 1 FROM generate_series(1, 100) n;"
+      "INSERT INTO items SELECT n % 100, 1 FROM generate_series(1, 400) n; ANALYZE");
+  // The items meet their products apart, so no stored row has both an item and its order.
+  EXPECT_THAT(script("SET domino.dialect = extended; CREATE STREAM s AS (SELECT id FROM STREAMING items"
+                     " JOIN STREAMING orders USING (id) JOIN STREAMING customers USING (customer)"
+                     " JOIN STREAMING products USING (product)); EXPLAIN STREAM s"),
+              ::testing::ContainsRegex("join on items.id = orders.id.*join on items.product = "));
+}
+
 }  // namespace
 }  // namespace domino::testing

@@ -89,8 +89,10 @@ TEST_F(Gap, CorruptTLogThatTheSlotStillHas) {
   // The slot waits for an insert-only stream, and that for the lock.
   pg::Connection locker = database_.connect();
   locker.execute("BEGIN; LOCK taken");
-  shop_.order(10'000);
-  shop_.sql.execute("CALL domino.sync('totals')");
+  for (int i = 0; i < 3; ++i) {
+    shop_.order(1000);
+    shop_.sql.execute("CALL domino.sync('totals')");
+  }
   service_.stop();
   locker.execute("COMMIT");
   if (valueOf(shop_.sql, "SELECT bool_and(behind) FROM domino_private.streams") == "t")

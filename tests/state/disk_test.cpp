@@ -55,6 +55,32 @@ class DiskTest : public ::testing::Test {
   std::mt19937_64 random_{1};
 };
 
+TEST_F(DiskTest, FindsAscendingKeysHoweverFarApart) {
+  Disk disk(directory_, 8 * kMegabyte);
+  const auto keyOf = [](int number) { return fmt::format("k{:06}", number); };
+  // Every third key is absent, and a long stretch is erased.
+  const auto isPresent = [](int number) { return number % 3 > 0 && (number < 9000 || number >= 15'000); };
+  Disk::Batch batch;
+  for (int number = 0; number < 30'000; ++number) batch.put(keyOf(number), std::to_string(number));
+  for (int number = 0; number < 30'000; ++number) {
+    if (!isPresent(number)) batch.erase(keyOf(number));
+  }
+  disk.write(batch);
+
+  for (const int distance : {1, 2, 7, 40, 250}) {
+    std::vector<std::string> keys;
+    std::map<std::string, std::string> expected;
+    for (int number = 0; number < 31'000; number += distance) {
+      keys.push_back(keyOf(number));
+      if (number < 30'000 && isPresent(number)) expected[keys.back()] = std::to_string(number);
+    }
+    std::map<std::string, std::string> found;
+    disk.getMany(std::vector<std::string_view>(keys.begin(), keys.end()),
+                 [&](size_t i, std::string_view value) { found[keys[i]] += value; });
+    EXPECT_TRUE(found == expected) << distance;
+  }
+}
+
 TEST_F(DiskTest, OpensFilesInLevelsAndGoesOn) {
   std::map<std::string, std::string> model;
   const auto change = [&](const auto& put, const auto& erase) {

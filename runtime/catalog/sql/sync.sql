@@ -52,8 +52,10 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION domino._is_gone(target bigint) RETURNS boolean
-LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
-RETURN target <> 0 AND NOT EXISTS (SELECT FROM domino_private.streams WHERE id = target);
+LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN NOT EXISTS (SELECT FROM domino_private.streams WHERE id = target);
+END $$;
 
 CREATE OR REPLACE FUNCTION domino._has_passed(target bigint, marker pg_lsn) RETURNS boolean
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
@@ -150,7 +152,7 @@ BEGIN
         PERFORM domino._sync_clocks(rounds[1], started);
         CONTINUE;
       END IF;
-    ELSIF marker IS NOT NULL AND domino._is_gone(rounds[1]) THEN
+    ELSIF marker IS NOT NULL AND rounds[1] <> 0 AND domino._is_gone(rounds[1]) THEN
       -- It may have been replaced.
       rounds := NULL;
       marker := NULL;

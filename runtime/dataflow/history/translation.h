@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/succession.h"
-#include "runtime/dataflow/operators/group_summary.h"
+#include "runtime/dataflow/aggregate/group_summary.h"
 #include "runtime/dataflow/rows.h"
 
 namespace domino::dataflow {

@@ -9,6 +9,11 @@ namespace domino::dataflow {
 
 namespace {
 
+/// Once a join has asked the disk for this many keys in a step, it takes its rows in the order of their keys.
+constexpr uint64_t kMostScatteredReads = 512;
+/// It sorts at most this part of the memory budget at once.
+constexpr size_t kShareOfSorting = 16;
+
 class Prober : public Operator {
  public:
   using Operator::Operator;
@@ -55,8 +60,11 @@ class Join : public Prober {
       : Prober(workspace, id), left_(makeSide(workspace, id, 0)), right_(makeSide(workspace, id, 1)) {}
 
   void accept(size_t port, Records records) override {
-    meet(port == 0, records);
-    (port == 0 ? left_ : right_).add(records);
+    // The rows that a plan with history takes later may depend on the order of the earlier ones.
+    if (diskReads_ < kMostScatteredReads || workspace_.plan.hasHistory) return take(port, records);
+    unsorted_[port].add(records);
+    if (unsorted_[port].addedBytes() > workspace_.store.database().memory().limit() / kShareOfSorting)
+      takeSorted(port);
   }
 
   void giveResult() override {
@@ -76,11 +84,34 @@ class Join : public Prober {
   }
 
   void flush() override {
+    takeSorted(0);
+    takeSorted(1);
     left_.finish();
     right_.finish();
+    diskReads_ = 0;
   }
 
  private:
+  void take(size_t port, Records records) {
+    const uint64_t before = workspace_.store.diskReads();
+    meet(port == 0, records);
+    (port == 0 ? left_ : right_).add(records);
+    diskReads_ += workspace_.store.diskReads() - before;
+  }
+
+  void takeSorted(size_t port) {
+    unsorted_[port].drain([&](Records records) {
+      take(port, records);
+      workspace_.pollAndEvict();
+    });
+    unsorted_[port].clear();
+  }
+
+  state::NetBuffer makeSorter() {
+    return state::NetBuffer(workspace_.store.database(), state::NetBuffer::Netting::Always,
+                            state::NetBuffer::Order::Bytewise);
+  }
+
   void meet(bool isLeft, Records records) {
     probe((isLeft ? right_ : left_).finish(), records,
           [&](const Record& record, std::string_view row, int64_t weight) {
@@ -92,6 +123,9 @@ class Join : public Prober {
 
   state::Filler left_;
   state::Filler right_;
+  /// By port: rows that have neither met the other side nor been stored.
+  state::NetBuffer unsorted_[2] = {makeSorter(), makeSorter()};
+  uint64_t diskReads_ = 0;
 };
 
 class Lookup : public Prober {

@@ -1,7 +1,7 @@
 // The window functions that are no aggregates.
 #include "runtime/dataflow/window/function.h"
 
-#include "ir/window_functions.h"
+#include "ir/functions/window_functions.h"
 #include "runtime/dataflow/window/frame.h"
 
 namespace domino::dataflow {

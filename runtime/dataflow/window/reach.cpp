@@ -4,7 +4,7 @@
 
 #include "ir/build.h"
 #include "ir/function_table.h"
-#include "ir/window_functions.h"
+#include "ir/functions/window_functions.h"
 #include "kernel/time/calendar.h"
 #include "kernel/wire.h"
 

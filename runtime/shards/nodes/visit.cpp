@@ -6,7 +6,7 @@
 
 #include <future>
 
-#include "runtime/catalog/server.h"
+#include "runtime/catalog/setup/server.h"
 #include "runtime/catalog/slots.h"
 #include "runtime/decoder/history.h"
 #include "runtime/server/silence_watch.h"

@@ -4,7 +4,7 @@
 // left, and each of them stays in the group's set in place of all purged values.
 #pragma once
 
-#include "runtime/dataflow/operators/groups.h"
+#include "runtime/dataflow/aggregate/groups.h"
 #include "runtime/state/net_buffer.h"
 
 namespace domino::dataflow {

@@ -1,4 +1,4 @@
-#include "frontend/expression/type_rules.h"
+#include "frontend/expression/types/type_rules.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "runtime/catalog/server.h"
+#include "runtime/catalog/setup/server.h"
 
 #include <fmt/core.h>
 

@@ -2,11 +2,11 @@
 // the next flush compares that with the row that it has then.
 #pragma once
 
+#include "runtime/dataflow/aggregate/group_shares.h"
+#include "runtime/dataflow/aggregate/groups.h"
+#include "runtime/dataflow/aggregate/purged_part.h"
+#include "runtime/dataflow/aggregate/recent_groups.h"
 #include "runtime/dataflow/operator.h"
-#include "runtime/dataflow/operators/group_shares.h"
-#include "runtime/dataflow/operators/groups.h"
-#include "runtime/dataflow/operators/purged_part.h"
-#include "runtime/dataflow/operators/recent_groups.h"
 #include "runtime/state/net_buffer.h"
 
 namespace domino::dataflow {

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "runtime/dataflow/operators/group_states.h"
+#include "runtime/dataflow/aggregate/group_states.h"
 #include "runtime/dataflow/shares.h"
 
 namespace domino::dataflow {

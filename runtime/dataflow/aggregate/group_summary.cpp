@@ -1,9 +1,9 @@
-#include "runtime/dataflow/operators/group_summary.h"
+#include "runtime/dataflow/aggregate/group_summary.h"
 
 #include <stdexcept>
 
 #include "kernel/endian.h"
-#include "runtime/dataflow/operators/group_states.h"
+#include "runtime/dataflow/aggregate/group_states.h"
 
 namespace domino::dataflow {
 namespace {

@@ -1,4 +1,4 @@
-#include "runtime/catalog/removal.h"
+#include "runtime/catalog/setup/removal.h"
 
 namespace domino::catalog {
 

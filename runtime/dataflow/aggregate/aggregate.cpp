@@ -1,4 +1,4 @@
-#include "runtime/dataflow/operators/aggregate.h"
+#include "runtime/dataflow/aggregate/aggregate.h"
 #include <algorithm>
 #include "ir/recovery.h"
 

@@ -1,4 +1,4 @@
-#include "ir/window_functions.h"
+#include "ir/functions/window_functions.h"
 
 #include <algorithm>
 

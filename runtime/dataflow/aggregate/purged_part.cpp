@@ -1,4 +1,4 @@
-#include "runtime/dataflow/operators/purged_part.h"
+#include "runtime/dataflow/aggregate/purged_part.h"
 
 #include "runtime/dataflow/shares.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/dataflow/operators/group_states.h"
+#include "runtime/dataflow/aggregate/group_states.h"
 
 namespace domino::dataflow {
 

@@ -1,4 +1,4 @@
-#include "runtime/dataflow/operators/recent_groups.h"
+#include "runtime/dataflow/aggregate/recent_groups.h"
 
 #include <array>
 #include <utility>

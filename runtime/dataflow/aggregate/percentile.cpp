@@ -1,4 +1,4 @@
-#include "runtime/dataflow/operators/percentile.h"
+#include "runtime/dataflow/aggregate/percentile.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,11 +1,11 @@
-#include "frontend/expression/type_names.h"
+#include "frontend/expression/types/type_names.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
 
-#include "frontend/expression/type_rules.h"
+#include "frontend/expression/types/type_rules.h"
 
 namespace domino::frontend::expression {
 namespace {

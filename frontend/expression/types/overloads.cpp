@@ -1,9 +1,9 @@
-#include "frontend/expression/overloads.h"
+#include "frontend/expression/types/overloads.h"
 
 #include <algorithm>
 
-#include "frontend/expression/polymorphism.h"
-#include "frontend/expression/type_rules.h"
+#include "frontend/expression/types/polymorphism.h"
+#include "frontend/expression/types/type_rules.h"
 
 namespace domino::frontend::expression {
 namespace {

@@ -1,6 +1,6 @@
-#include "frontend/expression/polymorphism.h"
+#include "frontend/expression/types/polymorphism.h"
 
-#include "frontend/expression/type_rules.h"
+#include "frontend/expression/types/type_rules.h"
 
 namespace domino::frontend::expression {
 namespace {

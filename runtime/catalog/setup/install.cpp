@@ -1,10 +1,10 @@
-#include "runtime/catalog/install.h"
+#include "runtime/catalog/setup/install.h"
 
 #include <fmt/core.h>
 #include <xxhash.h>
 
 #include "runtime/catalog/schemas.h"
-#include "runtime/catalog/server.h"
+#include "runtime/catalog/setup/server.h"
 #include "runtime/catalog/slots.h"
 #include "runtime/postgres/endpoint.h"
 
@@ -133,12 +133,13 @@ std::string installationId(pg::Connection& connection) {
 }
 
 bool isDisconnected(pg::Connection& connection) {
-  // A catalog that is yet to be upgraded lacks the function.
-  return connection
-             .executeWithin(pg::kLongestSilence,
-                            "SELECT pg_catalog.to_regproc('domino._is_disconnected') IS NOT NULL")
-             .boolean(0, 0) &&
-         connection.executeWithin(pg::kLongestSilence, "SELECT domino._is_disconnected()").boolean(0, 0);
+  return connection.executeWithin(pg::kLongestSilence, "SELECT domino._is_disconnected()").boolean(0, 0);
+}
+
+bool canDisconnect(pg::Connection& connection) {
+  return !connection
+              .executeWithin(pg::kLongestSilence, "SELECT pg_catalog.to_regproc('domino._is_disconnected')")
+              .isNull(0, 0);
 }
 
 std::string defaultDialect(pg::Connection& connection) {

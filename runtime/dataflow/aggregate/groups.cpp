@@ -1,4 +1,4 @@
-#include "runtime/dataflow/operators/groups.h"
+#include "runtime/dataflow/aggregate/groups.h"
 
 #include <algorithm>
 #include <utility>

@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "runtime/dataflow/accumulation.h"
-#include "runtime/dataflow/operators/group_states.h"
-#include "runtime/dataflow/operators/group_summary.h"
-#include "runtime/dataflow/operators/percentile.h"
+#include "runtime/dataflow/aggregate/group_states.h"
+#include "runtime/dataflow/aggregate/group_summary.h"
+#include "runtime/dataflow/aggregate/percentile.h"
 
 namespace domino::dataflow {
 
