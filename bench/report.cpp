@@ -28,6 +28,7 @@ double quantile(Series values, double fraction) {
 }
 
 std::string number(double value) {
+  if (value >= 999'500'000) return fmt::format("{:.3g}G", value / 1e9);
   if (value >= 999'500) return fmt::format("{:.3g}M", value / 1e6);
   return value >= 999.5 ? fmt::format("{:.3g}k", value / 1e3) : fmt::format("{:.3g}", value);
 }

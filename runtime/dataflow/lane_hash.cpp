@@ -2,6 +2,9 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 
 namespace domino::dataflow {
@@ -10,33 +13,45 @@ namespace {
 
 using kernel::Rep;
 
-constexpr uint32_t kRows = 8;
+/// One word of marks.
+constexpr uint32_t kRows = 64;
+constexpr uint32_t kVectorRows = 8;
 
 template <typename Word>
-using Vector [[gnu::vector_size(kRows * sizeof(Word))]] = Word;
-using Hashes = Vector<uint32_t>;
+using Vector [[gnu::vector_size(kVectorRows * sizeof(Word))]] = Word;
+using Hashes = std::array<Vector<uint32_t>, kRows / kVectorRows>;
 
 template <typename Word>
 [[gnu::always_inline]] inline void mixIntegers(Hashes& hashes, const kernel::Column& column, uint32_t first,
                                                uint32_t count) {
-  Vector<Word> values{};
-  std::memcpy(&values, static_cast<const Word*>(column.values) + first, count * sizeof(Word));
-  if constexpr (sizeof(Word) == sizeof(uint64_t)) values ^= values >> 32;
-  hashes ^= __builtin_convertvector(values, Hashes);
+  const Word* values = static_cast<const Word*>(column.values) + first;
+  std::array<Word, kRows> padded;
+  if (count < kRows) {
+    std::fill(std::copy_n(values, count, padded.begin()), padded.end(), 0);
+    values = padded.data();
+  }
+#pragma GCC unroll 8
+  for (size_t i = 0; i < hashes.size(); ++i) {
+    Vector<Word> some;
+    std::memcpy(&some, values + i * kVectorRows, sizeof some);
+    if constexpr (sizeof(Word) == sizeof(uint64_t)) some ^= some >> 32;
+    hashes[i] ^= __builtin_convertvector(some, Vector<uint32_t>);
+  }
 }
 
 [[gnu::always_inline]] inline void mixBytes(Hashes& hashes, const kernel::Column& column, uint32_t first,
                                             uint32_t count) {
   const uint32_t* offsets = static_cast<const uint32_t*>(column.values) + first;
-  Hashes values{};
+  std::array<uint32_t, kRows> values{};
   for (uint32_t i = 0; i < count; ++i)
     values[i] = static_cast<uint32_t>(XXH3_64bits(column.heap + offsets[i], offsets[i + 1] - offsets[i]));
-  hashes ^= values;
+  mixIntegers<uint32_t>(hashes, {nullptr, values.data(), nullptr}, 0, kRows);
 }
 
-/// A bit for each of `count` rows. A NULL counts as zero, or as no bytes.
-[[gnu::always_inline]] inline uint8_t marksOf(const kernel::Batch& batch, uint32_t first, uint32_t count,
-                                              std::span<const KeyColumn> key, uint32_t lane, uint32_t lanes) {
+/// A bit for each of `count` rows, and any bits after those. A NULL counts as zero, or as no bytes.
+[[gnu::always_inline]] inline uint64_t marksOf(const kernel::Batch& batch, uint32_t first, uint32_t count,
+                                               std::span<const KeyColumn> key, uint32_t lane,
+                                               uint32_t lanes) {
   Hashes hashes{};
   for (const auto& [position, rep] : key) {
     const kernel::Column& column = batch.columns[position];
@@ -51,13 +66,21 @@ template <typename Word>
     } else {
       mixBytes(hashes, column, first, count);
     }
-    hashes = (hashes ^ hashes >> 15) * 0x2c1b3c6dU;
+#pragma GCC unroll 8
+    for (auto& some : hashes) some = (some ^ some >> 15) * 0x2c1b3c6dU;
   }
-  const Hashes bits = Hashes((hashes >> 16) * lanes >> 16 == lane) & Hashes{1, 2, 4, 8, 16, 32, 64, 128};
-  const auto half =
-      __builtin_shufflevector(bits, bits, 0, 1, 2, 3) | __builtin_shufflevector(bits, bits, 4, 5, 6, 7);
-  const auto quarter = half | __builtin_shufflevector(half, half, 2, 3, 0, 1);
-  return quarter[0] | quarter[1];
+  // Each element gathers the bits of its rows in one half of the word.
+  Vector<uint32_t> halves[2]{};
+#pragma GCC unroll 8
+  for (size_t i = 0; i < hashes.size(); ++i) {
+    const Vector<uint32_t> bits = Vector<uint32_t>{1, 2, 4, 8, 16, 32, 64, 128} << (i % 4 * kVectorRows);
+    halves[i / 4] |= Vector<uint32_t>((hashes[i] >> 16) * lanes >> 16 == lane) & bits;
+  }
+  const auto words =
+      Vector<uint32_t>(__builtin_shufflevector(halves[0], halves[1], 0, 8, 1, 9, 4, 12, 5, 13) |
+                       __builtin_shufflevector(halves[0], halves[1], 2, 10, 3, 11, 6, 14, 7, 15));
+  const auto parts = std::bit_cast<std::array<uint64_t, 4>>(words);
+  return parts[0] | parts[1] | parts[2] | parts[3];
 }
 
 /// Calls `work`, which must be inlined, in a copy that is compiled for the host's vector instructions.
@@ -74,12 +97,10 @@ void withWidestVectors(const Work& work) {
 void markLane(const kernel::Batch& batch, uint32_t end, std::span<const KeyColumn> key, uint32_t lane,
               uint32_t lanes, Marks& marks) {
   marks.resize(wordsOfMarks(end));
-  auto* bytes = reinterpret_cast<uint8_t*>(marks.data());
+  uint64_t* words = marks.data();
   withWidestVectors([=, &batch]() __attribute__((always_inline)) {
-    uint32_t first = 0;
-    for (; first + kRows <= end; first += kRows)
-      bytes[first / kRows] = marksOf(batch, first, kRows, key, lane, lanes);
-    if (first < end) bytes[first / kRows] = marksOf(batch, first, end - first, key, lane, lanes);
+    for (uint32_t first = 0; first < end; first += kRows)
+      words[first / kRows] = marksOf(batch, first, std::min(kRows, end - first), key, lane, lanes);
   });
 }
 

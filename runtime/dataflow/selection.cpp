@@ -23,9 +23,11 @@ void forEachWord(const Slice& slice, const Visit& visit) {
   }
 }
 
+using Four [[gnu::vector_size(4 * sizeof(uint32_t))]] = uint32_t;
+
 /// The places of a byte's set bits.
 struct Places {
-  std::array<uint32_t, 8> places;
+  alignas(16) std::array<uint32_t, 8> places;
   uint32_t count;
 };
 
@@ -44,10 +46,15 @@ void Slice::list(std::vector<uint32_t>& rows) const {
   rows.resize(end - begin + 8);  // Eight are written at once.
   uint32_t* next = rows.data();
   forEachWord(*this, [&](uint32_t first, uint64_t bits) {
-    for (; bits != 0; bits >>= 8, first += 8) {
-      const Places& byte = kPlaces[bits & 0xff];
-      for (size_t i = 0; i < byte.places.size(); ++i) next[i] = first + byte.places[i];
-      next += byte.count;
+    if (bits == 0) return;
+    Four base = Four{} + first;
+#pragma GCC unroll 8
+    for (int shift = 0; shift < 64; shift += 8, base += 8) {
+      const auto [places, count] = kPlaces[bits >> shift & 0xff];
+      const auto halves = std::bit_cast<std::array<Four, 2>>(places);
+      const Four numbers[] = {halves[0] + base, halves[1] + base};
+      std::memcpy(next, numbers, sizeof numbers);
+      next += count;
     }
   });
   rows.resize(next - rows.data());

@@ -168,14 +168,14 @@ NetBuffer::Consumer appendTo(SpillFile& file) {
 /// The runs in the file are in the order of arrival until it starts to net, and sorted from then on.
 class NetBuffer::Contents {
  public:
-  Contents(Database& database, bool nets, Order order)
-      : database_(database), reservation_(database.memory()), nets_(nets), order_(order) {}
+  Contents(Database& database, Netting netting, Order order)
+      : database_(database), reservation_(database.memory()), netting_(netting), order_(order) {}
 
   void add(std::span<const Record> records) {
     for (const Record& record : records) {
       if (record.weight == 0) continue;
       hasRetractions |= record.weight < 0;
-      if (hasRetractions && !nets_) startNetting();
+      if (hasRetractions && !nets_ && netting_ == Netting::IfRetracted) startNetting();
       ++addedRecords;
       addedBytes += bytesOf(record);
       largestRecord_ = std::max(largestRecord_, bytesOf(record));
@@ -268,7 +268,8 @@ class NetBuffer::Contents {
 
   Database& database_;
   Reservation reservation_;
-  bool nets_;
+  const Netting netting_;
+  bool nets_ = netting_ == Netting::Always;
   const Order order_;
   kernel::Arena arena_;
   std::vector<Entry> entries_;
@@ -286,7 +287,7 @@ NetBuffer::~NetBuffer() = default;
 
 void NetBuffer::add(std::span<const Record> records) {
   if (records.empty()) return;
-  if (!contents_) contents_ = std::make_unique<Contents>(*database_, netting_ == Netting::Always, order_);
+  if (!contents_) contents_ = std::make_unique<Contents>(*database_, netting_, order_);
   contents_->add(records);
 }
 

@@ -15,7 +15,7 @@ namespace domino::state {
 /// One thread uses it at a time. An empty buffer holds next to no memory.
 class NetBuffer {
  public:
-  enum class Netting { IfRetracted, Always };
+  enum class Netting { Never, IfRetracted, Always };
   /// Of the keys of netted records.
   enum class Order {
     ByHash,

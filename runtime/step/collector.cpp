@@ -42,7 +42,7 @@ void Collector::throwFirstError() {
 }
 
 Changes Collector::seal() {
-  return std::exchange(changes_, Changes(state_));
+  return std::exchange(changes_, Changes(state_, netting_));
 }
 
 }  // namespace domino::step

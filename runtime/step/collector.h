@@ -16,8 +16,13 @@ class Collector : public dataflow::Host {
     std::function<void()> poll;
   };
   /// `mirrored` is as in delta::Recovery.
-  Collector(state::Database& state, std::vector<delta::OperatorId> mirrored, Hooks hooks)
-      : state_(state), mirrored_(std::move(mirrored)), hooks_(std::move(hooks)), changes_(state) {}
+  Collector(state::Database& state, std::vector<delta::OperatorId> mirrored, Hooks hooks,
+            Changes::Netting netting = Changes::Netting::IfRetracted)
+      : state_(state),
+        netting_(netting),
+        mirrored_(std::move(mirrored)),
+        hooks_(std::move(hooks)),
+        changes_(state, netting) {}
 
   /// While it discards, it drops what it is given: the table has that already.
   void discard(bool discards) { discards_ = discards; }
@@ -37,6 +42,7 @@ class Collector : public dataflow::Host {
 
  private:
   state::Database& state_;
+  const Changes::Netting netting_;
   const std::vector<delta::OperatorId> mirrored_;
   const Hooks hooks_;
   bool discards_ = false;

@@ -10,10 +10,10 @@ namespace domino::step {
 
 /// What a dataflow has given. Each buffer nets its records as it is read.
 struct Changes {
-  explicit Changes(state::Database& state)
-      : rows(state, state::NetBuffer::Netting::IfRetracted, state::NetBuffer::Order::Ascending),
-        errors(state),
-        groups(state) {}
+  using Netting = state::NetBuffer::Netting;
+
+  explicit Changes(state::Database& state, Netting ofRows = Netting::IfRetracted)
+      : rows(state, ofRows, state::NetBuffer::Order::Ascending), errors(state), groups(state) {}
 
   bool empty() const { return rows.empty() && errors.empty() && groups.empty(); }
   /// Of all that goes to the catalog.

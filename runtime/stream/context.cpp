@@ -47,6 +47,7 @@ bool Context::load() {
 
 bool Context::loadPart(const std::string& plan) {
   if (!entry.read()) return false;
+  isPart = true;
   compiled_ =
       std::make_unique<CompiledPlan>(plan, catalog::StreamRecord{.planDigest = catalog::digestOfPlan(plan)},
                                      resources.compiler, resources.locale);

@@ -39,6 +39,8 @@ struct Context {
 
   /// It is committed together with others, and never by its own Runner.
   bool isJoint = false;
+  /// It is a shared part. Its changes go to other dataflows, which need no netting.
+  bool isPart = false;
   /// The Sources whose rows then come from one of those, and not from the WAL.
   std::set<delta::OperatorId> relayed;
 

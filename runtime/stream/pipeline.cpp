@@ -49,7 +49,8 @@ Pipeline::Pipeline(Context& context, int64_t generation)
       stored_(usableCheckpoint(store_, context.compiled())),
       lanes_(stored_ ? stored_->lanes : lanesOfNewState(context)),
       output_(account_, context.compiled().recovery().mirrored,
-              {std::bind_front(&Pipeline::callServer, this), std::bind_front(&Pipeline::poll, this)}),
+              {std::bind_front(&Pipeline::callServer, this), std::bind_front(&Pipeline::poll, this)},
+              context.isPart ? step::Changes::Netting::Never : step::Changes::Netting::IfRetracted),
       dataflow_(context.compiled().program(), context.compiled().stateIds(), store_, output_,
                 {lanes_, context.resources.share}) {
   if (stored_) dataflow_.resumeClock(stored_->clock);

@@ -1,6 +1,7 @@
 #include "runtime/stream/group/joint_run.h"
 
 #include <algorithm>
+#include <map>
 
 #include "runtime/server/errors.h"
 #include "runtime/stream/group/relay.h"
@@ -10,6 +11,8 @@ namespace {
 
 /// A step takes about this much of a TLog at most.
 constexpr uint64_t kMostBytes = 64 << 20;
+/// From this many rows on, a batch repays waking other workers for its readers.
+constexpr uint32_t kLeastSharedRows = 500;
 
 }  // namespace
 
@@ -21,12 +24,30 @@ JointRun::Unit* JointRun::find(StreamId id) {
 
 void JointRun::relay(Unit& unit, state::NetBuffer& rows) {
   if (unit.links.empty() || rows.empty()) return;
+  std::map<Unit*, std::vector<const Wiring::Link*>> linksByReader;
+  for (const Wiring::Link& link : unit.links) {
+    if (Unit* reader = find(link.reader)) linksByReader[reader].push_back(&link);
+  }
+  const std::vector readers(linksByReader.begin(), linksByReader.end());
   forEachBatch(unit.context->plan(), rows, [&](const kernel::Batch& batch) {
-    for (const Wiring::Link& link : unit.links) {
-      Unit* reader = find(link.reader);
-      if (reader == nullptr) continue;
-      culprit_ = link.reader;
-      reader->runner->pipeline().take(link.source, selectColumns(batch, link.places));
+    std::vector<std::exception_ptr> failures(readers.size());
+    const auto give = [&](size_t i) {
+      try {
+        for (const Wiring::Link* link : readers[i].second)
+          readers[i].first->runner->pipeline().take(link->source, selectColumns(batch, link->places));
+      } catch (...) {
+        failures[i] = std::current_exception();
+      }
+    };
+    if (batch.rows >= kLeastSharedRows) {
+      unit.context->resources.share(readers.size(), give);
+    } else {
+      for (size_t i = 0; i < readers.size(); ++i) give(i);
+    }
+    for (size_t i = 0; i < readers.size(); ++i) {
+      if (!failures[i]) continue;
+      culprit_ = readers[i].first->context->entry.id();
+      std::rethrow_exception(failures[i]);
     }
   });
 }
