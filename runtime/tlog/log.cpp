@@ -75,6 +75,16 @@ void Log::State::remember(std::shared_ptr<const Tick> tick) {
   }
 }
 
+void Log::State::noteTrimmed(uint64_t number) {
+  const std::lock_guard syncing(syncMutex);
+  Tail stored = tailFile.tail();
+  {
+    const std::lock_guard lock(mutex);
+    stored.firstSegment = tail.firstSegment = std::max(tail.firstSegment, number + 1);
+  }
+  tailFile.write(stored);
+}
+
 void Log::State::beginSegment() {
   auto file = std::make_shared<File>(segmentPath(directory, nextSegment), O_RDWR | O_CREAT | O_TRUNC);
   file->write(0, bytesOf(SegmentHeader::make(nextSegment, tail.lastTickEnd)));
@@ -190,6 +200,7 @@ void Log::trim(Lsn position) {
     if (!removed.empty()) closed.swap(state.openFiles);
   }
   for (uint64_t number : removed) std::filesystem::remove(segmentPath(state.directory, number));
+  if (!removed.empty()) state.noteTrimmed(removed.back());
 }
 
 std::vector<Commit> Log::recentCommits() const {

@@ -29,6 +29,8 @@ struct Log::State {
   void mark(uint64_t segment, Segment::Mark mark);
   void remember(std::shared_ptr<const Tick> tick);
 
+  /// Stores that the segments up to this one are gone on purpose.
+  void noteTrimmed(uint64_t number);
   /// Throws Gap if the segment is gone.
   std::shared_ptr<const File> openForReading(uint64_t segment);
 

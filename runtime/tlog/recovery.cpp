@@ -93,10 +93,12 @@ Recovered recover(const std::filesystem::path& directory, const Tail& durable) {
     if (std::optional<Segment> segment = recoverSegment(file, number, durable, recovered.tail)) {
       recovered.segments.push_back(std::move(*segment));
     } else {
-      recovered.lostSegment |= number >= durable.firstSegment && number <= durable.segment;
       std::filesystem::remove(file.path());
     }
   }
+  recovered.lostSegment = recovered.segments.empty()
+                              ? durable.segment >= durable.firstSegment
+                              : recovered.segments.front().number > durable.firstSegment;
   return recovered;
 }
 

@@ -15,7 +15,7 @@ struct Tail {
   /// The place just after the last tick. Without one, it comes after every segment that a reset dropped.
   uint64_t segment = 0;
   uint64_t offset = 0;
-  uint64_t firstSegment = 0;  ///< Those before it were dropped by a reset.
+  uint64_t firstSegment = 0;  ///< Those before it were dropped by a reset, or trimmed.
 };
 
 /// Keeps the durable Tail in two copies that are written in turn, so that a torn write leaves the other.
@@ -52,7 +52,7 @@ struct Recovered {
   std::deque<Segment> segments;
   Tail tail;
   uint64_t nextSegment;
-  bool lostSegment = false;  ///< One that was durable had no sound header.
+  bool lostSegment = false;  ///< The first one is missing, and was not known to be trimmed.
 };
 
 /// Verifies all that lies past the durable tail, and removes it from the first flaw on. What lies before is

@@ -85,22 +85,57 @@ TEST_F(Gap, CorruptTLogThatAnInsertOnlyStreamHasPassed) {
   EXPECT_EQ(shop_.difference("taken"), "");
 }
 
-TEST_F(Gap, CorruptTLogThatTheSlotStillHas) {
-  // The slot waits for an insert-only stream, and that for the lock.
-  pg::Connection locker = database_.connect();
-  locker.execute("BEGIN; LOCK taken");
-  for (int i = 0; i < 3; ++i) {
-    shop_.order(1000);
-    shop_.sql.execute("CALL domino.sync('totals')");
+class UnconfirmedTLog : public Gap {
+ protected:
+  void SetUp() override {
+    // The slot waits for an insert-only stream, and that for the lock.
+    pg::Connection locker = database_.connect();
+    locker.execute("BEGIN; LOCK taken");
+    for (int i = 0; i < 3; ++i) {
+      shop_.order(1000);
+      shop_.sql.execute("CALL domino.sync('totals')");
+    }
+    service_.stop();
+    locker.execute("COMMIT");
+    if (valueOf(shop_.sql, "SELECT bool_and(behind) FROM domino_private.streams") == "t")
+      GTEST_SKIP() << "this run took longer than the slot waits";
   }
+
+  void expectNothingLost() {
+    service_.start();
+    EXPECT_EQ(shop_.difference("totals"), "");
+    EXPECT_EQ(shop_.difference("taken"), "");
+  }
+};
+
+TEST_F(UnconfirmedTLog, IsReadAgainIfCorrupt) {
+  corruptTLog(service_);
+  expectNothingLost();
+}
+
+TEST_F(UnconfirmedTLog, IsReadAgainIfRemoved) {
+  for (const std::filesystem::path& file : filesOf(service_, "tlog")) {
+    if (file.extension() == ".tlog") remove(file);
+  }
+  expectNothingLost();
+}
+
+TEST_F(Gap, CorruptTLogThatMayHideAPurge) {
+  const std::string query = "SELECT product, count(*) FROM STREAMING orders GROUP BY 1";
+  executeStream(shop_.sql, "CREATE STREAM kept AS (" + query + ") WITH (on_purge = keep)");
+  shop_.sql.execute("SELECT domino.purge(); DELETE FROM orders");
+  shop_.sql.execute("CALL domino.sync()");
+  executeStream(shop_.sql, "ALTER STREAM kept PAUSE");
+  for (int i = 0; i < 20; ++i) shop_.order(1000);
+  const std::string end = valueOf(shop_.sql, "SELECT pg_current_wal_lsn()");
+  ASSERT_TRUE(becomesTrue(shop_.sql, "SELECT confirmed >= '" + end + "' FROM domino.decoder"));
   service_.stop();
-  locker.execute("COMMIT");
-  if (valueOf(shop_.sql, "SELECT bool_and(behind) FROM domino_private.streams") == "t")
-    GTEST_SKIP() << "this run took longer than the slot waits";
   corruptTLog(service_);
   service_.start();
-  EXPECT_EQ(shop_.difference("totals"), "");
-  EXPECT_EQ(shop_.difference("taken"), "");
+  EXPECT_THAT(errorOf(shop_.sql, call("ALTER STREAM kept RESUME")), HasSubstr("may hide a purge"));
+  executeStream(shop_.sql, "ALTER STREAM kept RESUME");
+  shop_.sql.execute("CALL domino.sync('kept')");
+  EXPECT_EQ(valueOf(shop_.sql, "SELECT sum(count) FROM kept"), "20100");
 }
 
 TEST_F(Gap, CorruptTLogThatAStreamNeeds) {

@@ -268,6 +268,17 @@ TEST_F(TLog, TrimsOnlyWhatNoReaderNeeds) {
   EXPECT_EQ(reopen().end(), endOf(100));
 }
 
+TEST_F(TLog, TellsATrimmedSegmentFromALostOne) {
+  Log& log = start();
+  writeTicks(log, 1, 100);
+  log.sync();
+  log.trim(endOf(50));
+  EXPECT_TRUE(reopen().isIntact(endOf(0), endOf(100)));
+  remove(segments().front());
+  EXPECT_FALSE(reopen().isIntact(endOf(0), endOf(100)));
+  EXPECT_TRUE(reopen().isIntact(endOf(90), endOf(100)));
+}
+
 TEST_F(TLog, ResetVoidsReadersAndMayGoBack) {
   Log& log = start();
   writeTicks(log, 1, 30);

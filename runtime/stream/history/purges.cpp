@@ -14,7 +14,8 @@ namespace {
 constexpr const char* kHoldStill = "a moment in which no partition of its table is dropped or truncated";
 constexpr size_t kMostExamples = 100;
 
-Refolding refoldOwn(Context& context, TableScan& scan, bool keepsClock = false) {
+/// From where the TLogs may have purges that the stream has not taken.
+Position firstUntaken(Context& context) {
   // Another server's positions say nothing here.
   Position position;
   for (feed::Input& input : context.inputs.all()) {
@@ -22,9 +23,28 @@ Refolding refoldOwn(Context& context, TableScan& scan, bool keepsClock = false) 
     if (table.systemId == input.feed.lineage().systemId)
       position[input.feed.source()] = neededFrom(context, input.feed);
   }
+  return position;
+}
+
+Refolding refoldOwn(Context& context, TableScan& scan, const Position& position, bool keepsClock = false) {
   return refold(
       context, scan, position, [&](dataflow::Dataflow& dataflow) { restoreGroups(context, dataflow); },
       keepsClock);
+}
+
+/// Nothing if damage to a TLog keeps it from seeing the purges, which no further attempt would mend.
+std::optional<Refolding> refoldUnlessDamaged(Context& context, TableScan& scan) {
+  const Position position = firstUntaken(context);
+  try {
+    return refoldOwn(context, scan, position);
+  } catch (const TryAgain&) {
+    const auto isIntact = [&](feed::Input& input) {
+      const auto from = position.find(input.feed.source());
+      return from == position.end() || input.feed.log().isIntact(from->second, input.feed.end());
+    };
+    if (std::ranges::all_of(context.inputs.all(), isIntact)) throw;
+    return std::nullopt;
+  }
 }
 
 std::string describe(const delta::Plan& plan, std::string_view row) {
@@ -67,10 +87,11 @@ std::unique_ptr<Runner> refoldAfterGap(Context& context, const Caller& caller, c
   context.inputs.pin(context.inputs.logBegin());
   if (!caller.acceptsGap && missedChanges(context)) return failOverGap(context, reason);
   TableScan scan(context, caller);
-  Refolding result = refoldOwn(context, scan);
-  if (!caller.acceptsGap && result.missedPurge) return failOverGap(context, reason);
-  commitDifference(*result.runner, {catalog::State::Running}, caller);
-  return std::move(result.runner);
+  std::optional<Refolding> result = refoldUnlessDamaged(context, scan);
+  if (!caller.acceptsGap && (!result || result->missedPurge)) return failOverGap(context, reason);
+  if (!result) result = refoldOwn(context, scan, {});
+  commitDifference(*result->runner, {catalog::State::Running}, caller);
+  return std::move(result->runner);
 }
 
 std::unique_ptr<Runner> refoldOnRequest(Context& context, const Caller& caller, catalog::State after,
@@ -78,7 +99,8 @@ std::unique_ptr<Runner> refoldOnRequest(Context& context, const Caller& caller, 
   context.inputs.pin(context.inputs.logBegin());
   const bool hasGap = missedChanges(context);
   TableScan scan(context, caller);
-  Refolding result = hasGap ? Refolding{nullptr, true} : refoldOwn(context, scan);
+  Refolding result =
+      (hasGap ? std::nullopt : refoldUnlessDamaged(context, scan)).value_or(Refolding{nullptr, true});
   if (result.missedPurge && isCurrent) throw TryAgain(kHoldStill);
   if (result.missedPurge) {
     failOverGap(context, "it has not taken them all");
@@ -91,7 +113,7 @@ std::unique_ptr<Runner> refoldOnRequest(Context& context, const Caller& caller, 
 
 Findings auditPurged(Context& context, const Caller& caller, Runner& running) {
   TableScan scan(context, caller);
-  const Refolding result = refoldOwn(context, scan, /*keepsClock=*/true);
+  const Refolding result = refoldOwn(context, scan, firstUntaken(context), /*keepsClock=*/true);
   if (result.missedPurge) throw TryAgain(kHoldStill);
   Pipeline& fresh = result.runner->pipeline();
   running.pipeline().apply(fresh.position());
