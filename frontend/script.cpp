@@ -121,16 +121,28 @@ std::optional<Diagnostic> findStrayBytes(std::string_view script) {
                       {zero, zero + 1},
                       "Save it as UTF-8.",
                       "42601"};
-  if (script.find('\x1b') == std::string_view::npos) return std::nullopt;
+  constexpr std::string_view kNoBreakSpace = "\u00a0";
+  if (script.find('\x1b') == std::string_view::npos && script.find(kNoBreakSpace) == std::string_view::npos)
+    return std::nullopt;
   for (const ScriptItem& item : splitScript(script)) {
     for (const Token& token : scanAll(item.text)) {
-      if (!token.is("\x1b")) continue;
       const size_t at = item.offset + token.offset;
-      return Diagnostic{"",
-                        "the script holds terminal colour codes (ANSI escape sequences)",
-                        {at, at + 1},
-                        "Save it without colour, or strip them: sed 's/\\x1b\\[[0-9;]*[mK]//g'",
-                        "42601"};
+      if (token.is("\x1b"))
+        return Diagnostic{"",
+                          "the script holds terminal colour codes (ANSI escape sequences)",
+                          {at, at + 1},
+                          "Save it without colour, or strip them: sed 's/\\x1b\\[[0-9;]*[mK]//g'",
+                          "42601"};
+      // A name may have one, but the word that tells a statement's kind is no name.
+      const size_t space =
+          token.kind == Token::Kind::Word ? token.text.find(kNoBreakSpace) : std::string_view::npos;
+      if (space != std::string_view::npos &&
+          (token.offset == 0 || Scanner(token.text.substr(0, space)).next().is("stream")))
+        return Diagnostic{"",
+                          "the script holds a no-break space, which SQL does not take for a space",
+                          {at + space, at + space + kNoBreakSpace.size()},
+                          "Text from a web page often has them. Replace them with spaces.",
+                          "42601"};
     }
   }
   return std::nullopt;

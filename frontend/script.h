@@ -27,8 +27,8 @@ struct ScriptItem {
 /// Never fails: what is malformed is left for the parser or the server to refuse.
 std::vector<ScriptItem> splitScript(std::string_view script);
 
-/// Finds what no SQL has, and most editors do not show: a zero byte, or a terminal's escape code outside
-/// strings and comments.
+/// Finds what no SQL has, and most editors do not show: a zero byte, a terminal's escape code outside
+/// strings and comments, or a no-break space among a statement's first words.
 std::optional<Diagnostic> findStrayBytes(std::string_view script);
 
 /// The stream statement that an item of kind Sql gives to domino.execute or domino.submit as a literal.

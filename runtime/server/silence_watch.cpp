@@ -38,7 +38,10 @@ void SilenceWatch::look(pg::Connection& connection) {
     if (wait == waits_.end()) continue;
     const std::string event(backends.text(row, 1));
     if (event == "walsenderwaitforwal") wait->second.hasIdled = true;
-    const bool waitsForUs = event == "clientread" || event == "clientwrite" || event == "walsenderwritedata";
+    // A logical walsender waits in its main loop only while it cannot send, as after a keepalive has filled
+    // the socket.
+    const bool waitsForUs = event == "clientread" || event == "clientwrite" ||
+                            event == "walsenderwritedata" || event == "walsendermain";
     if (!waitsForUs && !wait->second.hasIdled) waits_.erase(wait);
   }
   for (const auto& [backend, socket] : suspects) {

@@ -55,8 +55,8 @@ TEST_F(Administration, AStandbyShowsEachStreamAndItsLastCommit) {
               AllOf(HasSubstr("standby"), HasSubstr("last commit")));
   // It reads every view.
   EXPECT_THAT(outputOf(runDomino({"status", "--json", "--db", db})), HasSubstr("\"service_running\": null"));
-  EXPECT_THAT(errorOf(reader, "CALL domino.sync()"),
-              AllOf(HasSubstr("standby"), HasSubstr("on the primary")));
+  for (const std::string& statement : {std::string("CALL domino.sync()"), call("DROP STREAM a")})
+    EXPECT_THAT(errorOf(reader, statement), AllOf(HasSubstr("standby"), HasSubstr("on the primary")));
 }
 
 TEST_F(Administration, SyncWorksInAReadOnlySession) {

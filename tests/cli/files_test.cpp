@@ -55,6 +55,10 @@ TEST_F(Files, WhatAnEditorHidesIsNamed) {
       outputsFor("SELECT 1;\n" + coloured, 1),
       ::testing::Each(AllOf(HasSubstr("terminal colour codes"), HasSubstr(":2:1"), Not(HasSubstr("\x1b")))));
   EXPECT_THAT(outputsFor(inUtf16("CREATE TABLE t (v int);"), 1), ::testing::Each(HasSubstr("UTF-16")));
+  for (const std::string opening : {"CREATE\u00a0STREAM ", "CREATE STREAM\u00a0", "\u00a0 CREATE STREAM "}) {
+    EXPECT_THAT(outputsFor(opening + "s AS (SELECT v FROM STREAMING t)", 1),
+                ::testing::Each(HasSubstr("no-break space")));
+  }
   EXPECT_THAT(errorOf(sql_, call(coloured)), HasSubstr("terminal colour codes"));
   EXPECT_THAT(script("SELECT length('\x1b[0m') -- \x1b[0m"), HasSubstr("4"));
 }

@@ -43,6 +43,7 @@ TEST(Liveness, SilentConnectionsAreLeft) {
   Site all;
   Site existing;
   Site replication;
+  Site flooded;
   Site stopped;
   // The second host stands for the new primary.
   all.service.setDatabase(all.database.conninfo() + " host=" + all.relay.socketDirectory().string() + "," +
@@ -55,7 +56,11 @@ TEST(Liveness, SilentConnectionsAreLeft) {
   existing.relay.silence(Relay::Silence::Existing);
   replication.relay.silence(Relay::Silence::Replication);
   stopped.relay.silence(Relay::Silence::All);
-  for (Site* site : {&all, &existing, &replication, &stopped}) site->shop.order();
+  // Commits that concern no stream fill the socket with keepalives.
+  flooded.relay.silence(Relay::Silence::Replication);
+  flooded.shop.sql.execute("CREATE TABLE other ()");
+  for (int i = 0; i < 2000; ++i) flooded.shop.sql.execute("INSERT INTO other DEFAULT VALUES");
+  for (Site* site : {&all, &existing, &replication, &flooded, &stopped}) site->shop.order();
 
   ASSERT_TRUE(lagRises(replication.shop.sql, "totals")) << "while the decoder is stuck";
   ASSERT_NO_THROW(stopped.service.stop());
@@ -63,6 +68,7 @@ TEST(Liveness, SilentConnectionsAreLeft) {
   stopped.service.start();
 
   for (const auto& [name, site] : {std::pair{"replication", &replication},
+                                   {"flooded", &flooded},
                                    {"existing", &existing},
                                    {"all", &all},
                                    {"stopped", &stopped}}) {

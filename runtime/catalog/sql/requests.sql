@@ -63,6 +63,9 @@ BEGIN
     RAISE insufficient_privilege USING MESSAGE = 'permission denied to run stream statements',
       HINT = 'Only superusers and members of domino_admin may.';
   END IF;
+  IF pg_is_in_recovery() THEN
+    RAISE read_only_sql_transaction USING MESSAGE = 'stream statements cannot run on a standby', HINT = 'Run them on the primary.';
+  END IF;
   INSERT INTO domino.requests (statement, settings)
   SELECT sql, jsonb_object_agg(name, current_setting(name, true)) || jsonb_strip_nulls(jsonb_build_object(
     'unattended', nullif(NOT awaited, false), 'search_path', path, 'temporary_schema', nullif(pg_my_temp_schema(), 0)::regnamespace))
