@@ -16,6 +16,7 @@ constexpr const char* kPage = "docs/performance.md";
 constexpr const char* kChart = "docs/images/performance.svg";
 
 std::string withSpread(const Series& values, const std::string& unit) {
+  if (values.size() == 1) return fmt::format("{} {}", number(values.front()), unit);
   return fmt::format("{} {} ({} to {})", number(median(values)), unit, number(quantile(values, 0)),
                      number(quantile(values, 1)));
 }

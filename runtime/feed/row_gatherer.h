@@ -12,7 +12,7 @@ namespace domino::feed {
 
 using kernel::WireReader;
 
-/// Its rows are all inserts.
+/// A batch that owns its bytes.
 struct GatheredBatch {
   std::vector<kernel::ColumnBuilder> columns;
   std::vector<kernel::Change> changes;
@@ -20,6 +20,7 @@ struct GatheredBatch {
   kernel::Batch view() const;
 };
 
+/// The rows are all inserts.
 class RowGatherer {
  public:
   using Consumer = std::function<void(GatheredBatch)>;

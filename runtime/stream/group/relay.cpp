@@ -1,18 +1,22 @@
 #include "runtime/stream/group/relay.h"
 
 #include "kernel/wire.h"
+#include "runtime/feed/read_ahead.h"
 
 namespace domino::stream {
+namespace {
 
-void forEachBatch(const delta::Plan& plan, state::NetBuffer& rows,
-                  const std::function<void(const kernel::Batch&)>& take) {
-  std::vector<kernel::ColumnBuilder> columns;
+/// From this many on, a thread of their own makes the batches.
+constexpr uint64_t kManyRecords = uint64_t{16} * kernel::kBatchRows;
+
+void makeBatches(const delta::Plan& plan, state::NetBuffer& rows,
+                 const std::function<void(const feed::GatheredBatch&)>& take) {
+  feed::GatheredBatch batch;
+  std::vector<kernel::ColumnBuilder>& columns = batch.columns;
+  std::vector<kernel::Change>& changes = batch.changes;
   for (const ir::ColumnId column : plan.sink.columns) columns.emplace_back(plan.columns[column].type.rep());
-  std::vector<kernel::Change> changes;
   size_t bytes = 0;
   const auto send = [&] {
-    kernel::Batch batch{static_cast<uint32_t>(changes.size()), changes.data(), {}};
-    for (const kernel::ColumnBuilder& column : columns) batch.columns.push_back(column.view());
     take(batch);
     for (kernel::ColumnBuilder& column : columns) column.clear();
     changes.clear();
@@ -42,6 +46,18 @@ void forEachBatch(const delta::Plan& plan, state::NetBuffer& rows,
     }
   });
   if (!changes.empty()) send();
+}
+
+}  // namespace
+
+void forEachBatch(const delta::Plan& plan, state::NetBuffer& rows,
+                  const std::function<void(const kernel::Batch&)>& take) {
+  if (rows.addedRecords() < kManyRecords)
+    return makeBatches(plan, rows, [&](const feed::GatheredBatch& batch) { take(batch.view()); });
+  const auto make = [&](const feed::BatchGiver& give) {
+    makeBatches(plan, rows, [&](const feed::GatheredBatch& batch) { give(0, batch); });
+  };
+  feed::readAhead({make}, [&](kernel::Oid, const kernel::Batch& batch) { take(batch); });
 }
 
 kernel::Batch selectColumns(const kernel::Batch& batch, const std::vector<size_t>& places) {
