@@ -130,7 +130,10 @@ TEST_F(Gap, CorruptTLogThatMayHideAPurge) {
   const std::string end = valueOf(shop_.sql, "SELECT pg_current_wal_lsn()");
   ASSERT_TRUE(becomesTrue(shop_.sql, "SELECT confirmed >= '" + end + "' FROM domino.decoder"));
   service_.stop();
-  corruptTLog(service_);
+  // Damage to rows alone would still show that there was no purge.
+  for (const std::filesystem::path& file : filesOf(service_, "tlog")) {
+    if (file.extension() == ".tlog") resize_file(file, file_size(file) / 2);
+  }
   service_.start();
   EXPECT_THAT(errorOf(shop_.sql, call("ALTER STREAM kept RESUME")), HasSubstr("may hide a purge"));
   executeStream(shop_.sql, "ALTER STREAM kept RESUME");
