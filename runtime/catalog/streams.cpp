@@ -146,7 +146,10 @@ std::vector<std::string> dependentsOf(pg::Connection& connection, StreamId id) {
       GROUP BY class, object, part HAVING NOT bool_or(is_own) ORDER BY object, part)",
                                            {id});
   std::vector<std::string> names;
-  for (int row = 0; row < rows.rows(); ++row) names.push_back(rows.text(row, 0));
+  for (int row = 0; row < rows.rows(); ++row) {
+    // What was dropped since the query began has no description.
+    if (!rows.isNull(row, 0)) names.push_back(rows.text(row, 0));
+  }
   return names;
 }
 
