@@ -51,7 +51,8 @@ bool releaseTables(pg::Connection& connection) {
     try {
       catalog::unpublish(connection, table);
     } catch (const pg::Error& error) {
-      if (!server::isLockWait(error)) throw;
+      // The table may have been dropped while its lock was awaited. The next look no longer lists it.
+      if (!server::isLockWait(error) && error.sqlState != "42P01") throw;
       left = true;
     }
   }
