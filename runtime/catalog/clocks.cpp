@@ -19,8 +19,8 @@ void moveClocks(pg::Connection& connection, const std::vector<StreamId>& streams
 std::string readClock(pg::Connection& connection, StreamId id) {
   return connection
       .query(
-          "SELECT to_json(coalesce(timestamptz '2000-01-01 00:00+00' + clock * interval '1 microsecond', "
-          "now())) #>> '{}'"
+          "SELECT to_json(coalesce(timestamptz '2000-01-01 00:00+00'"
+          " + clock * interval '1 microsecond', now())) #>> '{}'"
           " FROM domino_private.progress WHERE stream = $1",
           {id})
       .text(0, 0);

@@ -34,8 +34,8 @@ bool switchToDraft(pg::Connection& connection, StreamId draft, bool keepsErrors)
 
 std::set<std::string> newColumnsOf(pg::Connection& connection, StreamId draft) {
   const pg::Result rows = connection.query(
-      "SELECT c.name FROM domino_private.streams draft JOIN domino_private.streams old ON old.id = "
-      "draft.replaces,"
+      "SELECT c.name FROM domino_private.streams draft"
+      " JOIN domino_private.streams old ON old.id = draft.replaces,"
       " domino_private.column_changes(old.relation, draft.query) c WHERE draft.id = $1 AND action <> 'drop'",
       {draft});
   std::set<std::string> names;
@@ -45,8 +45,8 @@ std::set<std::string> newColumnsOf(pg::Connection& connection, StreamId draft) {
 
 void muteTable(pg::Connection& connection, StreamId id, bool mutes) {
   connection.query(
-      "SELECT domino_private.emit(domino_private.tree_of(relation), $2, '') FROM domino_private.streams "
-      "WHERE id = $1",
+      "SELECT domino_private.emit(domino_private.tree_of(relation), $2, '')"
+      " FROM domino_private.streams WHERE id = $1",
       {id, mutes ? "mute" : "unmute"});
 }
 

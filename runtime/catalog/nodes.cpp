@@ -52,16 +52,16 @@ std::map<StreamId, std::string> readMappedStreams(pg::Connection& connection) {
 
 void failForRights(pg::Connection& connection, StreamId id, const std::string& reason) {
   connection.query(
-      "UPDATE domino_private.streams SET state = 'failed', failure = 'rights', full_error = NULL, last_error "
-      "= $2"
+      "UPDATE domino_private.streams SET state = 'failed', failure = 'rights',"
+      " full_error = NULL, last_error = $2"
       " WHERE id = $1 AND state = 'running' AND NOT building",
       {id, "its owner can no longer read a foreign table: " + reason});
 }
 
 NodeRecord readNode(pg::Connection& connection, NodeId id) {
   const pg::Result row = connection.query(
-      "SELECT epoch, system_id, timeline, lsn, to_json(pending), routes FROM domino_private.nodes WHERE id = "
-      "$1",
+      "SELECT epoch, system_id, timeline, lsn, to_json(pending), routes"
+      " FROM domino_private.nodes WHERE id = $1",
       {id});
   return {row.integer(0, 0),
           row.text(0, 1),
@@ -73,9 +73,8 @@ NodeRecord readNode(pg::Connection& connection, NodeId id) {
 
 pg::Connection::Request advanceNode(NodeId id, const NodeRecord& record) {
   return {
-      "UPDATE domino_private.nodes SET epoch = coalesce(nullif($2::bigint, 0), epoch), lsn = $3, pending = "
-      "$4,"
-      " routes = coalesce(nullif($5, ''), routes) WHERE id = $1",
+      "UPDATE domino_private.nodes SET epoch = coalesce(nullif($2::bigint, 0), epoch), lsn = $3,"
+      " pending = $4, routes = coalesce(nullif($5, ''), routes) WHERE id = $1",
       {id, record.epoch, pg::formatLsn(record.position), pg::arrayOf(record.pending), record.routes}};
 }
 
@@ -94,8 +93,8 @@ void forgetNode(pg::Connection& connection, NodeId id) {
 
 std::optional<std::string> describeCuts(pg::Connection& connection, StreamId id) {
   const pg::Result sum = connection.query(
-      "SELECT sum(position - '0/0') FROM domino.nodes WHERE EXISTS (SELECT FROM "
-      "domino_private.remote_readings() WHERE stream = $1)",
+      "SELECT sum(position - '0/0') FROM domino.nodes"
+      " WHERE EXISTS (SELECT FROM domino_private.remote_readings() WHERE stream = $1)",
       {id});
   return sum.isNull(0, 0) ? std::nullopt : std::optional(sum.text(0, 0));
 }
@@ -107,8 +106,8 @@ pg::Connection::Request emitCut(std::string cut) {
 std::string nodePrefix(pg::Connection& connection) {
   return connection
       .execute(
-          "SELECT 'domino_node_' || left(md5(concat_ws(' ', system_identifier, oid, "
-          "'domino_private.streams'::regclass::oid)), 12)"
+          "SELECT 'domino_node_' ||"
+          " left(md5(concat_ws(' ', system_identifier, oid, 'domino_private.streams'::regclass::oid)), 12)"
           " FROM pg_control_system(), pg_database WHERE datname = current_database()")
       .text(0, 0);
 }

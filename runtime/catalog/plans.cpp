@@ -85,9 +85,9 @@ void storeSources(pg::Connection& connection, StreamId id, const delta::Plan& pl
       return reading.relation == table && reading.isInText;
     });
     connection.query(
-        "INSERT INTO domino_private.sources SELECT $1, oid, $3, $4, CASE WHEN $5 THEN "
-        "domino_private.key_of(oid) END, $6,"
-        " $7 OR reltype = ANY ($8) FROM pg_class WHERE oid = $2",
+        "INSERT INTO domino_private.sources SELECT $1, oid, $3, $4,"
+        " CASE WHEN $5 THEN domino_private.key_of(oid) END, $6, $7 OR reltype = ANY ($8)"
+        " FROM pg_class WHERE oid = $2",
         {id, table, letters, retracts, identity.byKey, identity.byValues, isInText,
          pg::arrayOf(uses.rowTypes)});
   }

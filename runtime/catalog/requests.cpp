@@ -9,9 +9,8 @@ namespace domino::catalog {
 std::vector<Request> openRequests(pg::Connection& connection) {
   const pg::Result rows = connection.prepared(
       "SELECT id, role, statement, session, transaction, finished IS NOT NULL,"
-      " settings ->> 'standard_conforming_strings' IS DISTINCT FROM 'off', settings ? 'unattended' FROM "
-      "domino_private.requests"
-      " WHERE state IN ('pending', 'running') ORDER BY id LIMIT 1000");
+      " settings ->> 'standard_conforming_strings' IS DISTINCT FROM 'off', settings ? 'unattended'"
+      " FROM domino_private.requests WHERE state IN ('pending', 'running') ORDER BY id LIMIT 1000");
   std::vector<Request> requests;
   for (int row = 0; row < rows.rows(); ++row) {
     requests.push_back({rows.integer(row, 0), rows.text(row, 1), rows.text(row, 2),
@@ -64,10 +63,10 @@ void forgetOldRequests(pg::Connection& connection) {
 
 AsCaller::AsCaller(pg::Connection& connection, const Request& request) : connection_(connection) {
   const pg::Result caller = connection.query(
-      "SELECT replace(settings ->> 'search_path', '\"$user\"', quote_ident(role)), settings ->> "
-      "'temporary_schema',"
-      " pg_has_role(role, $2), (SELECT rolsuper FROM pg_roles WHERE rolname = role) FROM "
-      "domino_private.requests WHERE id = $1",
+      "SELECT replace(settings ->> 'search_path', '\"$user\"', quote_ident(role)),"
+      " settings ->> 'temporary_schema', pg_has_role(role, $2),"
+      " (SELECT rolsuper FROM pg_roles WHERE rolname = role)"
+      " FROM domino_private.requests WHERE id = $1",
       {request.id, connection.serverVersion() >= 160000 ? "SET" : "MEMBER"});
   hasRole_ = caller.boolean(0, 2);
   isSuperuser_ = caller.boolean(0, 3);
@@ -114,8 +113,8 @@ void executeAs(pg::Connection& connection, const std::string& role, const kernel
                const std::string& sql) {
   // Nothing that the user's code has set, deferred or left open may outlast it.
   connection.query(
-      "SELECT domino_private.execute_as(quote_ident($1)::regrole, $2, $3, $4, 'SET CONSTRAINTS ALL "
-      "IMMEDIATE; CLOSE ALL'),"
+      "SELECT domino_private.execute_as(quote_ident($1)::regrole, $2, $3, $4,"
+      " 'SET CONSTRAINTS ALL IMMEDIATE; CLOSE ALL'),"
       " pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', false)",
       {role, syntax.valueOr("search_path", "pg_catalog"), syntax.valueOr("transform_null_equals", "off"),
        sql});

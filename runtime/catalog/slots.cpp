@@ -58,8 +58,8 @@ int64_t retainedWal(pg::Connection& connection) {
 int64_t retainedWal(pg::Connection& connection, const std::string& slot) {
   return connection
       .prepared(
-          "SELECT max(pg_current_wal_lsn() - restart_lsn)::bigint FROM pg_replication_slots WHERE slot_name "
-          "= $1",
+          "SELECT max(pg_current_wal_lsn() - restart_lsn)::bigint"
+          " FROM pg_replication_slots WHERE slot_name = $1",
           {slot})
       .integer(0, 0);
 }
@@ -85,8 +85,8 @@ bool hasFailoverSlots(const pg::Connection& connection) {
 
 void requireFreeSlot(pg::Connection& connection, const std::string& slot) {
   const pg::Result room = connection.query(
-      "SELECT count(*) FILTER (WHERE slot_name <> $1) < "
-      "pg_catalog.current_setting('max_replication_slots')::integer"
+      "SELECT count(*) FILTER (WHERE slot_name <> $1)"
+      " < pg_catalog.current_setting('max_replication_slots')::integer"
       " FROM pg_catalog.pg_replication_slots",
       {slot});
   if (!room.boolean(0, 0)) {
@@ -143,8 +143,9 @@ bool signalServiceBackends(pg::Connection& connection, const std::string& condit
   return connection
              .execute(
                  "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)"
-                 " WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1685024105, 2, 2) AND "
-                 "usename = session_user AND datname = current_database() AND pid <> pg_backend_pid() AND " +
+                 " WHERE locktype = 'advisory' AND (classid, objid, objsubid) = (1685024105, 2, 2)"
+                 " AND usename = session_user AND datname = current_database() AND pid <> pg_backend_pid() "
+                 "AND " +
                  condition)
              .rows() > 0;
 }

@@ -95,10 +95,9 @@ std::set<Oid> leavesOf(pg::Connection& connection, Oid table) {
 std::vector<Leaf> lockLeaves(pg::Connection& connection, const std::set<Oid>& leaves) {
   const auto lockStatement = [&] {
     const pg::Result found = connection.query(
-        "SELECT 'LOCK TABLE ' || string_agg(oid::regclass::text, ', ' ORDER BY oid) || ' IN ACCESS SHARE "
-        "MODE',"
-        " bool_or(relfilenode IS DISTINCT FROM pg_relation_filenode(oid)) FROM pg_class WHERE oid = ANY ($1) "
-        "AND relkind <> 'f'",
+        "SELECT 'LOCK TABLE ' || string_agg(oid::regclass::text, ', ' ORDER BY oid)"
+        " || ' IN ACCESS SHARE MODE', bool_or(relfilenode IS DISTINCT FROM pg_relation_filenode(oid))"
+        " FROM pg_class WHERE oid = ANY ($1) AND relkind <> 'f'",
         {pg::arrayOf(leaves)});
     if (found.boolean(0, 1)) throw TryAgain(kGaveWay);
     return found.text(0, 0);

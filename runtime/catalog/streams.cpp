@@ -10,8 +10,8 @@ namespace {
 std::vector<StreamListing> list(pg::Connection& connection, const std::string& clauses,
                                 const std::vector<pg::Parameter>& parameters) {
   const pg::Result rows = connection.query(
-      "SELECT id, version = 1, has_history, generation, relation::oid, c.oid::regclass, replaces, "
-      "stream_group"
+      "SELECT id, version = 1, has_history, generation,"
+      " relation::oid, c.oid::regclass, replaces, stream_group"
       " FROM domino_private.streams JOIN domino_private.progress p ON stream = id AND source = 0"
       " LEFT JOIN pg_class c ON c.oid = relation " +
           clauses,
@@ -42,12 +42,13 @@ std::optional<StoredStream> readStream(pg::Connection& connection, StreamId id) 
       {{"SELECT source, generation, epoch, system_id, timeline, lsn, layouts, clock"
         " FROM domino_private.progress WHERE stream = $1 FOR SHARE",
         {id}},
-       {"SELECT plan, c.oid, relation, query::oid, version = 1, on_error = 'skip', has_history, "
-        "dialect = 'extended', revision, planned_revision, state, building, behind, owner <> c.relowner"
-        " OR old_sink, request IS NOT NULL, (extract(epoch FROM clock_period) * 1e6)::bigint,"
+       {"SELECT plan, c.oid, relation, query::oid, version = 1, on_error = 'skip', has_history,"
+        " dialect = 'extended', revision, planned_revision, state, building, behind,"
+        " owner <> c.relowner OR old_sink, request IS NOT NULL,"
+        " (extract(epoch FROM clock_period) * 1e6)::bigint,"
         " widened, former_plan IS NOT NULL, coalesce(replaces, 0), stream_group,"
-        " array_to_string(state_ids, ' '), failure, last_error, "
-        "full_error FROM domino_private.streams s JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1",
+        " array_to_string(state_ids, ' '), failure, last_error, full_error"
+        " FROM domino_private.streams s JOIN pg_class c ON c.oid = s.relation WHERE s.id = $1",
         {id}}});
   const pg::Result& sources = results[0];
   const pg::Result& found = results[1];

@@ -174,8 +174,8 @@ void Feed::onMessage(std::string_view content, Lsn commitEnd) {
 void Feed::onSynchronousStandby(bool isOne) {
   if (!isOne) return;
   logging::warning(
-      "the server counts Domino as a synchronous standby, so commits wait for it; name the real "
-      "standbys in synchronous_standby_names");
+      "the server counts Domino as a synchronous standby, so commits wait for it; "
+      "name the real standbys in synchronous_standby_names");
 }
 
 Lsn Feed::confirmLimit() {

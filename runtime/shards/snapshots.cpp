@@ -31,8 +31,8 @@ void takeSnapshots(std::list<NodeSnapshot>& nodes) {
   }
   for (NodeSnapshot& node : nodes) {
     const pg::Result taken = node.connection.execute(
-        "SELECT pg_current_snapshot(), EXISTS (SELECT FROM pg_prepared_xacts WHERE gid ~ '^citus_' AND "
-        "database = current_database())");
+        "SELECT pg_current_snapshot(),"
+        " EXISTS (SELECT FROM pg_prepared_xacts WHERE gid ~ '^citus_' AND database = current_database())");
     if (node.isCitus && taken.boolean(0, 1)) throw TryAgain("Citus to finish a prepared transaction");
     node.visibility.emplace(taken.view(0, 0));
   }

@@ -25,8 +25,8 @@ std::optional<size_t> DistributedSql::keyOf(pg::Connection& connection, kernel::
   if (connection.prepared("SELECT to_regclass('pg_catalog.pg_dist_partition')").isNull(0, 0))
     return std::nullopt;
   const pg::Result place = connection.query(
-      "SELECT (SELECT count(*) FROM pg_attribute b WHERE b.attrelid = a.attrelid AND b.attnum BETWEEN 1 AND "
-      "a.attnum - 1 AND NOT b.attisdropped)"
+      "SELECT (SELECT count(*) FROM pg_attribute b"
+      " WHERE b.attrelid = a.attrelid AND b.attnum BETWEEN 1 AND a.attnum - 1 AND NOT b.attisdropped)"
       " FROM pg_dist_partition JOIN pg_attribute a ON attrelid = logicalrelid"
       " WHERE logicalrelid = $1::oid AND attname = column_to_column_name(logicalrelid, partkey)",
       {table});
@@ -78,8 +78,8 @@ std::string DistributedSql::write() const {
           ? deleting("$3", matches_.byLocator, /*knowsKeys=*/false) +
                 "; written := pg_catalog.cardinality(found_places); $4 := pg_catalog.array_cat($4, $3)"
           : fmt::format(
-                "EXECUTE {} USING $3, ARRAY(SELECT {} FROM pg_catalog.unnest($3) r); GET DIAGNOSTICS written "
-                "= ROW_COUNT",
+                "EXECUTE {} USING $3, ARRAY(SELECT {} FROM pg_catalog.unnest($3) r);"
+                " GET DIAGNOSTICS written = ROW_COUNT",
                 dynamic(withRows(unpacked_) + " UPDATE ",
                         fmt::format(" t SET {} FROM r WHERE {} AND t.{} = ANY ($2)", join(changes),
                                     matches_.byLocator, names_[key_])),

@@ -210,8 +210,9 @@ class Installer {
         "CREATE FUNCTION {write}({sent}[], bigint[], {sent}[], {sent}[], boolean, boolean)"
         " RETURNS void  LANGUAGE plpgsql {owner} {index} AS {writeBody};"
         "CREATE OR REPLACE FUNCTION {remove}(oid[], tid[]) RETURNS void"
-        " LANGUAGE plpgsql {owner} {index} AS {removeBody};CREATE OR REPLACE FUNCTION {read}()"
-        " RETURNS TABLE (part oid, place tid, image {row})  LANGUAGE {language} {owner} AS {readBody}",
+        " LANGUAGE plpgsql {owner} {index} AS {removeBody};"
+        "CREATE OR REPLACE FUNCTION {read}() RETURNS TABLE (part oid, place tid, image {row})"
+        "  LANGUAGE {language} {owner} AS {readBody}",
         fmt::arg("write", layout_.writeFunction()), fmt::arg("remove", layout_.removeFunction()),
         fmt::arg("read", layout_.readFunction()), fmt::arg("row", layout_.rowType()),
         fmt::arg("sent", inbound_->type()), fmt::arg("owner", kAsOwner), fmt::arg("index", kByIndex),

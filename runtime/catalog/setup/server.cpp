@@ -29,8 +29,8 @@ void checkServer(pg::Connection& connection) {
           "Upgrade it.");
   const pg::Result facts = connection.execute(
       "SELECT pg_catalog.pg_is_in_recovery(), rolsuper OR rolreplication OR EXISTS ("
-      "  SELECT FROM pg_catalog.pg_roles r WHERE r.rolname = 'rds_replication' AND "
-      "pg_catalog.pg_has_role(r.oid, 'USAGE')),"
+      "  SELECT FROM pg_catalog.pg_roles r"
+      " WHERE r.rolname = 'rds_replication' AND pg_catalog.pg_has_role(r.oid, 'USAGE')),"
       " rolname FROM pg_catalog.pg_roles WHERE rolname = current_user");
   require(!facts.boolean(0, 0), "the server is a standby",
           "Connect to the primary; with several hosts, add target_session_attrs=primary.");

@@ -61,8 +61,8 @@ pg::Error refusal(const catalog::RemoteLeaf& leaf, const std::string& reason) {
 
 void requirePortable(const catalog::RemoteLeaf& leaf, const Column& column) {
   if (!column.holdsOids) return;
-  throw refusal(leaf, fmt::format("column \"{}\" has OIDs, which differ from one server to the next: it is "
-                                  "of a type such as regclass, "
+  throw refusal(leaf, fmt::format("column \"{}\" has OIDs, which differ from one server to the next: "
+                                  "it is of a type such as regclass, "
                                   "or an array or a composite of a type that is not built in",
                                   column.name));
 }

@@ -29,8 +29,8 @@ class Citus : public Arrangement {
   explicit Citus(bool isCoordinator) : isCoordinator_(isCoordinator) {}
 
   std::string sessionSql() const override {
-    return "SET citus.enable_ddl_propagation = off; SET citus.override_table_visibility = off; SET "
-           "domino.following = on;"
+    return "SET citus.enable_ddl_propagation = off; SET citus.override_table_visibility = off;"
+           " SET domino.following = on;"
            " SELECT set_config('citus.show_shards_for_app_name_prefixes', '*', false)";
   }
 
@@ -50,8 +50,8 @@ class Citus : public Arrangement {
     const bool wereThere = makePublications(node, kChanges, kInserts);
     if (!wereThere) {
       node.execute(
-          fmt::format("ALTER PUBLICATION {} ADD TABLE pg_dist_placement, pg_dist_shard; ALTER PUBLICATION {} "
-                      "ADD TABLE pg_dist_transaction",
+          fmt::format("ALTER PUBLICATION {} ADD TABLE pg_dist_placement, pg_dist_shard;"
+                      " ALTER PUBLICATION {} ADD TABLE pg_dist_transaction",
                       kChanges, kInserts));
     }
     transaction.commit();
@@ -65,8 +65,8 @@ class Citus : public Arrangement {
     const auto oid = [&](int column) { return static_cast<Oid>(tables.integer(0, column)); };
     Placements placements{oid(0), oid(1), oid(2)};
     const pg::Result rows = node.execute(
-        "SELECT placementid, shardid, groupid, logicalrelid::oid FROM pg_dist_placement JOIN pg_dist_shard "
-        "USING (shardid)");
+        "SELECT placementid, shardid, groupid, logicalrelid::oid"
+        " FROM pg_dist_placement JOIN pg_dist_shard USING (shardid)");
     for (int row = 0; row < rows.rows(); ++row) {
       placements.all[rows.integer(row, 0)] = {rows.integer(row, 1), rows.integer(row, 2)};
       if (isCoordinator_)
@@ -157,10 +157,10 @@ class Citus : public Arrangement {
   static std::string lapsesOf(pg::Connection& node, const Root& root, const char* publication) {
     return node
         .prepared(
-            "SELECT CASE WHEN NOT EXISTS (SELECT FROM domino_shards.missing WHERE (shell, publication) = "
-            "(to_regclass($1), $2))"
-            " THEN coalesce((SELECT lapses FROM domino_shards.followed WHERE (shell, publication) = "
-            "(to_regclass($1), $2)), 0) END",
+            "SELECT CASE WHEN NOT EXISTS (SELECT FROM domino_shards.missing"
+            " WHERE (shell, publication) = (to_regclass($1), $2))"
+            " THEN coalesce((SELECT lapses FROM domino_shards.followed"
+            " WHERE (shell, publication) = (to_regclass($1), $2)), 0) END",
             {root.name, publication})
         .text(0, 0);
   }

@@ -245,9 +245,8 @@ class Foreign : public Arrangement {
   /// Gives whether only those are left in it.
   static bool unpublish(pg::Connection& node, const std::string& publication, const std::set<Oid>& kept) {
     const pg::Result surplus = node.prepared(
-        "SELECT string_agg('ONLY ' || prrelid::regclass, ', ') FROM pg_publication_rel JOIN pg_publication p "
-        "ON "
-        "p.oid = prpubid"
+        "SELECT string_agg('ONLY ' || prrelid::regclass, ', ')"
+        " FROM pg_publication_rel JOIN pg_publication p ON p.oid = prpubid"
         " WHERE pubname = $1 AND prrelid <> ALL ($2::oid[])",
         {publication, pg::arrayOf(kept)});
     return surplus.isNull(0, 0) || tryBriefly(node, fmt::format("ALTER PUBLICATION {} DROP TABLE {}",

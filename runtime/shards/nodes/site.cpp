@@ -52,8 +52,8 @@ void clearNodes(pg::Connection& connection) {
       site.clear(node, survey);
     } catch (const pg::Error& error) {
       throw pg::Error(fmt::format("cannot clear node {}: {}", address.name, error.what()), "55000", "",
-                      "Try again when it is back. If it is gone for good, drop its foreign server, or remove "
-                      "it from Citus.");
+                      "Try again when it is back. "
+                      "If it is gone for good, drop its foreign server, or remove it from Citus.");
     }
   }
 }
