@@ -4,10 +4,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <functional>
 
 #include "cli/table.h"
 #include "kernel/text/utf8.h"
+#include "runtime/system/alarm.h"
 #include "runtime/system/units.h"
 
 namespace domino::cli {
@@ -57,26 +58,18 @@ class Meter {
 
 ProgressBar::ProgressBar(std::string conninfo, std::string table) {
   if (isatty(STDERR_FILENO))
-    thread_ = std::thread(&ProgressBar::follow, this, std::move(conninfo), std::move(table));
+    thread_ =
+        std::jthread(std::bind_front(&ProgressBar::follow, this), std::move(conninfo), std::move(table));
 }
 
 ProgressBar::~ProgressBar() {
-  {
-    const std::lock_guard lock(mutex_);
-    ending_ = true;
-  }
-  wake_.notify_one();
+  thread_.request_stop();
   if (thread_.joinable()) thread_.join();
   if (drawn_) std::fputs(kEraseLine, stderr);
 }
 
-bool ProgressBar::pause() {
-  std::unique_lock lock(mutex_);
-  return !wake_.wait_for(lock, kRefresh, [&] { return ending_; });
-}
-
-void ProgressBar::follow(const std::string& conninfo, const std::string& table) {
-  if (!pause()) return;
+void ProgressBar::follow(const std::stop_token& stop, const std::string& conninfo, const std::string& table) {
+  if (!Alarm().wait(stop, kRefresh)) return;
   try {
     pg::Connection connection(conninfo, {.applicationName = "domino sql"});
     connection.execute("SET statement_timeout = '2s'");
@@ -84,9 +77,9 @@ void ProgressBar::follow(const std::string& conninfo, const std::string& table) 
     Meter writing("written");
     do {
       const pg::Result found = connection.query(
-          "SELECT backfill_rows, backfill_total, waiting_for, backfill_written, backfill_changes FROM "
-          "domino.streams WHERE state = 'backfilling' AND $1 = (SELECT part FROM unnest(parse_ident(name))"
-          " WITH ORDINALITY p (part, n)                                       ORDER BY n DESC LIMIT 1)",
+          "SELECT backfill_rows, backfill_total, waiting_for, backfill_written, backfill_changes"
+          " FROM domino.streams WHERE state = 'backfilling' AND $1 ="
+          " (SELECT part FROM unnest(parse_ident(name)) WITH ORDINALITY p (part, n) ORDER BY n DESC LIMIT 1)",
           {table});
       if (found.rows() == 0) continue;
       std::string line = "waiting for " + printable(found.view(0, 2));
@@ -96,7 +89,7 @@ void ProgressBar::follow(const std::string& conninfo, const std::string& table) 
       }
       fmt::print(stderr, "{}{}", kEraseLine, kernel::text::prefix(line, usableWidth()));
       drawn_ = true;
-    } while (pause());
+    } while (Alarm().wait(stop, kRefresh));
   } catch (const std::runtime_error&) {
     // The statement goes on without a bar, and its own connection reports whatever matters.
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
 #include <string>
 #include <thread>
 
@@ -17,15 +15,10 @@ class ProgressBar {
   ~ProgressBar();
 
  private:
-  void follow(const std::string& conninfo, const std::string& table);
-  /// Gives false when it is time to end.
-  bool pause();
+  void follow(const std::stop_token& stop, const std::string& conninfo, const std::string& table);
 
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  bool ending_ = false;
   bool drawn_ = false;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace domino::cli
