@@ -6,6 +6,7 @@
 #include "cli/io.h"
 #include "codegen/compiler.h"
 #include "frontend/script.h"
+#include "frontend/set_statement.h"
 #include "frontend/snapshot/declarations.h"
 #include "ir/lower.h"
 #include "ir/print.h"

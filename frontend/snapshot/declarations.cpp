@@ -42,7 +42,7 @@ bool isDeclaration(const std::vector<Token>& tokens) {
 class Declarations::Reader {
  public:
   Reader(Declarations& declarations, std::string_view statement)
-      : catalog_(declarations.catalog_), tables_(declarations.tables_), tree_(statement) {}
+      : declarations_(declarations), catalog_(declarations.catalog_), tree_(statement) {}
 
   void read() {
     Sql::DeclarationContext* node = tree_.declaration();
@@ -62,7 +62,7 @@ class Declarations::Reader {
 
   ir::Table* findTable(const QualifiedName& name) {
     const ir::Table* table = catalog_.findTable(name.schema, name.name);
-    return table && tables_.contains(table->oid) ? tables_[table->oid] : nullptr;
+    return table && declarations_.tables_.contains(table->oid) ? declarations_.tables_[table->oid] : nullptr;
   }
 
   ir::Table& table(Sql::QualifiedNameContext* node) {
@@ -83,9 +83,7 @@ class Declarations::Reader {
     const QualifiedName name = tree_.qualifiedName(node);
     table.schema = name.schema;
     table.name = name.name;
-    ir::Table& added = catalog_.addTable(std::move(table));
-    tables_[added.oid] = &added;
-    return added.oid;
+    return declarations_.addTable(std::move(table));
   }
 
   /// A type that the script does not declare is taken for an extension's.
@@ -209,8 +207,7 @@ class Declarations::Reader {
     } else if (node->newName) {
       ir::Table renamed = altered;
       renamed.name = tree_.identifier(node->newName).text;
-      ir::Table& added = catalog_.addTable(std::move(renamed));
-      tables_[added.oid] = &added;
+      declarations_.addTable(std::move(renamed));
     } else if (node->altered && node->typeName()) {
       const ir::Type declared = type(node->typeName());
       ir::Attribute& retyped = column(altered, tree_.identifier(node->altered));
@@ -316,8 +313,8 @@ class Declarations::Reader {
     catalog_.addCollation(name.schema, name.name, created);
   }
 
+  Declarations& declarations_;
   SnapshotCatalog& catalog_;
-  std::map<ir::Oid, ir::Table*>& tables_;
   const kernel::Settings settings_;
   Tree tree_;
 };
@@ -339,33 +336,13 @@ void Declarations::addStream(const CreateStream& statement, const BoundStream& s
     table.primaryKey.push_back(table.columns[position].number);
     table.columns[position].notNull = true;
   }
+  addTable(std::move(table));
+}
+
+ir::Oid Declarations::addTable(ir::Table table) {
   ir::Table& added = catalog_.addTable(std::move(table));
   tables_[added.oid] = &added;
-}
-
-std::optional<std::string> settingOf(std::string_view statement, std::string_view name) {
-  const std::vector<Token> tokens = scanAll(statement);
-  if (!tokens[0].isAny({"set", "reset"})) return std::nullopt;
-  size_t i = tokens[1].isAny({"session", "local"}) ? 2 : 1;
-  std::string named;
-  for (; tokens[i].kind != Token::Kind::End && !tokens[i].isAny({"=", "to"}); ++i)
-    named += lowerCase(tokens[i].text);
-  if (named != name) return std::nullopt;
-  if (i + 2 >= tokens.size() || tokens[i + 1].is("default")) return "";
-  return tokens[i + 1].kind == Token::Kind::String ? stringOf(tokens[i + 1]) : lowerCase(tokens[i + 1].text);
-}
-
-std::optional<std::vector<std::string>> searchPathOf(std::string_view statement) {
-  const std::optional<std::string> first = settingOf(statement, "search_path");
-  if (!first) return std::nullopt;
-  std::vector<std::string> schemas;
-  const std::vector<Token> tokens = scanAll(statement);
-  for (size_t i = 1; i < tokens.size() && !first->empty(); ++i) {
-    if (!tokens[i - 1].isAny({"=", "to", ","})) continue;
-    if (tokens[i].kind == Token::Kind::String) schemas.push_back(stringOf(tokens[i]));
-    if (tokens[i].isName()) schemas.push_back(nameOf(tokens[i]));
-  }
-  return schemas;
+  return added.oid;
 }
 
 }  // namespace domino::frontend

@@ -22,13 +22,10 @@ class Declarations {
  private:
   class Reader;
 
+  ir::Oid addTable(ir::Table table);
+
   SnapshotCatalog& catalog_;
   std::map<ir::Oid, ir::Table*> tables_;
 };
-
-/// The value, if the statement is a SET or a RESET of that setting; empty for its default.
-std::optional<std::string> settingOf(std::string_view statement, std::string_view name);
-/// The schemas, if the statement is a SET or a RESET of search_path; none for its default.
-std::optional<std::vector<std::string>> searchPathOf(std::string_view statement);
 
 }  // namespace domino::frontend
