@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <set>
 
 #include "frontend/expression/casts.h"
 #include "frontend/expression/clock.h"
@@ -40,8 +40,6 @@ CallForm formOf(Context& context, const Arguments& arguments) {
   }
   std::set<std::string> seen;
   for (const std::string& name : arguments.names) {
-    if (name.empty() && !seen.empty())
-      context.refuse("42601", "positional argument cannot follow named argument");
     if (!name.empty() && !seen.insert(name).second) {
       context.refuse("42601", fmt::format("argument name \"{}\" used more than once", name));
     }
@@ -197,8 +195,7 @@ ExprPtr findField(Context& context, const ExprPtr& composite, const std::string&
 ExprPtr applyFunction(Context& context, const QualifiedName& name, const Arguments& arguments, Scope* scope) {
   const At at(context, name.span);
   const CallForm form = formOf(context, arguments);
-  const std::vector<Reading> best =
-      bestReadings(context.catalog, readingsOf(context.catalog, name, form), form.types);
+  const std::vector<Reading> best = bestReadings(context.catalog, name, form);
   const bool isExact = best.size() == 1 && best.front().declared == form.types;
   if (!isExact && form.types.size() == 1 && form.names.empty()) {
     const ExprPtr& value = arguments.values.front();
@@ -216,8 +213,7 @@ ExprPtr applyFunction(Context& context, const QualifiedName& name, const Argumen
 ResolvedCall resolveFunction(Context& context, const QualifiedName& name, const Values& arguments) {
   const At at(context, name.span);
   const CallForm form = formOf(context, {arguments});
-  const std::vector<Reading> best =
-      bestReadings(context.catalog, readingsOf(context.catalog, name, form), form.types);
+  const std::vector<Reading> best = bestReadings(context.catalog, name, form);
   const Reading& reading = onlyReading(context, best, name, form);
   admitFunction(context, *reading.function, form.types);
   return withCollation(context, pass(context, reading, arguments));
@@ -239,7 +235,7 @@ ExprPtr selectField(Context& context, const ExprPtr& composite, const std::strin
   if (ExprPtr found = findField(context, composite, field)) return found;
   const QualifiedName name{"", field, context.span};
   const CallForm form{{composite->type.oid}};
-  if (!bestReadings(context.catalog, readingsOf(context.catalog, name, form), form.types).empty()) {
+  if (!bestReadings(context.catalog, name, form).empty()) {
     return applyFunction(context, name, {{composite}});
   }
   if (ExprPtr cast = asCast(context, name, composite)) return cast;

@@ -37,16 +37,6 @@ size_t bindKey(Block& block, const ast::Expr& item) {
   return target;
 }
 
-void addKeys(Block& block, const std::vector<ast::ExprPtr>& items, Set& set) {
-  for (const ast::ExprPtr& item : items) {
-    if (const auto* row = std::get_if<ast::Row>(&item->node); row && !row->keyword) {
-      addKeys(block, row->fields, set);
-    } else {
-      set.insert(bindKey(block, *item));
-    }
-  }
-}
-
 /// The union of each of `left` with each of `right`.
 Sets product(const Sets& left, const Sets& right, Span span) {
   checkCount(left.size() * right.size(), span);
@@ -60,7 +50,7 @@ Sets product(const Sets& left, const Sets& right, Span span) {
 Sets expand(Block& block, const ast::GroupItem& item) {
   using Kind = ast::GroupItem::Kind;
   Sets sets(item.kind == Kind::Sets ? 0 : 1);
-  if (item.kind == Kind::List) addKeys(block, item.expressions, sets.front());
+  for (const ast::ExprPtr& key : item.expressions) sets.front().insert(bindKey(block, *key));
   for (const ast::GroupItem& part : item.items) {
     Sets inner = expand(block, part);
     if (item.kind == Kind::Cube) {

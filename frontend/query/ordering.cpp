@@ -27,9 +27,6 @@ void bindLimit(Block& block, const ast::Limit& limit, Ordering& ordering) {
   ordering.offset = bindCount(block, limit.offset, "OFFSET", state::InvalidOffset).value_or(0);
   ordering.limit = bindCount(block, limit.count, "LIMIT", state::InvalidLimit);
   ordering.withTies = limit.withTies;
-  if (limit.withTies && ordering.keys.empty()) {
-    fail(state::Syntax, limit.keyword, "WITH TIES cannot be specified without ORDER BY clause");
-  }
   if (limit.withTies && !ordering.limit) {
     fail(state::InvalidLimit, limit.keyword, "row count cannot be null in FETCH FIRST ... WITH TIES clause");
   }

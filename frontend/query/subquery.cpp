@@ -68,13 +68,7 @@ ExprPtr bindTest(Block& block, const ast::Subquery& subquery, const Rows& rows, 
   std::vector<ExprPtr> right;
   for (const Output& column : rows.columns) right.push_back(block.context.reference(column.id));
   const ast::OperatorName& name = subquery.name;
-  ExprPtr test = block.context.expressions.compareRows({name.schema, name.name, name.span}, left, right);
-  if (test->type.oid != kernel::oid::Bool) {
-    fail(state::DatatypeMismatch, name.span,
-         fmt::format("row comparison operator must yield type boolean, not type {}",
-                     block.context.catalog.displayName(test->type.oid)));
-  }
-  return test;
+  return block.context.expressions.compareRows({name.schema, name.name, name.span}, left, right);
 }
 
 }  // namespace

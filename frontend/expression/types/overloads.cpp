@@ -111,6 +111,30 @@ std::optional<Reading> read(const ir::FunctionInfo& function, const CallForm& fo
   return reading;
 }
 
+/// Those that fit the number and the names of the arguments, whatever their types.
+std::vector<Reading> readingsOf(ir::Catalog& catalog, const QualifiedName& name, const CallForm& form) {
+  std::vector<Reading> readings;
+  for (const ir::FunctionInfo* function : catalog.functions(name.schema, name.name)) {
+    std::optional<Reading> reading = read(*function, form);
+    if (!reading) continue;
+    const auto twin = std::find_if(readings.begin(), readings.end(),
+                                   [&](const Reading& other) { return other.declared == reading->declared; });
+    if (twin == readings.end()) {
+      readings.push_back(std::move(*reading));
+      continue;
+    }
+    // An earlier schema hides a later one. Within one schema, a plain list of parameters beats a variadic
+    // one.
+    if (twin->function->schema != function->schema) continue;
+    if (twin->gathers && !reading->gathers) {
+      *twin = std::move(*reading);
+    } else if (twin->gathers == reading->gathers && twin->function->arguments != function->arguments) {
+      twin->isAmbiguous = true;
+    }
+  }
+  return readings;
+}
+
 }  // namespace
 
 std::vector<Oid> operandTypes(const ir::OperatorInfo& op) {
@@ -141,35 +165,12 @@ std::vector<const ir::OperatorInfo*> bestOperators(ir::Catalog& catalog, const Q
   return best;
 }
 
-std::vector<Reading> readingsOf(ir::Catalog& catalog, const QualifiedName& name, const CallForm& form) {
-  std::vector<Reading> readings;
-  for (const ir::FunctionInfo* function : catalog.functions(name.schema, name.name)) {
-    std::optional<Reading> reading = read(*function, form);
-    if (!reading) continue;
-    const auto twin = std::find_if(readings.begin(), readings.end(),
-                                   [&](const Reading& other) { return other.declared == reading->declared; });
-    if (twin == readings.end()) {
-      readings.push_back(std::move(*reading));
-      continue;
-    }
-    // An earlier schema hides a later one. Within one schema, a plain list of parameters beats a variadic
-    // one.
-    if (twin->function->schema != function->schema) continue;
-    if (twin->gathers && !reading->gathers) {
-      *twin = std::move(*reading);
-    } else if (twin->gathers == reading->gathers && twin->function->arguments != function->arguments) {
-      twin->isAmbiguous = true;
-    }
-  }
-  return readings;
-}
-
-std::vector<Reading> bestReadings(ir::Catalog& catalog, const std::vector<Reading>& readings,
-                                  const std::vector<Oid>& given) {
+std::vector<Reading> bestReadings(ir::Catalog& catalog, const QualifiedName& name, const CallForm& form) {
+  const std::vector<Reading> readings = readingsOf(catalog, name, form);
   std::vector<Signature> signatures;
   for (const Reading& reading : readings) signatures.push_back(reading.declared);
   std::vector<Reading> best;
-  for (const size_t winner : Contest(catalog, signatures, given).run()) best.push_back(readings[winner]);
+  for (const size_t winner : Contest(catalog, signatures, form.types).run()) best.push_back(readings[winner]);
   return best;
 }
 

@@ -29,10 +29,7 @@ struct Reading {
   bool isAmbiguous = false;       ///< Another function has the same `declared`.
 };
 
-/// Those that fit the number and the names of the arguments, whatever their types.
-std::vector<Reading> readingsOf(ir::Catalog& catalog, const QualifiedName& name, const CallForm& form);
 /// As bestOperators.
-std::vector<Reading> bestReadings(ir::Catalog& catalog, const std::vector<Reading>& readings,
-                                  const std::vector<Oid>& given);
+std::vector<Reading> bestReadings(ir::Catalog& catalog, const QualifiedName& name, const CallForm& form);
 
 }  // namespace domino::frontend::expression
