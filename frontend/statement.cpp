@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <set>
 
 #include "frontend/parse/builder.h"
@@ -18,22 +17,23 @@ bool isOurs(const Option& option) {
          option.name == "clock" || option.name == "on_purge" || option.name == "stream_group";
 }
 
-void requireValue(Option& option, std::string_view one, std::string_view other) {
+[[noreturn]] void refuseOption(const Option& option, std::string message, std::string hint) {
+  throw Refusal(Diagnostic{
+      .message = std::move(message), .span = option.span, .hint = std::move(hint), .sqlState = "22023"});
+}
+
+void requireValue(const Option& option, std::string_view one, std::string_view other) {
   if (option.value == one || option.value == other) return;
-  throw Refusal(Diagnostic{.message = fmt::format("invalid value for option \"{}\": \"{}\"", option.name,
-                                                  option.value.value_or("")),
-                           .span = option.span,
-                           .hint = fmt::format("the values are {} and {}", one, other),
-                           .sqlState = "22023"});
+  refuseOption(option,
+               fmt::format("invalid value for option \"{}\": \"{}\"", option.name, option.value.value_or("")),
+               fmt::format("the values are {} and {}", one, other));
 }
 
 void requireGroupName(const Option& option) {
   constexpr size_t kLongestName = 63;
   if (option.value && !option.value->empty() && option.value->size() <= kLongestName) return;
-  throw Refusal(Diagnostic{.message = "invalid value for option \"stream_group\"",
-                           .span = option.span,
-                           .hint = fmt::format("give a name of up to {} bytes, or none", kLongestName),
-                           .sqlState = "22023"});
+  refuseOption(option, "invalid value for option \"stream_group\"",
+               fmt::format("give a name of up to {} bytes, or none", kLongestName));
 }
 
 /// Refuses an option that is given twice, and gives ours their one spelling.
@@ -41,11 +41,8 @@ void checkOptions(std::vector<Option>& options) {
   std::set<std::string> seen;
   for (Option& option : options) {
     if (!seen.insert(option.name).second) {
-      throw Refusal(
-          Diagnostic{.message = fmt::format("parameter \"{}\" specified more than once", option.name),
-                     .span = option.span,
-                     .hint = "remove one of them",
-                     .sqlState = "22023"});
+      refuseOption(option, fmt::format("parameter \"{}\" specified more than once", option.name),
+                   "remove one of them");
     }
     if (option.name == "stream_group") {
       requireGroupName(option);

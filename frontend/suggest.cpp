@@ -2,12 +2,13 @@
 
 #include <algorithm>
 
+#include "kernel/text/utf8.h"
+
 namespace domino::frontend {
 namespace {
 
 bool sameLetter(char a, char b) {
-  const auto lower = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
-  return lower(a) == lower(b);
+  return kernel::text::asciiLower(a) == kernel::text::asciiLower(b);
 }
 
 /// Counts insertions, deletions, replacements and swaps of neighbours.

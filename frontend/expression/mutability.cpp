@@ -1,5 +1,7 @@
 #include "frontend/expression/mutability.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "frontend/parse/spelling.h"
@@ -147,12 +149,10 @@ bool readsClock(ir::Catalog& catalog, Oid type) {
 }
 
 std::pair<std::string, std::string> clockGuard() {
-  std::string words;
-  for (const std::string_view word : kClockWords) words.append(words.empty() ? "" : "|").append(word);
-  return {"pg_catalog.regexp_replace(CAST(", " AS pg_catalog.text) COLLATE pg_catalog.\"C\", " +
-                                                 ir::quoteLiteral("(?<![a-z])(" + words + ")(?![a-z])") +
-                                                 ", " + ir::quoteLiteral("\\1 is not allowed in a stream") +
-                                                 ", 'gi')"};
+  const std::string pattern = fmt::format("(?<![a-z])({})(?![a-z])", fmt::join(kClockWords, "|"));
+  return {"pg_catalog.regexp_replace(CAST(",
+          fmt::format(" AS pg_catalog.text) COLLATE pg_catalog.\"C\", {}, {}, 'gi')",
+                      ir::quoteLiteral(pattern), ir::quoteLiteral("\\1 is not allowed in a stream"))};
 }
 
 bool isObjectName(const ir::TypeInfo& type) {

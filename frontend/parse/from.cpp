@@ -4,7 +4,6 @@
 
 #include "frontend/parse/builder.h"
 #include "frontend/parse/spelling.h"
-#include "frontend/parse/syntax_error.h"
 
 namespace domino::frontend {
 

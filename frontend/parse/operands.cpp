@@ -1,8 +1,6 @@
 // Expressions that need no operator: literals, columns, calls, and the standard's special syntax.
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "frontend/parse/builder.h"
 #include "frontend/parse/spelling.h"
 #include "frontend/parse/syntax_error.h"

@@ -1,8 +1,6 @@
 // Expressions that are made of operators.
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "frontend/parse/builder.h"
 #include "frontend/parse/spelling.h"
 

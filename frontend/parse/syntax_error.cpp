@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "frontend/parse/spelling.h"
 #include "kernel/text/utf8.h"
 

@@ -1,5 +1,6 @@
 // Names of types.
-#include <fmt/format.h>
+#include <cstdlib>
+#include <utility>
 
 #include "frontend/parse/builder.h"
 #include "frontend/parse/spelling.h"

@@ -102,19 +102,20 @@ class Renumberer {
     for (ir::AggregateCall& call : aggregate.calls) visit(call);
   }
 
+  void visit(ir::SetOperation::Side& side) {
+    rewrite(side.input);
+    use(side.columns);
+  }
+
   void visit(ir::SetOperation& operation) {
-    for (ir::SetOperation::Side* side : {&operation.left, &operation.right}) {
-      rewrite(side->input);
-      use(side->columns);
-    }
+    visit(operation.left);
+    visit(operation.right);
     for (ColumnId& id : operation.columns) define(id);
   }
 
   void visit(ir::Recursion& recursion) {
-    for (ir::SetOperation::Side* side : {&recursion.base, &recursion.step}) {
-      rewrite(side->input);
-      use(side->columns);
-    }
+    visit(recursion.base);
+    visit(recursion.step);
     for (ColumnId& id : recursion.columns) define(id);
   }
 

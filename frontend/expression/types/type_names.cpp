@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <charconv>
 
-#include "frontend/expression/types/type_rules.h"
-
 namespace domino::frontend::expression {
 namespace {
 
