@@ -5,7 +5,6 @@
 #include "cli/io.h"
 #include "cli/overview.h"
 #include "cli/signals.h"
-#include "cli/table.h"
 #include "runtime/postgres/endpoint.h"
 
 namespace domino::cli {

@@ -5,7 +5,6 @@
 #include <unicode/utf8.h>
 
 #include <algorithm>
-#include <system_error>
 
 #include "kernel/type.h"
 

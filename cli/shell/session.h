@@ -21,7 +21,6 @@ class Session {
 
   /// Any item but a backslash command. Throws Failure.
   void execute(const frontend::ScriptItem& item, const Place& place);
-  void distribute(const frontend::Translation::Distribution& wanted);
   void print(const pg::Result& result) const;
   /// Replaces a connection that was lost. Throws pg::Error.
   void reconnect();
@@ -41,6 +40,7 @@ class Session {
 
   void attach();
   void executeSql(const frontend::ScriptItem& item, const Place& place);
+  void distribute(const frontend::Translation::Distribution& wanted);
   void submit(const Place& place);
   void await(const Request& request);
   Failure failureOf(const Request& request, pg::Error error);

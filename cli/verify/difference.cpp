@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
+#include "kernel/type.h"
 #include "runtime/postgres/live_catalog.h"
 
 namespace domino::cli {
 namespace {
 
-constexpr int64_t kFloat4 = 700;
-constexpr int64_t kFloat8 = 701;
+namespace oid = kernel::oid;
 
 bool hasEquality(const Side& table, const std::string& column) {
   pg::Connection& connection = table.connection;
@@ -43,8 +43,8 @@ std::vector<Column> columnsOf(const Side& table, const ir::OpenOrder& open) {
   for (int i = 0; i < rows.rows(); ++i) {
     const std::string name = pg::quoteIdentifier(rows.view(i, 0));
     const int64_t type = rows.integer(i, 1);
-    columns.push_back({name, open.addsFloats && (type == kFloat4 || type == kFloat8), type == kFloat4,
-                       hasEquality(table, name), open.columns.at(i)});
+    columns.push_back({name, open.addsFloats && (type == oid::Float4 || type == oid::Float8),
+                       type == oid::Float4, hasEquality(table, name), open.columns.at(i)});
   }
   return columns;
 }

@@ -13,7 +13,7 @@ namespace domino::cli {
 struct Difference {
   int64_t rows = 0;   ///< In PostgreSQL's answer.
   int64_t count = 0;  ///< Of rows on one side only.
-  /// The first of those, as `- row` if the stream lacks it and `+ row` if it should.
+  /// The first of those, as `- row` if the stream lacks it and `+ row` if only the stream has it.
   std::vector<std::string> examples;
   /// The columns that were left out, because the query leaves them open and some of their values differ.
   std::vector<std::string> ignored;

@@ -33,10 +33,10 @@ struct Candidate {
 
 std::vector<Candidate> listCandidates(pg::Connection& connection, const std::optional<std::string>& stream) {
   const pg::Result found = connection.query(
-      "SELECT c.oid, name, pg_catalog.format('%s.%I', relnamespace::regnamespace, "
-      "relname), has_history AND (on_purge <> 'keep' OR name IN (SELECT name FROM domino.stream_sources"
-      " WHERE 'dimension' = ANY (modes))), state FROM domino.streams JOIN pg_class c ON "
-      "c.oid::regclass::text = name"
+      "SELECT c.oid, name, pg_catalog.format('%s.%I', relnamespace::regnamespace, relname),"
+      " has_history AND (on_purge <> 'keep'"
+      " OR name IN (SELECT name FROM domino.stream_sources WHERE 'dimension' = ANY (modes))), state"
+      " FROM domino.streams JOIN pg_class c ON c.oid::regclass::text = name"
       " WHERE $1::text IS NULL OR c.oid = to_regclass($1)::oid ORDER BY name",
       {stream});
   if (stream && found.rows() == 0)

@@ -55,6 +55,7 @@ std::string label(std::string_view name, std::string_view value) {
 std::string labelsOf(const json& database, const json& row) {
   std::string labels = label("database", database.value("database", ""));
   if (database.contains("server")) labels += "," + label("server", database["server"].get<std::string>());
+  // Both a node and a stream have a name, but only a node has an arrangement.
   if (row.contains("arrangement")) return labels + "," + label("node", row["name"].get<std::string>());
   if (row.contains("name")) labels += "," + label("stream", row["name"].get<std::string>());
   if (row.contains("slot")) labels += "," + label("slot", row["slot"].get<std::string>());
