@@ -131,11 +131,12 @@ ir::Definition readFunction(Connection& connection, ir::Oid function, const std:
   definition.runsAsOwner = facts.boolean(0, 2);
   definition.changesSettings = facts.boolean(0, 3);
   if (!facts.isNull(0, 4)) definition.ownPath = facts.text(0, 5);
-  definition.defaults = firstColumn(readAside(
-      connection, {{"SELECT value FROM pg_proc, generate_series(1, greatest(pronargs, "
-                    "cardinality(proallargtypes))) place, pg_get_function_arg_default(oid, place) value"
-                    " WHERE oid = $1 AND value IS NOT NULL ORDER BY place",
-                    {function}}}));
+  definition.defaults = firstColumn(
+      readAside(connection, {{"SELECT value FROM pg_proc,"
+                              " generate_series(1, greatest(pronargs, cardinality(proallargtypes))) place,"
+                              " pg_get_function_arg_default(oid, place) value"
+                              " WHERE oid = $1 AND value IS NOT NULL ORDER BY place",
+                              {function}}}));
   return definition;
 }
 
