@@ -43,11 +43,12 @@ inline void copyBytes(char* to, std::string_view bytes) {
   }
 }
 
-/// Orders strings as their first eight bytes do.
+/// Orders strings as their first eight bytes do, padded with zeros.
 inline uint64_t leadingBytes(std::string_view bytes) {
+  if (bytes.size() >= sizeof(uint64_t)) return kernel::loadBigEndian<uint64_t>(bytes.data());
   uint64_t word = 0;
   bytes.copy(reinterpret_cast<char*>(&word), sizeof word);
-  return __builtin_bswap64(word);
+  return kernel::swapBytes(word);
 }
 
 }  // namespace domino::state

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernel/endian.h"
 #include "runtime/state/cell.h"
 
 namespace domino::state {
@@ -84,17 +85,12 @@ class CellMap {
     uint64_t head;
     uint64_t tail;
   };
-  template <typename Word>
-  static uint64_t load(const char* bytes) {
-    Word word;
-    std::memcpy(&word, bytes, sizeof word);
-    return word;
-  }
   static Ends endsOf(const char* key, size_t size) {
+    using kernel::load;
     if (size >= 8) return {load<uint64_t>(key), load<uint64_t>(key + size - 8)};
     if (size >= 4) return {load<uint32_t>(key), load<uint32_t>(key + size - 4)};
     if (size >= 2) return {load<uint16_t>(key), load<uint16_t>(key + size - 2)};
-    return {size == 1 ? load<uint8_t>(key) : 0, 0};
+    return {size == 1 ? load<uint8_t>(key) : uint64_t{0}, 0};
   }
   static bool hasKey(const Cell& cell, std::string_view key) {
     if (cell.keySize != key.size()) return false;

@@ -40,6 +40,27 @@ void throwIfFailed(const rocksdb::Status& status) {
   throw IoError(message);
 }
 
+/// An iterator that ends before a key, and leaves the block cache as it is.
+class BoundedCursor {
+ public:
+  /// Unless `mostSkipped` is zero, a move that would pass over more erased keys ends as incomplete.
+  BoundedCursor(rocksdb::DB& db, std::string end, uint64_t mostSkipped = 0) : end_(std::move(end)) {
+    rocksdb::ReadOptions options;
+    options.iterate_upper_bound = &bound_;
+    options.fill_cache = false;
+    options.max_skippable_internal_keys = mostSkipped;
+    iterator_.reset(db.NewIterator(options));
+  }
+  BoundedCursor(const BoundedCursor&) = delete;
+
+  rocksdb::Iterator* operator->() const { return iterator_.get(); }
+
+ private:
+  const std::string end_;
+  const rocksdb::Slice bound_{end_};
+  std::unique_ptr<rocksdb::Iterator> iterator_;
+};
+
 }  // namespace
 
 std::string pastPrefix(std::string_view prefix) {
@@ -244,14 +265,7 @@ std::optional<std::string> Disk::get(std::string_view key) {
 
 size_t Disk::sweep(std::span<const std::string_view> keys,
                    const std::function<void(size_t, std::string_view)>& found) {
-  const std::string past = std::string(keys.back()) + '\0';
-  const rocksdb::Slice bound(past);
-  rocksdb::ReadOptions options;
-  options.iterate_upper_bound = &bound;
-  options.fill_cache = false;
-  // Erased keys are passed over too, unseen.
-  options.max_skippable_internal_keys = kKeysPerRead * kKeysPerLookup;
-  const std::unique_ptr<rocksdb::Iterator> cursor(db_->NewIterator(options));
+  const BoundedCursor cursor(*db_, std::string(keys.back()) + '\0', kKeysPerRead * kKeysPerLookup);
   size_t next = 0;
   size_t passed = 0;
   for (cursor->Seek(keys.front()); cursor->Valid(); cursor->Next()) {
@@ -285,12 +299,7 @@ void Disk::getMany(std::span<const std::string_view> keys,
 
 void Disk::scan(std::string_view prefix, std::string_view from,
                 const std::function<bool(std::string_view, std::string_view)>& visit) {
-  const std::string past = pastPrefix(prefix);
-  const rocksdb::Slice bound(past);
-  rocksdb::ReadOptions options;
-  options.iterate_upper_bound = &bound;
-  options.fill_cache = false;
-  const std::unique_ptr<rocksdb::Iterator> cursor(db_->NewIterator(options));
+  const BoundedCursor cursor(*db_, pastPrefix(prefix));
   cursor->Seek(std::max(prefix, from));
   while (cursor->Valid() && visit(cursor->key().ToStringView(), cursor->value().ToStringView()))
     cursor->Next();

@@ -3,8 +3,7 @@
 // RocksDB asserts that a file is left alone after a failed write, yet its own threads go on to sync, flush or
 // append to it. Where it is built with assertions, as by Debian, that aborts the process. So:
 // - A table file keeps its failure until it is synced, which is the last that RocksDB does with it. If a
-// merge
-//   was writing it, nothing is lost, and the merge is tried again.
+//   merge was writing it, nothing is lost, and the merge is tried again.
 // - Any other failure freezes all files, as if the process had been killed at that moment. Later writes are
 //   dropped, and the database must be opened again.
 #pragma once

@@ -71,7 +71,7 @@ void writeAscending(Disk& disk, uint64_t bytes, Room::Claim claim,
 
 }  // namespace
 
-KeySpace::KeySpace(Disk& disk, std::string_view id, Footprint* footprint)
+KeySpace::KeySpace(Disk& disk, std::string_view id, Footprint& footprint)
     : disk_(disk), footprint_(footprint), prefix_(storePrefix(id)) {
   if (const auto checkpoint = disk_.get(prefixOf(Area::Checkpoint))) {
     if (checkpoint->empty()) throw Corruption("the stored state is damaged: a checkpoint is empty");
@@ -84,24 +84,9 @@ KeySpace::KeySpace(Disk& disk, std::string_view id, Footprint* footprint)
 }
 
 void KeySpace::restartFootprint() {
-  if (!footprint_) return;
-  footprint_->restart([&disk = disk_, prefix = prefixOf(metadata_ ? Area::Pending : Area::Main)] {
+  footprint_.restart([&disk = disk_, prefix = prefixOf(metadata_ ? Area::Pending : Area::Main)] {
     return disk.approximateBytes(prefix);
   });
-}
-
-void KeySpace::write(Disk::Batch& batch, Room::Claim claim) {
-  account(0, [&] { disk_.write(batch, claim); });
-}
-
-void KeySpace::account(uint64_t bytes, const std::function<void()>& write) {
-  try {
-    write();
-  } catch (const NoRoom&) {
-    if (footprint_) footprint_->checkRunaway();
-    throw;
-  }
-  if (footprint_) footprint_->addState(bytes);
 }
 
 std::vector<std::string> KeySpace::list(Disk& disk) {
@@ -136,9 +121,14 @@ void KeySpace::copy(Disk& disk, std::string_view from, std::string_view to,
   disk.write(batch);
 }
 
-std::string KeySpace::prefixOf(Area area, TableId table) const {
+std::string KeySpace::prefixOf(Area area, uint32_t stateId) const {
   std::string prefix = prefixOf(area);
-  appendBigEndian(prefix, table.stateId);
+  appendBigEndian(prefix, stateId);
+  return prefix;
+}
+
+std::string KeySpace::prefixOf(Area area, TableId table) const {
+  std::string prefix = prefixOf(area, table.stateId);
   appendBigEndian(prefix, table.index);
   prefix.push_back(static_cast<char>(table.kind));
   return prefix;
@@ -184,24 +174,12 @@ uint64_t KeySpace::approximateBytes() {
 }
 
 uint64_t KeySpace::approximateBytes(uint32_t stateId) {
-  uint64_t bytes = 0;
-  for (const Area area : {Area::Main, Area::Pending}) {
-    std::string prefix = prefixOf(area);
-    appendBigEndian(prefix, stateId);
-    bytes += disk_.approximateBytes(prefix);
-  }
-  return bytes;
+  return disk_.approximateBytes(prefixOf(Area::Main, stateId)) +
+         disk_.approximateBytes(prefixOf(Area::Pending, stateId));
 }
 
 void KeySpace::discard(uint32_t stateId) {
-  std::string prefix = prefixOf(Area::Main);
-  appendBigEndian(prefix, stateId);
-  disk_.discard(prefix);
-}
-
-uint64_t KeySpace::approximateBytes(TableId table) {
-  return disk_.approximateBytes(prefixOf(Area::Main, table)) +
-         disk_.approximateBytes(prefixOf(Area::Pending, table));
+  disk_.discard(prefixOf(Area::Main, stateId));
 }
 
 // The pending keys stay until the last write, so that this can start over after a crash.
@@ -261,19 +239,19 @@ void Writer::writeHeld(Room::Claim claim, const std::optional<std::string>& reco
   for (const auto& [table, cells] : held) {
     for (const Cell* cell : cells) bytes += space_.prefix_.size() + cell->keySize + cell->size;
   }
-  space_.account(bytes, [&] {
-    writeAscending(space_.disk_, bytes, claim, produce, batch_, atomic_ ? SIZE_MAX : kBatchBytes);
-  });
+  space_.footprint_.attempt(
+      [&] { writeAscending(space_.disk_, bytes, claim, produce, batch_, atomic_ ? SIZE_MAX : kBatchBytes); });
+  space_.footprint_.addState(bytes);
 }
 
 void Writer::flush() {
-  space_.write(batch_, Room::Claim::Growth);
+  space_.footprint_.attempt([&] { space_.disk_.write(batch_, Room::Claim::Growth); });
 }
 
 void Writer::checkpoint(std::string_view metadata) {
   space_.metadata_ = metadata;
   writeHeld(Room::Claim::Upkeep, space_.checkpointRecord(/*adopting=*/space_.hasPending()));
-  space_.write(batch_, Room::Claim::Upkeep);
+  space_.footprint_.attempt([&] { space_.disk_.write(batch_, Room::Claim::Upkeep); });
   if (space_.hasPending()) space_.adoptPending();
   space_.restartFootprint();
 }

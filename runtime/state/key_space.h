@@ -26,7 +26,7 @@ namespace domino::state {
 class KeySpace {
  public:
   /// Brings the keys to the last checkpoint. What is written from then on counts towards the footprint.
-  KeySpace(Disk& disk, std::string_view id, Footprint* footprint = nullptr);
+  KeySpace(Disk& disk, std::string_view id, Footprint& footprint);
 
   static std::vector<std::string> list(Disk& disk);
   static void drop(Disk& disk, std::string_view id);
@@ -49,24 +49,21 @@ class KeySpace {
   uint64_t approximateBytes();
   uint64_t approximateBytes(uint32_t stateId);
   void discard(uint32_t stateId);
-  uint64_t approximateBytes(TableId table);
 
  private:
   friend class Writer;
   enum class Area : char { Checkpoint = 'c', Main = 'm', Pending = 'p' };
 
   std::string prefixOf(Area area) const { return prefix_ + static_cast<char>(area); }
+  std::string prefixOf(Area area, uint32_t stateId) const;
   std::string prefixOf(Area area, TableId table) const;
   std::string checkpointRecord(bool adopting) const { return static_cast<char>(adopting) + *metadata_; }
   void adoptPending();
-  /// Calls `write`, and counts its bytes towards the footprint.
-  void account(uint64_t bytes, const std::function<void()>& write);
-  void write(Disk::Batch& batch, Room::Claim claim);
   void restartFootprint();
   bool isPending(TableId table);
 
   Disk& disk_;
-  Footprint* footprint_;
+  Footprint& footprint_;
   std::string prefix_;
   std::optional<std::string> metadata_;
   std::atomic<uint64_t> reads_ = 0;

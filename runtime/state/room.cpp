@@ -48,6 +48,11 @@ void Room::require(uint64_t bytes, Claim claim) const {
                            std::generic_category().message(ENOSPC), formatBytes(now.reserve())));
 }
 
+void Footprint::attempt(const std::function<void()>& write) const try { write(); } catch (const NoRoom&) {
+  checkRunaway();
+  throw;
+}
+
 void Footprint::checkRunaway() const {
   const std::lock_guard lock(mutex_);
   // A key that is written again and again takes its room only once.

@@ -48,12 +48,14 @@ class Footprint {
   void addSpill(uint64_t bytes) { spilled_ += bytes; }
   void removeSpill(uint64_t bytes) { spilled_ -= bytes; }
   void addState(uint64_t bytes) { written_ += bytes; }
-  /// Call it when a write has found no room. Throws Runaway if this work is the cause.
-  void checkRunaway() const;
+  /// Calls `write`. If that finds no room and this work is the cause, it throws Runaway in place of NoRoom.
+  void attempt(const std::function<void()>& write) const;
   /// At a checkpoint. `storedBytes` tells the size in the files of the state that is written from now on.
   void restart(std::function<uint64_t()> storedBytes);
 
  private:
+  void checkRunaway() const;
+
   const Room& room_;
   std::atomic<uint64_t> input_ = 0;
   std::atomic<uint64_t> spilled_ = 0;

@@ -1,7 +1,6 @@
 #include "runtime/state/row_heap.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <numeric>
 
@@ -14,14 +13,6 @@ using kernel::Record;
 constexpr size_t kFirstBlockBytes = 128;
 constexpr size_t kMostDoublings = 6;
 constexpr int kMostDealtBits = 16;
-
-/// The eight bytes from `first` on, padded with zeros.
-uint64_t wordAt(std::string_view row, size_t first) {
-  if (row.size() >= first + sizeof(uint64_t)) return kernel::loadBigEndian<uint64_t>(&row[first]);
-  std::array<char, sizeof(uint64_t)> bytes{};
-  row.copy(bytes.data(), bytes.size(), first);
-  return kernel::loadBigEndian<uint64_t>(bytes.data());
-}
 
 }  // namespace
 
@@ -63,7 +54,7 @@ void RowHeap::Sorter::list(const RowHeap& heap) {
   }
   sharedBytes_ = shared.size();
   wordsSuffice_ = areAlikeInSize && first.size() <= shared.size() + sizeof(uint64_t);
-  for (Item& item : items_) item.word = wordAt(item.row(), shared.size());
+  for (Item& item : items_) item.word = leadingBytes(item.row().substr(shared.size()));
 }
 
 inline int RowHeap::Sorter::compare(const Item& a, const Item& b) const {

@@ -54,13 +54,10 @@ void SpillFile::append(const kernel::Record& record) {
 }
 
 void SpillFile::flush() {
-  try {
+  database_.footprint().attempt([&] {
     database_.disk().requireRoom(buffer_.size(), Room::Claim::Growth);
     transferAll(pwrite, descriptor_, buffer_.data(), buffer_.size(), run_.end);
-  } catch (const NoRoom&) {
-    database_.footprint().checkRunaway();
-    throw;
-  }
+  });
   database_.footprint().addSpill(buffer_.size());
   run_.end += buffer_.size();
   buffer_.clear();

@@ -14,7 +14,7 @@ constexpr size_t kNegligibleBytes = 16 << 10;
 
 Store::Store(Database& database, std::string_view id)
     : database_(database),
-      space_(std::make_shared<KeySpace>(database.disk(), id, &database.footprint())),
+      space_(std::make_shared<KeySpace>(database.disk(), id, database.footprint())),
       reservation_(database.memory()) {}
 
 Store::Store(Store& whole, uint32_t lane)
@@ -22,11 +22,6 @@ Store::Store(Store& whole, uint32_t lane)
       space_(whole.space_),
       firstIndex_(lane << 16),
       reservation_(database_.memory()) {}
-
-Store::~Store() {
-  multisets_.clear();
-  tables_.clear();
-}
 
 const std::optional<std::string>& Store::metadata() const {
   return space_->metadata();
@@ -59,13 +54,9 @@ Multiset& Store::multiset(uint32_t stateId, uint32_t index, Multiset::Order orde
   return set;
 }
 
-bool Store::wantsRelief() {
-  reservation_.set(cachedBytes_);
-  return cachedBytes_ > kNegligibleBytes && reservation_.shouldShrink();
-}
-
 bool Store::relieve() {
-  if (!wantsRelief()) return false;
+  reservation_.set(cachedBytes_);
+  if (cachedBytes_ <= kNegligibleBytes || !reservation_.shouldShrink()) return false;
   // Small tables stay whole, and so go on without asking the disk. Together they hold at most a quarter.
   shrinkTables(cachedBytes_ / (4 * tables_.size()), /*percent=*/50);
   return true;

@@ -16,13 +16,11 @@
 namespace domino::state {
 
 /// One thread uses it at a time, except as lane() says. After any exception from it or its tables, it must be
-/// discarded.
+/// discarded. The changes since the last checkpoint go with it.
 class Store {
  public:
   /// Opens the store as of its last checkpoint, or empty. `id` is any string of up to 255 bytes.
   Store(Database& database, std::string_view id);
-  /// Loses all changes since the last checkpoint.
-  ~Store();
 
   Database& database() { return database_; }
   /// What the last checkpoint was given, if there was one.
@@ -38,11 +36,8 @@ class Store {
   /// Each call sets the order, which must be the same as ever for the rows that are stored.
   Multiset& multiset(uint32_t stateId, uint32_t index = 0, Multiset::Order order = {});
 
-  /// Reports the cache's size to the budget, and tells whether it should shrink. It costs a few loads.
-  /// Other threads change the answer, so whoever holds cells writes:
-  ///   if (store.wantsRelief()) { let go of the cells; store.relieve(); }
-  bool wantsRelief();
-  /// Shrinks the cache if it should, and then gives true: every Cell* of the store is void.
+  /// Reports the cache's size to the budget, which costs a few loads. If it must shrink, it does and gives
+  /// true: every Cell* of the store is then void.
   bool relieve();
   /// Writes out and frees the whole cache. It is no checkpoint. Every Cell* is void.
   void release();

@@ -120,18 +120,8 @@ void Table::assign(Cell& cell, std::string_view value) {
   markDirty(cell);
 }
 
-uint64_t Table::approximateBytes() const {
-  return isWhollyCached() ? cachedBytes() : space_.approximateBytes(id_) + dirtyBytes();
-}
-
 size_t Table::cachedBytes() const {
   return cells_->bytes() + (evicted_ ? evicted_->bytes() : 0);
-}
-
-size_t Table::dirtyBytes() const {
-  size_t bytes = 0;
-  for (const Cell* cell : dirty_) bytes += sizeof(Cell) + cell->keySize + cell->size;
-  return bytes;
 }
 
 void Table::writeDirty(Writer& writer) {

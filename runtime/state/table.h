@@ -55,7 +55,6 @@ class Table {
   /// `value` must not lie in the cell.
   void assign(Cell& cell, std::string_view value);
 
-  uint64_t approximateBytes() const;
   bool isWhollyCached() const { return evicted_ && evicted_->empty(); }
 
   /// Visits once each key with the prefix that is present from its start until its turn, and perhaps keys
@@ -79,7 +78,6 @@ class Table {
   /// Unless it `keepsAbsent`, a key that is known to be absent gets nullptr.
   void fetch(std::span<const kernel::Record> records, Cell** cells, bool keepsAbsent);
   void load(std::span<Cell* const> cells);
-  size_t dirtyBytes() const;
   void writeDirty(Writer& writer);
   /// Needs all cells to be clean.
   void shrinkTo(size_t bytes);

@@ -3,10 +3,11 @@
 //           validity bitmap, values and heap
 //   Event   EventLayout, the kind, the payload
 #include "runtime/tlog/frame_body.h"
-#include "kernel/number/numeric.h"
 
 #include <algorithm>
-#include <cstring>
+
+#include "kernel/endian.h"
+#include "kernel/number/numeric.h"
 
 namespace domino::tlog {
 
@@ -94,9 +95,7 @@ class Pieces {
   }
   template <class T>
   T take() {
-    T value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
-    return value;
+    return kernel::load<T>(take(sizeof(T)).data());
   }
   size_t left() const { return rest_.size(); }
 

@@ -190,11 +190,9 @@ int64_t Multiset::addAtPath(bool found, std::string_view row, int64_t weight) {
 
 int64_t Multiset::newNode(std::string_view contents) {
   Cell& counter = nodes_.lookup(std::string_view());
-  int64_t id = 0;
-  nodes_.resize(counter, sizeof id);
-  std::memcpy(&id, counter.data, sizeof id);
-  ++id;
-  std::memcpy(counter.data, &id, sizeof id);
+  nodes_.resize(counter, sizeof(int64_t));
+  const int64_t id = load<int64_t>(counter.data) + 1;
+  kernel::store(counter.data, id);
   nodes_.assign(cellOf(nodes_, id), contents);
   return id;
 }

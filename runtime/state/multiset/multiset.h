@@ -2,6 +2,7 @@
 // small key is one cell, and a large one is never one large value.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -55,7 +56,6 @@ class Multiset {
   /// How many more rows have a negative weight than when the store was opened.
   int64_t negativeRows() const { return negativeRows_; }
   bool isWhollyCached() const { return nodes_.isWhollyCached(); }
-  uint64_t approximateBytes() const { return roots_.approximateBytes() + nodes_.approximateBytes(); }
 
   /// A place among one key's rows. It stays valid across add() and Store::relieve(): it then still shows the
   /// row and weight that it showed, and moves on from that row among the present ones. Each move gives
@@ -75,12 +75,14 @@ class Multiset {
     bool seek(std::string_view key, std::string_view row);
     /// To the last row that is before `row`.
     bool seekBefore(std::string_view key, std::string_view row);
-    /// These four need valid().
+    /// These five need valid().
     bool next();
     bool previous();
     /// The view lasts until the next move, add() or relief; ask again after those.
     std::string_view row() const { return row_; }
     int64_t weight() const { return weight_; }
+    /// The weight, or zero if it is negative.
+    int64_t copies() const { return std::max<int64_t>(weight_, 0); }
 
     bool valid() const { return state_ != State::Ended; }
     /// Saves the copy of its row that a cursor would take at the next add() or relief.
