@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "codegen/interfaces/interface.h"
+#include "kernel/arena.h"
 #include "kernel/comparer.h"
 #include "kernel/endian.h"
 #include "kernel/row.h"
@@ -44,6 +45,17 @@ Datum valueOf(std::string_view field, Rep rep);
 int64_t integerOf(std::string_view field, Rep rep);
 inline void appendBigint(std::string& row, int64_t value) {
   row.append(1, '\1').append(bytesOf(value));
+}
+
+/// Gives each record a key that begins with the bytes of `prefix`, and lies in the arena.
+template <typename Prefix>
+void prefixKeys(std::span<Record> records, Prefix prefix, kernel::Arena& arena) {
+  for (Record& record : records) {
+    char* key = arena.allocate(sizeof prefix + record.key.size);
+    kernel::store(key, prefix);
+    record.key.view().copy(key + sizeof prefix, record.key.size);
+    record.key = {key, sizeof prefix + record.key.size};
+  }
 }
 
 /// Finds the columns within encoded rows.

@@ -5,12 +5,7 @@ namespace domino::dataflow {
 Records SharedKeys::of(ShareId share, Records records) {
   keys_.reset();
   records_.assign(records.begin(), records.end());
-  for (Record& record : records_) {
-    char* key = keys_.allocate(sizeof share + record.key.size);
-    std::memcpy(key, &share, sizeof share);
-    record.key.view().copy(key + sizeof share, record.key.size);
-    record.key = {key, sizeof share + record.key.size};
-  }
+  prefixKeys(records_, share, keys_);
   return records_;
 }
 
@@ -22,10 +17,7 @@ void SharedKeys::release() {
 void Shares::take(ShareId share, const std::function<void(Records)>& consume) {
   std::vector<Record> taken;
   kernel::Arena copies;
-  const auto copy = [&](std::string_view bytes) {
-    char* kept = copies.allocate(bytes.size());
-    return Bytes{kept, bytes.copy(kept, bytes.size())};
-  };
+  const auto copy = [&](std::string_view bytes) { return Bytes::of(copies.copy(bytes)); };
   const auto handOver = [&] {
     add(share, taken);
     consume(taken);
@@ -54,16 +46,6 @@ void Shares::forEach(const std::function<void(ShareId, const Record&)>& visit) {
       workspace_.pollAndEvict();
     }
   });
-}
-
-void forEachKey(Workspace& workspace, state::Table::Scan scan,
-                const std::function<void(const std::string&)>& visit) {
-  for (auto cells = scan.next(); !cells.empty(); cells = scan.next()) {
-    std::vector<std::string> keys;
-    for (const state::Cell* cell : cells) keys.emplace_back(cell->key());
-    for (const std::string& key : keys) visit(key);
-    workspace.pollAndEvict();
-  }
 }
 
 }  // namespace domino::dataflow

@@ -39,8 +39,4 @@ class Shares {
   SharedKeys keys_;
 };
 
-/// Visits copies of the scan's keys, a batch at a time. The state may be changed meanwhile.
-void forEachKey(Workspace& workspace, state::Table::Scan scan,
-                const std::function<void(const std::string&)>& visit);
-
 }  // namespace domino::dataflow

@@ -46,6 +46,10 @@ struct Workspace {
   Origin origin;
 };
 
+/// Visits copies of the scan's keys, a batch at a time. The state may be changed meanwhile.
+void forEachKey(Workspace& workspace, state::Table::Scan scan,
+                const std::function<void(const std::string&)>& visit);
+
 /// Unlike clear(), it frees the memory.
 template <typename... Containers>
 void discard(Containers&... containers) {

@@ -49,12 +49,12 @@ void Percentile::move(state::Cell& place) {
   auto counts = load<Counts>(place.data);
   const std::string_view found = place.value().substr(sizeof counts);
   const int64_t wanted = wantedOf(counts.all);
-  const auto copies = [&] { return std::max<int64_t>(cursor_.weight(), 0); };
   if (counts.before > wanted) {
-    for (cursor_.seekBefore(place.key(), found); (counts.before -= copies()) > wanted;) cursor_.previous();
+    for (cursor_.seekBefore(place.key(), found); (counts.before -= cursor_.copies()) > wanted;)
+      cursor_.previous();
   } else {
     found.empty() ? cursor_.first(place.key()) : cursor_.seek(place.key(), found);
-    for (; counts.before + copies() <= wanted; cursor_.next()) counts.before += copies();
+    for (; counts.before + cursor_.copies() <= wanted; cursor_.next()) counts.before += cursor_.copies();
   }
   const std::string moved = std::string(bytesOf(counts)).append(cursor_.row());
   cursor_.close();

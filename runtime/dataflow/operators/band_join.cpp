@@ -12,7 +12,6 @@
 
 #include "kernel/number/numeric.h"
 #include "runtime/dataflow/operators/join.h"
-#include "runtime/dataflow/shares.h"
 
 namespace domino::dataflow {
 namespace {

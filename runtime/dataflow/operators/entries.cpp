@@ -1,7 +1,6 @@
 #include "runtime/dataflow/operators/entries.h"
 
 #include <xxhash.h>
-#include "runtime/dataflow/shares.h"
 
 namespace domino::dataflow {
 
@@ -22,7 +21,7 @@ struct [[gnu::packed]] Heading {
 static_assert(sizeof(Heading) == kHeadingBytes);
 
 int64_t ticketOf(std::string_view part) {
-  return static_cast<int64_t>(__builtin_bswap64(load<uint64_t>(part.data())));
+  return kernel::loadBigEndian<int64_t>(part.data());
 }
 
 bool isFirstPart(std::string_view part) {

@@ -1,7 +1,6 @@
 // Join and Lookup: a change meets the rows that the other side has under its key.
 #include "runtime/dataflow/operators/join.h"
 
-#include "runtime/dataflow/shares.h"
 #include "runtime/state/multiset/node.h"
 #include "runtime/state/net_buffer.h"
 

@@ -45,12 +45,7 @@ void Take::accept(size_t, Records records) {
 void Take::qualify(Records records) {
   keys_.reset();
   pending_.assign(records.begin(), records.end());
-  for (Record& record : pending_) {
-    char* key = keys_.allocate(sizeof partition_ + record.key.size);
-    std::memcpy(key, &partition_, sizeof partition_);
-    record.key.view().copy(key + sizeof partition_, record.key.size);
-    record.key = {key, sizeof partition_ + record.key.size};
-  }
+  prefixKeys(pending_, partition_, keys_);
 }
 
 // A retraction of a row of the same batch cancels it. Any other one precedes all that is left of its

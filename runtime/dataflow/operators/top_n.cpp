@@ -100,7 +100,6 @@ class TopN : public Operator {
     give(copies * prefix_->sign, {}, keep(row));
   }
 
-  int64_t copiesAtCursor() const { return std::max<int64_t>(cursor_.weight(), 0); }
   bool isAtPeer() { return cursor_.valid() && order_.compare(cursor_.row(), border_) == 0; }
   /// Without rows in the prefix, there is no border to go by.
   bool seekBorder() { return counts_.taken > 0 ? cursor_.seek(key_, border_) : cursor_.first(key_); }
@@ -110,7 +109,7 @@ class TopN : public Operator {
       if (counts_.atBorder == 0) {
         cursor_.seekBefore(key_, border_);
         border_ = cursor_.row();
-        counts_.atBorder = copiesAtCursor();
+        counts_.atBorder = cursor_.copies();
       }
       const int64_t copies = std::min(counts_.atBorder, counts_.taken - prefix_->length);
       counts_.atBorder -= copies;
@@ -125,7 +124,7 @@ class TopN : public Operator {
         border_ = cursor_.row();
         counts_.atBorder = 0;
       }
-      const int64_t copies = std::min(copiesAtCursor() - counts_.atBorder, prefix_->length - counts_.taken);
+      const int64_t copies = std::min(cursor_.copies() - counts_.atBorder, prefix_->length - counts_.taken);
       counts_.atBorder += copies;
       admit(border_, copies);
     }
@@ -133,11 +132,11 @@ class TopN : public Operator {
 
   /// Moves the border back to the peers before it.
   void ejectPeers() {
-    for (cursor_.seek(key_, border_); isAtPeer(); cursor_.next()) admit(cursor_.row(), -copiesAtCursor());
+    for (cursor_.seek(key_, border_); isAtPeer(); cursor_.next()) admit(cursor_.row(), -cursor_.copies());
     for (cursor_.seekBefore(key_, border_); isAtPeer(); cursor_.previous())
-      admit(cursor_.row(), -copiesAtCursor());
+      admit(cursor_.row(), -cursor_.copies());
     border_ = cursor_.row();
-    for (counts_.atBorder = 0; isAtPeer(); cursor_.previous()) counts_.atBorder += copiesAtCursor();
+    for (counts_.atBorder = 0; isAtPeer(); cursor_.previous()) counts_.atBorder += cursor_.copies();
   }
 
   /// Moves the border on to the next peers, if there are any.
@@ -147,8 +146,8 @@ class TopN : public Operator {
     if (!cursor_.valid()) return false;
     border_ = cursor_.row();
     for (counts_.atBorder = 0; isAtPeer(); cursor_.next()) {
-      counts_.atBorder += copiesAtCursor();
-      admit(cursor_.row(), copiesAtCursor());
+      counts_.atBorder += cursor_.copies();
+      admit(cursor_.row(), cursor_.copies());
     }
     return true;
   }

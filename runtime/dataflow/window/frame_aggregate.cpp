@@ -3,7 +3,6 @@
 #include <stdexcept>
 
 #include "runtime/dataflow/accumulation.h"
-#include "runtime/dataflow/operator.h"
 #include "runtime/dataflow/window/frame.h"
 #include "runtime/dataflow/window/function.h"
 

@@ -1,7 +1,5 @@
 #include "runtime/dataflow/window/partition.h"
 
-#include "runtime/dataflow/operator.h"
-
 namespace domino::dataflow {
 
 void Partition::seekPast(state::Multiset::Cursor& cursor, const std::optional<std::string>& after) const {
@@ -16,7 +14,7 @@ void Partition::countRows() {
   size = 0;
   state::Multiset::Cursor cursor(*rows);
   for (seekPast(cursor, stretch.after); cursor.valid() && cursor.row() != stretch.until; cursor.next()) {
-    size += std::max<int64_t>(cursor.weight(), 0);
+    size += cursor.copies();
     countStep();
   }
 }
@@ -29,7 +27,7 @@ std::string_view Reader::at(int64_t position) {
   while (position < first_ || position >= endOfCopies()) {
     if (position < first_) {
       cursor_.previous();
-      first_ -= std::max<int64_t>(cursor_.weight(), 0);
+      first_ -= cursor_.copies();
     } else {
       first_ = endOfCopies();
       cursor_.next();

@@ -63,7 +63,7 @@ class Reader {
   /// The position must be in the partition. The row lasts until the next call, or relief.
   std::string_view at(int64_t position);
   /// Just past the last copy of the row that was read.
-  int64_t endOfCopies() const { return first_ + std::max<int64_t>(cursor_.weight(), 0); }
+  int64_t endOfCopies() const { return first_ + cursor_.copies(); }
 
  private:
   Partition& partition_;

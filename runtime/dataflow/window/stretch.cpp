@@ -62,7 +62,7 @@ int64_t StretchFinder::pass(Direction direction, const Reach& reach, const Cover
 int64_t StretchFinder::passPeers(Direction direction) {
   int64_t rows = 0;
   while (cursor_.valid() && (cursor_.weight() < 0 || partition_.order.compare(cursor_.row(), edge_) == 0)) {
-    rows += std::max<int64_t>(cursor_.weight(), 0);
+    rows += cursor_.copies();
     direction == Direction::Forward ? cursor_.next() : cursor_.previous();
     partition_.countStep();
   }

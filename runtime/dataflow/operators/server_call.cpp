@@ -1,4 +1,4 @@
-// The operators that keep nothing, but that no generated loop can be: ServerCall and Pad.
+// The delta rule of ServerCall: a row gives itself with the server's answer for its arguments.
 #include <stdexcept>
 #include <unordered_map>
 
@@ -58,37 +58,10 @@ class ServerCall : public Operator {
   state::NetBuffer waiting_;
 };
 
-/// A padded row comes right after the matches of its input row, so one ordinal is all that it must remember.
-class Pad : public Operator {
- public:
-  using Operator::Operator;
-
-  void accept(size_t, Records records) override {
-    constexpr size_t kOrdinalBytes = 1 + sizeof(int64_t);
-    for (const Record& record : records) {
-      const auto ordinal = load<int64_t>(record.key.data + 1);
-      if (!isTrue(record.key.view().substr(kOrdinalBytes))) {
-        matched_ = ordinal;
-      } else if (ordinal == matched_) {
-        continue;
-      }
-      give(record.weight, {}, record.row);
-    }
-    send();
-  }
-
- private:
-  std::optional<int64_t> matched_;
-};
-
 }  // namespace
 
 std::unique_ptr<Operator> makeServerCall(Workspace& workspace, OperatorId id) {
   return std::make_unique<ServerCall>(workspace, id);
-}
-
-std::unique_ptr<Operator> makePad(Workspace& workspace, OperatorId id) {
-  return std::make_unique<Pad>(workspace, id);
 }
 
 }  // namespace domino::dataflow
