@@ -83,21 +83,19 @@ class Attempt {
 
   /// With a slot to spare, a second backend decodes the later part while the first is decoded and taken.
   void read(pg::Connection& bulk, const SlotStatus& status, Lsn until, bool isLast) {
-    const auto copyOn = [&](pg::Connection& connection) {
-      return status.followsStandbys ? std::nullopt : copySlot(connection, options_.slot);
-    };
-    pg::Connection second = connect(options_);
-    awaitFreeSlot(second);
+    const bool mayCopy = !status.followsStandbys;
+    std::optional<pg::Connection> second;
+    if (mayCopy) awaitFreeSlot(second.emplace(connect(options_)));
     const Lsn from = std::max(session_.log.end(), status.confirmed);
     Lsn middle = until;
     std::optional<BulkRead> later;
-    if (const std::optional<std::string> copy = copyOn(second)) {
+    if (const std::optional<std::string> copy = mayCopy ? copySlot(*second, options_.slot) : std::nullopt) {
       middle = from + (until - from) / 2;
-      later.emplace(session_, second, BulkRange{*copy, until, middle});
+      later.emplace(session_, *second, BulkRange{*copy, until, middle});
     }
     // The walsender must go over the same WAL before it sends anything, and can do that meanwhile: from the
     // start if we read a copy of the slot, and otherwise once the server has decoded all.
-    const std::optional<std::string> copy = isLast ? copyOn(bulk) : std::nullopt;
+    const std::optional<std::string> copy = isLast && mayCopy ? copySlot(bulk, options_.slot) : std::nullopt;
     if (copy) startStream(until);
     BulkRead(session_, bulk, {copy.value_or(options_.slot), middle}).finish([&] {
       if (isLast && !copy) startStream(until);

@@ -8,6 +8,7 @@
 #include "runtime/decoder/copy_channel.h"
 #include "runtime/decoder/decoder.h"
 #include "runtime/decoder/slot.h"
+#include "runtime/decoder/waiter.h"
 #include "runtime/system/periodic.h"
 
 namespace domino::decoder {

@@ -77,8 +77,8 @@ std::optional<std::string> copySlot(pg::Connection& connection, const std::strin
   constexpr int kLeastFreeSlots = 3;
   const pg::Result copy = connection.query(
       "SELECT (pg_copy_logical_replication_slot($1, 'domino_bulk_' || pg_backend_pid(), true)).slot_name"
-      " WHERE current_setting('max_replication_slots')::int - (SELECT count(*)"
-      " FROM pg_replication_slots) >= $2",
+      " WHERE current_setting('max_replication_slots')::int"
+      " - (SELECT count(*) FROM pg_replication_slots) >= $2",
       {slot, kLeastFreeSlots});
   return copy.rows() == 0 ? std::nullopt : std::optional(copy.text(0, 0));
 } catch (const pg::Error&) {
