@@ -15,6 +15,7 @@ struct Comparison {
 };
 
 std::optional<Comparison> asComparison(const Expression& test);
+bool isInteger(Oid type);
 /// Whether it is a date, a timestamp or a number.
 bool hasPosition(Oid type);
 /// Of two such types, the one in which they are compared.
@@ -31,7 +32,7 @@ ExprPtr textConstant(const std::string& text);
 /// Of a date, a timestamp or an interval.
 ExprPtr makeIsFinite(const ExprPtr& value);
 
-// difference.cpp. In both, the left side reads the clock.
+// In both of these, the left side reads the clock.
 
 /// For a function of the distance between the clock and a row's time, against a constant:
 /// `extract(day FROM now() - at) > 7`.

@@ -23,28 +23,27 @@ using ir::ExprPtr;
 
 /// Whether values that compare as `narrow` keep their order as `wide`, though some may become equal.
 bool keepsOrder(ir::Oid narrow, ir::Oid wide) {
-  return narrow == wide || narrow == oid::Date || (isInteger(narrow) && wide != oid::Float4);
+  return narrow == wide || narrow == oid::Date || (ir::isInteger(narrow) && wide != oid::Float4);
 }
 
 /// As it takes part in a comparison of that type.
 ExprPtr comparedAs(ir::Oid type, const ExprPtr& value) {
   if (value->type.base != oid::Date || type == oid::Date) return ir::castTo(type, value);
   // Dates go on beyond the last timestamp. Those lie after all timestamps but infinity.
-  constexpr int64_t kFirstFarDate = 106'751'983;
-  const ExprPtr isFar = ir::makeAnd(
-      {ir::builtinCall("date_ge", {value, ir::makeConstant(kernel::builtinType(oid::Date), kFirstFarDate)},
-                       oid::Bool, ">="),
-       ir::builtinCall("date_lt", {value, extremeOf(oid::Date, false)}, oid::Bool, "<")});
-  return ir::makeCase(
-      {{isFar, ir::makeConstant(kernel::builtinType(type), kFirstFarDate * kernel::time::kDay)}},
-      ir::castTo(type, value));
+  const ExprPtr firstFar = ir::makeConstant(kernel::builtinType(oid::Date), kernel::time::kEndTimestampDate);
+  const ExprPtr isFar =
+      ir::makeAnd({ir::builtinCall("date_ge", {value, firstFar}, oid::Bool, ">="),
+                   ir::builtinCall("date_lt", {value, extremeOf(oid::Date, false)}, oid::Bool, "<")});
+  return ir::makeCase({{isFar, ir::makeConstant(kernel::builtinType(type), kernel::time::kEndTimestamp)}},
+                      ir::castTo(type, value));
 }
 
 /// The integer, if the value is only that as a numeric or a float8.
 ExprPtr uncast(const ExprPtr& value) {
   const ir::Call* cast = ir::asCall(value, {"numeric", "float8"});
-  return cast && cast->arguments.size() == 1 && isInteger(cast->arguments[0]->type.base) ? cast->arguments[0]
-                                                                                         : value;
+  return cast && cast->arguments.size() == 1 && ir::isInteger(cast->arguments[0]->type.base)
+             ? cast->arguments[0]
+             : value;
 }
 
 /// A conjunct, read as a bound on a point.
@@ -78,7 +77,7 @@ class Rewriter {
       ExprPtr bound = comparedAs(type, each.bound);
       // The Filter keeps the test if the wider type makes values equal, or an opened bound leaves out the
       // extreme.
-      const bool isExact = each.type == type || isInteger(type) || type == oid::Numeric;
+      const bool isExact = each.type == type || ir::isInteger(type) || type == oid::Numeric;
       const bool keepsTest = !isExact || (!each.faults.empty() && each.isStrict && chosen.size() > 1);
       if (!keepsTest) conjuncts[each.conjunct] = nullptr;
       if (!each.faults.empty()) {

@@ -99,10 +99,6 @@ class Faults {
 
 }  // namespace
 
-bool isInteger(ir::Oid type) {
-  return asInteger(type) != nullptr;
-}
-
 ExprPtr extremeOf(ir::Oid base, bool isLeast) {
   const ir::Type type = kernel::builtinType(base);
   if (base == oid::Numeric || base == oid::Float4 || base == oid::Float8) {

@@ -15,7 +15,6 @@ namespace domino::delta {
 std::optional<std::vector<ir::Case::Branch>> faultsOf(const ir::ExprPtr& value,
                                                       const kernel::Settings& settings);
 
-bool isInteger(ir::Oid type);
 /// The least or the greatest value of a number, a date or a timestamp.
 ir::ExprPtr extremeOf(ir::Oid base, bool isLeast);
 
