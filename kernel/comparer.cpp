@@ -8,6 +8,7 @@
 #include "kernel/container/range.h"
 #include "kernel/container/record.h"
 #include "kernel/number/floats.h"
+#include "kernel/number/integers.h"
 #include "kernel/number/numeric.h"
 #include "kernel/orders.h"
 #include "kernel/resources.h"
@@ -35,27 +36,22 @@ bool hasReadableElements(const Type& array) {
   return !array.textual && array.element && !array.element->textual;
 }
 
-template <typename Value>
-int threeWay(Value a, Value b) {
-  return (a > b) - (a < b);
-}
-
 int compareScalars(Rep rep, Datum a, Datum b) {
   switch (rep) {
     case Rep::Bool:
-      return threeWay(a.boolean, b.boolean);
+      return integers::compare(a.boolean, b.boolean);
     case Rep::Int16:
-      return threeWay(a.int16, b.int16);
+      return integers::compare(a.int16, b.int16);
     case Rep::Int32:
-      return threeWay(a.int32, b.int32);
+      return integers::compare(a.int32, b.int32);
     case Rep::Int64:
-      return threeWay(a.int64, b.int64);
+      return integers::compare(a.int64, b.int64);
     case Rep::Float32:
       return floats::compare(a.float32, b.float32);
     case Rep::Float64:
       return floats::compare(a.float64, b.float64);
     case Rep::Interval:
-      return threeWay(time::span(a.interval), time::span(b.interval));
+      return integers::compare(time::span(a.interval), time::span(b.interval));
     case Rep::Numeric:
       return numeric::compare(a.numeric, b.numeric);
     case Rep::Bytes:
@@ -76,10 +72,11 @@ Datum scalarKey(Arena& arena, Rep rep, Datum value) {
 }
 
 int compareShapes(const ArrayReader& a, const ArrayReader& b) {
-  int order = threeWay(a.cardinality(), b.cardinality());
-  if (order == 0) order = threeWay(a.dimensions(), b.dimensions());
-  for (int i = 0; order == 0 && i < a.dimensions(); ++i) order = threeWay(a.length(i), b.length(i));
-  for (int i = 0; order == 0 && i < a.dimensions(); ++i) order = threeWay(a.lowerBound(i), b.lowerBound(i));
+  int order = integers::compare(a.cardinality(), b.cardinality());
+  if (order == 0) order = integers::compare(a.dimensions(), b.dimensions());
+  for (int i = 0; order == 0 && i < a.dimensions(); ++i) order = integers::compare(a.length(i), b.length(i));
+  for (int i = 0; order == 0 && i < a.dimensions(); ++i)
+    order = integers::compare(a.lowerBound(i), b.lowerBound(i));
   return order;
 }
 
@@ -190,7 +187,7 @@ struct Comparer::Rules {
 
   /// NULL comes last.
   static int compareParts(Context& context, const Comparer& part, Wire a, Wire b) {
-    if (!a || !b) return threeWay(!a, !b);
+    if (!a || !b) return integers::compare(!a, !b);
     return part.compare(context, fromWire(part.rules_->rep, *a), fromWire(part.rules_->rep, *b));
   }
 
@@ -203,19 +200,19 @@ struct Comparer::Rules {
   }
 
   int compareRanges(Context& context, const RangeParts& a, const RangeParts& b) const {
-    if (a.isEmpty() || b.isEmpty()) return threeWay(!a.isEmpty(), !b.isEmpty());
+    if (a.isEmpty() || b.isEmpty()) return integers::compare(!a.isEmpty(), !b.isEmpty());
     // `outward` is the side on which an infinite bound lies, and an inclusive one beside an exclusive one.
     const auto compareBounds = [&](const RangeParts::Bound& x, const RangeParts::Bound& y, int outward) {
-      if (!x.value || !y.value) return outward * threeWay(!x.value, !y.value);
+      if (!x.value || !y.value) return outward * integers::compare(!x.value, !y.value);
       const int order = compareParts(context, parts.front(), x.value, y.value);
-      return order != 0 ? order : outward * threeWay(x.isInclusive, y.isInclusive);
+      return order != 0 ? order : outward * integers::compare(x.isInclusive, y.isInclusive);
     };
     const int order = compareBounds(a.lower, b.lower, -1);
     return order != 0 ? order : compareBounds(a.upper, b.upper, 1);
   }
 
   int compareMultiranges(Context& context, WireReader a, WireReader b) const {
-    const int counts = threeWay(a.read<int32_t>(), b.read<int32_t>());
+    const int counts = integers::compare(a.read<int32_t>(), b.read<int32_t>());
     while (!a.atEnd() && !b.atEnd()) {
       if (const int order = compareParts(context, parts.front(), a.value(), b.value())) return order;
     }

@@ -7,6 +7,7 @@
 #include "kernel/number/input.h"
 #include "kernel/number/integers.h"
 #include "kernel/number/numeric.h"
+#include "kernel/text/printer.h"
 
 namespace domino::ir::functions {
 
@@ -220,9 +221,8 @@ std::string_view toText(Context& context, T value) {
   return context.arena.copy(text);
 }
 
-bool printsShortestFloats(const kernel::CallShape&, const kernel::Settings& settings) {
-  const auto digits = settings.values.find("extra_float_digits");
-  return digits == settings.values.end() || (digits->second != "0" && !digits->second.starts_with('-'));
+bool printsShortestFloats(const kernel::CallShape& shape, const kernel::Settings& settings) {
+  return kernel::text::Printer::of(shape.arguments[0], settings).has_value();
 }
 
 template <typename... Types>

@@ -2,6 +2,7 @@
 #include "ir/functions/areas.h"
 #include "ir/functions/constants.h"
 #include "ir/functions/entry.h"
+#include "kernel/number/integers.h"
 #include "kernel/time/fields.h"
 #include "kernel/time/timestamp.h"
 
@@ -10,6 +11,7 @@ namespace domino::ir::functions {
 namespace {
 
 using namespace kernel::oid;
+namespace integers = kernel::integers;
 namespace time = kernel::time;
 using kernel::CallShape;
 using kernel::Settings;
@@ -143,11 +145,6 @@ bool isFinite(Integer value) {
   return time::infinitySign(value) == 0;
 }
 
-template <typename Integer>
-int32_t compare(Integer a, Integer b) {
-  return (a > b) - (a < b);
-}
-
 int32_t compareMomentToDate(const Clock& clock, int64_t moment, int32_t date) {
   return -time::compareDateToMoment(clock, date, moment);
 }
@@ -171,10 +168,12 @@ void addTimeComparisons(Table& table) {
       .infallible = true, .accepts = knowsZone<sessionZone>, .prepare = prepareClock<sessionZone>};
   const Comparisons& dateFirst = comparisons<&time::compareDateToMoment>;
   const Comparisons& dateSecond = comparisons<&compareMomentToDate>;
-  addComparisons(table, "date_%", {Date, Date}, comparisons<&compare<int32_t>>, inlined);
-  addComparisons(table, "time_%", {Time, Time}, comparisons<&compare<int64_t>>, inlined);
-  addComparisons(table, "timestamp_%", {Timestamp, Timestamp}, comparisons<&compare<int64_t>>, inlined);
-  addComparisons(table, "timestamptz_%", {Timestamptz, Timestamptz}, comparisons<&compare<int64_t>>, inlined);
+  addComparisons(table, "date_%", {Date, Date}, comparisons<&integers::compare<int32_t>>, inlined);
+  addComparisons(table, "time_%", {Time, Time}, comparisons<&integers::compare<int64_t>>, inlined);
+  addComparisons(table, "timestamp_%", {Timestamp, Timestamp}, comparisons<&integers::compare<int64_t>>,
+                 inlined);
+  addComparisons(table, "timestamptz_%", {Timestamptz, Timestamptz}, comparisons<&integers::compare<int64_t>>,
+                 inlined);
   addComparisons(table, "interval_%", {Interval, Interval}, comparisons<&time::compareIntervals>);
   addComparisons(table, "date_%_timestamp", {Date, Timestamp}, dateFirst, plain);
   addComparisons(table, "timestamp_%_date", {Timestamp, Date}, dateSecond, plain);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "kernel/number/integers.h"
 #include "kernel/text/utf8.h"
 
 namespace domino::kernel {
@@ -58,10 +59,6 @@ std::string_view withoutTrailingZeros(std::string_view number) {
   return number.substr(0, number[last] == '.' ? last : last + 1);
 }
 
-int compareCounts(int64_t a, int64_t b) {
-  return (a > b) - (a < b);
-}
-
 int compareNumbers(std::string_view a, std::string_view b) {
   const bool negative = a.starts_with('-');
   if (negative != b.starts_with('-')) return negative ? -1 : 1;
@@ -69,7 +66,7 @@ int compareNumbers(std::string_view a, std::string_view b) {
   const auto wholeDigits = [](std::string_view number) {
     return static_cast<int64_t>(std::min(number.find('.'), number.size()));
   };
-  if (const int order = compareCounts(wholeDigits(a), wholeDigits(b))) return order;
+  if (const int order = integers::compare(wholeDigits(a), wholeDigits(b))) return order;
   return withoutTrailingZeros(a).compare(withoutTrailingZeros(b));
 }
 
@@ -79,7 +76,7 @@ int compareValues(Arena& arena, const text::Collator& collator, Json a, Json b) 
   if (a.kind() == Json::Kind::String) return collator.compare(*a.toText(arena), *b.toText(arena));
   if (a.kind() == Json::Kind::Number) return compareNumbers(a.printed(), b.printed());
   if (a.isScalar()) return a.printed().compare(b.printed());
-  if (const int order = compareCounts(a.size(), b.size())) return order;
+  if (const int order = integers::compare(a.size(), b.size())) return order;
   for (JsonCursor left(a), right(b); left.advance() && right.advance();) {
     if (const int order = compareValues(arena, collator, left.key(), right.key())) return order;
     if (const int order = compareValues(arena, collator, left.value(), right.value())) return order;

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kernel/number/integers.h"
+
 namespace domino::kernel::time {
 
 namespace {
@@ -140,7 +142,7 @@ Status multiplyInterval(Context& context, const Clock& clock, Interval value, do
 
 Status divideInterval(Context& context, const Clock& clock, Interval value, double divisor,
                       Interval& result) {
-  if (divisor == 0) return context.fail("22012", "division by zero");
+  if (divisor == 0) return integers::divisionByZero(context);
   if (const int sign = clock.infinitySign(value)) {
     return infinityOrError(context, std::isinf(divisor) ? 0 : sign * signOf(divisor), result);
   }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernel/number/integers.h"
+
 namespace domino::kernel::time {
 
 namespace {
@@ -43,10 +45,6 @@ bool moveDate(const Zone& zone, int64_t& moment, auto newDate) {
 std::pair<CivilDate, int64_t> splitLocal(const Zone& zone, int64_t moment) {
   const int64_t time = floorModulo(moment, kDay) + zone.offsetAt(moment);
   return {toCivil(floorDivide(moment, kDay) + floorDivide(time, kDay)), floorModulo(time, kDay)};
-}
-
-int threeWay(int64_t a, int64_t b) {
-  return (a > b) - (a < b);
 }
 
 }  // namespace
@@ -217,13 +215,13 @@ int64_t roundToPrecision(int64_t micros, int32_t precision) {
 }
 
 int32_t compareDateToMoment(const Clock& clock, int32_t date, int64_t moment) {
-  if (const int sign = infinitySign(date)) return threeWay(sign, infinitySign(moment));
+  if (const int sign = infinitySign(date)) return integers::compare(sign, infinitySign(moment));
   if (date >= kEndTimestampDate) return infinitySign(moment) > 0 ? -1 : 1;
   return compareLocalToMoment(clock, date * kDay, moment);
 }
 
 int32_t compareLocalToMoment(const Clock& clock, int64_t local, int64_t moment) {
-  return threeWay(infinitySign(local) != 0 ? local : clock.zone.fromLocal(local), moment);
+  return integers::compare(infinitySign(local) != 0 ? local : clock.zone.fromLocal(local), moment);
 }
 
 }  // namespace domino::kernel::time
