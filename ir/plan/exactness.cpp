@@ -1,3 +1,4 @@
+// Refuses the keys, orders and aggregates on which this machine might not agree with the server.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,6 +14,9 @@
 namespace domino::delta {
 namespace {
 
+constexpr const char* kCollationHint =
+    "add COLLATE \"C\", or install the server's version of the collation here";
+
 /// Whether the collation is all that stands in the way.
 bool isText(const ir::Type& type) {
   using kernel::Family;
@@ -27,7 +31,7 @@ void requireOrder(const ir::ColumnInfo& column) {
         fmt::format(
             "a stream cannot order \"{}\": this machine lacks its collation, or has another version of it",
             column.name),
-        "add COLLATE \"C\", or install the server's version of the collation here");
+        kCollationHint);
   }
   throw ir::Unsupported(
       fmt::format("a stream cannot order \"{}\", of type {}", column.name, column.type.name),
@@ -60,7 +64,7 @@ void requireEquality(const ir::ColumnInfo& column) {
     throw ir::Unsupported(
         fmt::format("\"{}\" cannot be a key: this machine lacks its collation, or has another version of it",
                     column.name),
-        "add COLLATE \"C\", or install the server's version of the collation here");
+        kCollationHint);
   }
   throw ir::Unsupported(
       fmt::format("\"{}\" cannot be a key: only the server can tell which values of type {} are equal",

@@ -35,7 +35,7 @@ void refuseOpaqueKeys(Builder& builder, const std::vector<ExprPtr>& conjuncts, c
     if (!call || !call->isEquality) continue;
     const ColumnSet used = ir::usedColumns(*conjunct);
     if (ir::isSubset(used, queryIds(left)) || ir::isSubset(used, queryIds(right))) continue;
-    const ColumnId id = *ir::usedColumns(*conjunct).begin();
+    const ColumnId id = *used.begin();
     ir::Type type = call->arguments.front()->type;
     if (type.collation.oid != 0) type.collation = call->collation;
     requireEquality({builder.column((left.columns.contains(id) ? left : right).columns.at(id)).name, type});

@@ -18,7 +18,7 @@ using delta::Builder;
 using delta::Flow;
 
 bool isDimension(const Flow& flow) {
-  return flow.reads.dimensions && !flow.reads.streams;
+  return onlyDimensions(flow.reads);
 }
 
 /// A dimension's changes give no output, so its rows can reach the result only through a streamed row.
@@ -193,16 +193,14 @@ class Lowering {
     delta::Window node{flow.op, flow.translate(window.partition), flow.translate(window.order), window.calls,
                        window.byIdentity};
     std::vector<ColumnId> ids;
-    std::vector<ColumnInfo> results;
     for (WindowCall& each : node.calls) {
       ids.push_back(each.call.result);
-      results.push_back(query_.columns[each.call.result]);
       each.call = flow.translate(each.call);
       for (Frame::Bound* bound : {&each.frame.start, &each.frame.end}) {
         if (bound->limit) bound->limit = flow.columns.at(*bound->limit);
       }
     }
-    name(flow, ids, builder_.append(flow, std::move(node), std::move(results)));
+    name(flow, ids, builder_.append(flow, std::move(node), infoOf(ids)));
     flow.appendOnly = false;
     return flow;
   }

@@ -14,18 +14,9 @@ bool streams(const RelationPtr& relation) {
   return readsOf(*relation).streams;
 }
 
-bool readsOnlyDimensions(const Relation& relation) {
-  const Reads reads = readsOf(relation);
-  return reads.dimensions && !reads.streams;
-}
-
 /// Whether its joins and subqueries bring two streams together.
 bool mixesStreams(const RelationPtr& relation) {
-  const auto& node = relation->node;
-  if (!std::holds_alternative<Filter>(node) && !std::holds_alternative<Project>(node) &&
-      !std::holds_alternative<Join>(node)) {
-    return false;
-  }
+  if (!isFilterProjectOrJoin(*relation)) return false;
   const std::vector<RelationPtr> inputs = children(*relation);
   const bool inSubquery = streams(makeRelation(Values{{}, {expressions(*relation)}}));
   return std::ranges::count_if(inputs, streams) + inSubquery > 1 || std::ranges::any_of(inputs, mixesStreams);
@@ -70,7 +61,7 @@ class Anchorer {
     const RelationPtr step = makeRelation(Join{join.kind, unitRow(), join.right, join.condition});
     // The order of other joins is chosen later.
     const bool isDependent = testsSubquery || !freeColumns(*join.right).empty();
-    if (join.kind == Join::Kind::Full || !isDependent || !readsOnlyDimensions(*step))
+    if (join.kind == Join::Kind::Full || !isDependent || !onlyDimensions(readsOf(*step)))
       return makeRelation(join);
     return place(join.left, {step});
   }
@@ -82,7 +73,7 @@ class Anchorer {
     const std::function<ExprPtr(const ExprPtr&, const ExprPtr&)> extract = [&](const ExprPtr& part,
                                                                                const ExprPtr& guard) {
       if (!hasSubquery(*part)) return part;
-      if (!std::holds_alternative<Subquery>(part->node) || !readsOnlyDimensions({Values{{}, {{part}}}}))
+      if (!std::holds_alternative<Subquery>(part->node) || !onlyDimensions(readsOf({Values{{}, {{part}}}})))
         return mapGuarded(part, guard, extract);
       const ColumnId id = addColumn(query_.columns, "looked_up", part->type);
       Reader reader{.step = makeRelation(Project{unitRow(), {{id, part}}}), .guards = conjuncts(guard)};

@@ -274,16 +274,15 @@ void arrangeBranches(Query& query, SetOperation& all, std::vector<ExprPtr>& filt
 }  // namespace
 
 RelationPtr arrange(Query& query, const RelationPtr& relation, std::vector<ExprPtr> filters) {
-  const auto& node = relation->node;
-  if (std::holds_alternative<Filter>(node) || std::holds_alternative<Project>(node) ||
-      std::holds_alternative<Join>(node)) {
+  if (isFilterProjectOrJoin(*relation)) {
     Flattener flattener(query);
     flattener.add(filtered(relation, filters), {});
     return flattener.finish(outputColumns(*relation));
   }
   // From inside, liftClockTests could not bring a test of the clock above a dimension.
   const auto staying = std::ranges::stable_partition(filters, [&](const ExprPtr& test) {
-    return std::holds_alternative<Scan>(node) || !readsClock(*test) || !readsOf(*query.root).dimensions;
+    return std::holds_alternative<Scan>(relation->node) || !readsClock(*test) ||
+           !readsOf(*query.root).dimensions;
   });
   const std::vector<ExprPtr> above(staying.begin(), staying.end());
   filters.erase(staying.begin(), staying.end());

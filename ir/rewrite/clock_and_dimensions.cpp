@@ -12,23 +12,17 @@
 namespace domino::ir {
 namespace {
 
-bool isDimension(const Relation& relation) {
-  const Reads reads = readsOf(relation);
-  return reads.dimensions && !reads.streams;
-}
-
 bool looksUp(const Join& join) {
-  return (isDimension(*join.left) && readsOf(*join.right).streams) ||
-         (isDimension(*join.right) && readsOf(*join.left).streams);
+  const Reads left = readsOf(*join.left);
+  const Reads right = readsOf(*join.right);
+  return (onlyDimensions(left) && right.streams) || (onlyDimensions(right) && left.streams);
 }
 
 /// The result of a grouping, a ranking or a set operation is a new row, which meets a dimension when it
 /// changes.
 bool decidesRowsByClock(const Relation& relation) {
+  if (!isFilterProjectOrJoin(relation)) return false;
   const auto* join = std::get_if<Join>(&relation.node);
-  if (!join && !std::holds_alternative<Filter>(relation.node) &&
-      !std::holds_alternative<Project>(relation.node))
-    return false;
   if (join && readsOf(*join->right).clock && readsOf(*join->right).dimensions) return true;
   return std::ranges::any_of(expressions(relation), [](const ExprPtr& each) { return readsClock(*each); }) ||
          std::ranges::any_of(children(relation),

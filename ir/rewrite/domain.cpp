@@ -163,25 +163,25 @@ class Pusher {
     return result;
   }
 
+  void pushIntoSide(SetOperation::Side& side) {
+    const Carrier pushed = push(side.input);
+    side.input = pushed.relation;
+    side.columns.insert(side.columns.end(), pushed.copies.begin(), pushed.copies.end());
+  }
+
   Carrier pushInto(SetOperation all) {
-    for (SetOperation::Side* side : {&all.left, &all.right}) {
-      const Carrier pushed = push(side->input);
-      side->input = pushed.relation;
-      side->columns.insert(side->columns.end(), pushed.copies.begin(), pushed.copies.end());
-    }
+    pushIntoSide(all.left);
+    pushIntoSide(all.right);
     const std::vector<ColumnId> copies = addCopies(all.columns);
     return {makeRelation(std::move(all)), copies};
   }
 
   /// The copies start in the base, and go round with the rows.
   Carrier pushInto(Recursion recursion) {
-    const bool wasInStep = isInStep_;
-    for (SetOperation::Side* side : {&recursion.base, &recursion.step}) {
-      isInStep_ = side == &recursion.step;
-      const Carrier pushed = push(side->input);
-      side->input = pushed.relation;
-      side->columns.insert(side->columns.end(), pushed.copies.begin(), pushed.copies.end());
-    }
+    const bool wasInStep = std::exchange(isInStep_, false);
+    pushIntoSide(recursion.base);
+    isInStep_ = true;
+    pushIntoSide(recursion.step);
     isInStep_ = wasInStep;
     const std::vector<ColumnId> copies = addCopies(recursion.columns);
     return {makeRelation(std::move(recursion)), copies};

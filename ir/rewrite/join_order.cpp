@@ -197,7 +197,7 @@ class Orderer {
     return Step{rank, rows, a, b, link, keyed ? static_cast<double>(members) : 1};
   }
 
-  bool isDimension(size_t member) const { return reads_[member].dimensions && !reads_[member].streams; }
+  bool isDimension(size_t member) const { return onlyDimensions(reads_[member]); }
 
   /// Whether a dimension is looked up by the member's columns.
   bool feedsDimension(size_t member) const {
@@ -228,9 +228,7 @@ class Orderer {
     if (graph_.members[index].role == Role::Elements) return feedsDimension(index) ? cluster.uses : Members{};
     if (!isDimension(index) || cluster.streams) return {};
     if (!isPlain(index)) return cluster.uses;
-    const bool isOneRow =
-        std::ranges::any_of(uniqueKeys(*cluster.relation, Trust::Operators), &ColumnSet::empty);
-    if (Members seen; !isOneRow && isKeyed(index, seen)) return {};
+    if (Members seen; !hasOneRowAtMost(*cluster.relation) && isKeyed(index, seen)) return {};
     Members streams;
     for (size_t i = 0; i < reads_.size() && (i < index || streams.empty()); ++i) {
       if (reads_[i].streams) streams.insert(i);

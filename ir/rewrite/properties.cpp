@@ -87,7 +87,7 @@ Reads readsOf(const Relation& relation) {
 
 bool readsDimensionByClock(const Relation& relation) {
   const Reads reads = readsOf(relation);
-  return reads.clock && reads.dimensions && !reads.streams;
+  return reads.clock && onlyDimensions(reads);
 }
 
 bool isFallible(const Relation& relation, const kernel::Settings& settings) {
@@ -97,6 +97,12 @@ bool isFallible(const Relation& relation, const kernel::Settings& settings) {
                              [&](const ExprPtr& each) { return isLikelyToFail(*each, settings); }) ||
          std::ranges::any_of(children(relation),
                              [&](const RelationPtr& each) { return isFallible(*each, settings); });
+}
+
+bool isFilterProjectOrJoin(const Relation& relation) {
+  const auto& node = relation.node;
+  return std::holds_alternative<Filter>(node) || std::holds_alternative<Project>(node) ||
+         std::holds_alternative<Join>(node);
 }
 
 bool isLateralUnnest(const Join& join) {
@@ -137,6 +143,10 @@ std::vector<ColumnSet> uniqueKeys(const Relation& relation, Trust trust) {
           [](const OneOf<SetOperation, Unnest, Recursion, WorkingTable> auto&) { return Keys{}; },
           [&](const OneOf<Filter, Window, Stamp> auto& node) { return uniqueKeys(*node.input, trust); }},
       relation.node);
+}
+
+bool hasOneRowAtMost(const Relation& relation) {
+  return std::ranges::any_of(uniqueKeys(relation, Trust::Operators), &ColumnSet::empty);
 }
 
 std::optional<ColumnSet> tiedColumns(const Relation& relation, Trust trust) {

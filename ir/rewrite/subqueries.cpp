@@ -22,10 +22,6 @@ bool isEmptyWithItsInput(const Relation& relation) {
                     relation.node);
 }
 
-bool hasOneRowAtMost(const Relation& relation) {
-  return std::ranges::any_of(uniqueKeys(relation, Trust::Operators), &ColumnSet::empty);
-}
-
 /// Rows that are decorrelated, and gain columns as subqueries are joined to them.
 class Outer {
  public:
@@ -114,7 +110,7 @@ class Outer {
     if (freed && calls) freed->relation = group(*freed, *calls);
     if (!freed) {
       RelationPtr asking;
-      if (reads.dimensions && !reads.streams && readsOf(*rows_).streams) {
+      if (onlyDimensions(reads) && readsOf(*rows_).streams) {
         // Rows with equal values may have come at different times, and must each see the dimension of their
         // own.
         const ColumnId stamp = addColumn(query_.columns, "arrival", kernel::builtinType(kernel::oid::Int8));
