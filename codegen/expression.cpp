@@ -49,8 +49,7 @@ SqlValue Evaluator::emit(const ir::Expression&, const ir::ColumnRef& column) {
 SqlValue Evaluator::emit(const ir::Expression& expression, const ir::Constant& constant) {
   const Rep rep = expression.type.rep();
   if (!constant.wire) return SqlValue::nullOf(e_, rep);
-  kernel::Arena arena;
-  return SqlValue::constant(e_, rep, kernel::fromWire(rep, *constant.wire, arena));
+  return SqlValue::constant(e_, rep, kernel::fromWire(rep, *constant.wire));
 }
 
 SqlValue Evaluator::emit(const ir::Expression& expression, const ir::Call& call) {

@@ -75,8 +75,7 @@ class Prefilter {
     if (const auto* test = std::get_if<ir::IsNull>(&expression.node))
       return {!evaluate(*test->input).valid, mask(true)};
     if (const auto* constant = std::get_if<ir::Constant>(&expression.node)) {
-      kernel::Arena arena;
-      const SqlValue value = SqlValue::constant(e_, rep, kernel::fromWire(rep, *constant->wire, arena));
+      const SqlValue value = SqlValue::constant(e_, rep, kernel::fromWire(rep, *constant->wire));
       return rowsOf(e_.repeat(value.low, kPrefilterRows), mask(true));
     }
     return compute(expression);

@@ -1,5 +1,7 @@
 #include "ir/build.h"
 
+#include "kernel/endian.h"
+
 namespace domino::ir {
 namespace {
 
@@ -7,9 +9,10 @@ Type boolean() {
   return kernel::builtinType(kernel::oid::Bool);
 }
 
-ExprPtr integerConstant(Oid type, int64_t value, int bytes) {
+template <typename Integer>
+ExprPtr integerConstant(Oid type, Integer value) {
   std::string wire;
-  for (int i = bytes - 1; i >= 0; --i) wire.push_back(static_cast<char>(value >> (8 * i)));
+  kernel::appendBigEndian(wire, value);
   return makeExpression(kernel::builtinType(type), Constant{wire, std::to_string(value)});
 }
 
@@ -50,11 +53,11 @@ ExprPtr booleanConstant(bool value) {
 }
 
 ExprPtr int4Constant(int32_t value) {
-  return integerConstant(kernel::oid::Int4, value, 4);
+  return integerConstant(kernel::oid::Int4, value);
 }
 
 ExprPtr int8Constant(int64_t value) {
-  return integerConstant(kernel::oid::Int8, value, 8);
+  return integerConstant(kernel::oid::Int8, value);
 }
 
 ExprPtr nullConstant(Type type) {

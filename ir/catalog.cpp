@@ -1,5 +1,7 @@
 #include "ir/catalog.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <algorithm>
 
 namespace domino::ir {
@@ -78,9 +80,7 @@ std::string quoteName(const std::string& name) {
 }
 
 std::string quoteAlways(const std::string& name) {
-  std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return '"' + absl::StrReplaceAll(name, {{"\"", "\"\""}}) + '"';
 }
 
 std::string qualifiedName(const std::string& schema, const std::string& name) {

@@ -1,5 +1,6 @@
 #include "ir/print/expression.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "ir/plan/fields.h"
@@ -15,9 +16,7 @@ std::string constant(const Constant& value, const Type& type) {
   for (const Oid number : {oid::Int2, oid::Int4, oid::Int8, oid::Float4, oid::Float8, oid::Numeric}) {
     if (type.base == number) return value.text;
   }
-  std::string text = "'";
-  for (const char c : value.text) text.append(c == '\'' ? 2 : 1, c);
-  return text + "'";
+  return "'" + absl::StrReplaceAll(value.text, {{"'", "''"}}) + "'";
 }
 
 const Expression& withoutRelabel(const Expression& expression) {

@@ -1,5 +1,6 @@
 // A delta plan as an indented tree, or as a graph. An operator with several consumers has its id in brackets,
 // and is written out only once.
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -186,13 +187,8 @@ class PlanPrinter : public Printer {
   const delta::Operator* op_ = nullptr;
 };
 
-std::string dotEscaped(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (c == '"' || c == '\\') escaped += '\\';
-    escaped += c == '&' ? "&amp;" : std::string(1, c);
-  }
-  return escaped;
+std::string dotEscaped(const std::string& text) {
+  return absl::StrReplaceAll(text, {{"\"", "\\\""}, {"\\", "\\\\"}, {"&", "&amp;"}});
 }
 
 }  // namespace
