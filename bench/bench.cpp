@@ -104,6 +104,10 @@ void Subscriber::awaitWorker() {
   await(connection, "SELECT EXISTS (SELECT FROM pg_stat_subscription WHERE pid IS NOT NULL)");
 }
 
+void Subscriber::awaitStreaming() {
+  await(connection, "SELECT EXISTS (SELECT FROM pg_stat_replication WHERE state = 'streaming')");
+}
+
 SlotReader::SlotReader(const testing::Database& source) : conninfo_(source.conninfo()) {
   pg::Connection connection = source.connect();
   connection.execute("CREATE PUBLICATION everything FOR ALL TABLES");

@@ -62,6 +62,8 @@ class Subscriber {
   void enable() { connection.execute("ALTER SUBSCRIPTION copy ENABLE"); }
   /// Waits until its worker runs.
   void awaitWorker();
+  /// Waits until it has caught up.
+  void awaitStreaming();
 
   testing::Database database;
   pg::Connection connection;

@@ -118,7 +118,7 @@ Series delaysOfSubscriber(Bench& bench) {
   subscriber.connection.execute(
       "CREATE INDEX ON pgbench_history (tid) WHERE tid = 0; SET enable_seqscan = off");
   subscriber.enable();
-  await(subscriber.connection, "SELECT EXISTS (SELECT FROM pg_stat_replication WHERE state = 'streaming')");
+  subscriber.awaitStreaming();
   return bank.delays(subscriber.connection, "SELECT count(*) FROM pgbench_history WHERE tid = 0");
 }
 

@@ -154,7 +154,7 @@ Series delaysOfSubscriber(Bench& bench) {
   database.connect().execute(kSchema);
   Subscriber subscriber(database, kSchema, "events");
   subscriber.enable();
-  await(subscriber.connection, "SELECT EXISTS (SELECT FROM pg_stat_replication WHERE state = 'streaming')");
+  subscriber.awaitStreaming();
   return Load(database).run(subscriber.connection, "SELECT max(id) FROM events");
 }
 

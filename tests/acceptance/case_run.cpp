@@ -1,10 +1,10 @@
 #include "tests/acceptance/case_run.h"
 
+#include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
-#include <sstream>
 #include <utility>
 
 #include "tests/acceptance/case_file.h"
@@ -19,16 +19,11 @@ namespace domino::testing {
 namespace {
 
 std::vector<std::string> wordsOf(const std::string& text) {
-  std::vector<std::string> words;
-  std::istringstream stream(text);
-  for (std::string word; stream >> word;) words.push_back(word);
-  return words;
+  return absl::StrSplit(text, absl::ByAnyChar(" \t\r\n"), absl::SkipEmpty());
 }
 
-std::pair<std::string, std::string> cutAt(const std::string& text, std::string_view separator) {
-  const size_t at = text.find(separator);
-  if (at == std::string::npos) return {text, ""};
-  return {text.substr(0, at), text.substr(at + separator.size())};
+std::pair<std::string, std::string> cutAt(const std::string& text, const char* separator) {
+  return absl::StrSplit(text, absl::MaxSplits(separator, 1));
 }
 
 /// A step that does not hold throws.

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "tests/support/sql.h"
 #include "tests/support/wait.h"
 
 namespace domino::testing {
@@ -17,7 +18,7 @@ Outcome runDomino(std::vector<std::string> arguments, ProcessOptions options) {
 }
 
 void executeStream(pg::Connection& connection, const std::string& statement) {
-  connection.execute("CALL domino.execute(" + pg::quoteLiteral(statement) + ")");
+  connection.execute(call(statement));
 }
 
 Service::Service(std::string conninfo, std::vector<std::string> flags)
