@@ -11,7 +11,7 @@ namespace domino::catalog {
 int64_t serverTime(pg::Connection& connection);
 /// Tells the streams, through the WAL, to move their clocks to the present.
 void moveClocks(pg::Connection& connection, const std::vector<StreamId>& streams);
-/// That of the stream's table, as text; empty if it has none.
+/// The clock of the stream's table in ISO 8601, or the present time if it has none.
 std::string readClock(pg::Connection& connection, StreamId id);
 
 /// `period` is as the user wrote it. Throws pg::Error unless that is an interval within the limits.

@@ -1,5 +1,7 @@
 #include "runtime/catalog/drafts.h"
 
+#include "runtime/catalog/first_column.h"
+
 namespace domino::catalog {
 
 bool makeDraft(pg::Connection& connection, StreamId draft, StreamId replaced, const std::string& plainQuery) {
@@ -38,9 +40,7 @@ std::set<std::string> newColumnsOf(pg::Connection& connection, StreamId draft) {
       " JOIN domino_private.streams old ON old.id = draft.replaces,"
       " domino_private.column_changes(old.relation, draft.query) c WHERE draft.id = $1 AND action <> 'drop'",
       {draft});
-  std::set<std::string> names;
-  for (int row = 0; row < rows.rows(); ++row) names.insert(rows.text(row, 0));
-  return names;
+  return firstColumn<std::set<std::string>>(rows);
 }
 
 void muteTable(pg::Connection& connection, StreamId id, bool mutes) {

@@ -1,11 +1,11 @@
 #include "runtime/catalog/membership.h"
 
-#include "runtime/catalog/streams.h"
+#include "runtime/catalog/first_column.h"
 
 namespace domino::catalog {
 
 std::vector<StreamId> membersOf(pg::Connection& connection, const std::string& group) {
-  return idsOf(connection.query(
+  return firstColumn<std::vector<StreamId>>(connection.query(
       "SELECT id FROM domino_private.streams WHERE stream_group = $1 ORDER BY id FOR SHARE", {group}));
 }
 
@@ -34,7 +34,7 @@ std::map<int16_t, std::string> plainColumnsOf(pg::Connection& connection, Oid ta
 
 // A table that was never analyzed is taken to have 100 bytes a row.
 std::vector<StreamId> streamsWithSameTables(pg::Connection& connection, StreamId id, int64_t leastRows) {
-  return idsOf(connection.query(R"(
+  return firstColumn<std::vector<StreamId>>(connection.query(R"(
       WITH own AS MATERIALIZED (
         SELECT relation, sum(CASE WHEN reltuples < 0 THEN pg_relation_size(t) / 100 ELSE reltuples END) AS size
         FROM domino_private.sources, domino_private.tree_of(relation) t JOIN pg_class c ON c.oid = t AND relkind = 'r'
@@ -42,7 +42,7 @@ std::vector<StreamId> streamsWithSameTables(pg::Connection& connection, StreamId
       SELECT id FROM own JOIN domino_private.sources USING (relation) JOIN domino_private.streams s ON id = stream
       WHERE id <> $1 AND replaces IS NULL AND NOT has_history AND plan <> ''
       GROUP BY id HAVING count(*) > 1 AND sum(size) >= $2::bigint ORDER BY id)",
-                                {id, leastRows}));
+                                                             {id, leastRows}));
 }
 
 }  // namespace domino::catalog

@@ -1,7 +1,10 @@
 #include "runtime/catalog/nodes.h"
 
+#include <algorithm>
+
 #include <nlohmann/json.hpp>
 
+#include "runtime/catalog/first_column.h"
 #include "runtime/catalog/sources.h"
 
 namespace domino::catalog {
@@ -10,6 +13,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeAddress, id, server, group, name, isDefin
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RemoteLeaf, oid, name, server, isCitus, roots, retracts, isDimension,
                                    remoteName)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Needs::Root, oid, name, isCitus, retracts)
+
+const NodeAddress* Needs::findNode(NodeId id) const {
+  const auto found = std::ranges::find(nodes, id, &NodeAddress::id);
+  return found == nodes.end() ? nullptr : &*found;
+}
 
 Needs readNeeds(pg::Connection& connection) {
   const auto all =
@@ -92,11 +100,10 @@ void forgetNode(pg::Connection& connection, NodeId id) {
 }
 
 std::optional<std::string> describeCuts(pg::Connection& connection, StreamId id) {
-  const pg::Result sum = connection.query(
-      "SELECT sum(position - '0/0') FROM domino.nodes"
-      " WHERE EXISTS (SELECT FROM domino_private.remote_readings() WHERE stream = $1)",
-      {id});
-  return sum.isNull(0, 0) ? std::nullopt : std::optional(sum.text(0, 0));
+  return firstValue(
+      connection.query("SELECT sum(position - '0/0') FROM domino.nodes"
+                       " WHERE EXISTS (SELECT FROM domino_private.remote_readings() WHERE stream = $1)",
+                       {id}));
 }
 
 pg::Connection::Request emitCut(std::string cut) {

@@ -17,7 +17,7 @@ struct NodeAddress {
   int group = -1;  ///< In Citus, where the coordinator has 0.
   std::string name;
   bool isDefined = false;  ///< The database still says where it is.
-  /// Those of libpq among them lead there. They may hold a password.
+  /// Those that libpq knows say how to connect to the node. They may hold a password.
   std::map<std::string, std::string> options;
   std::set<StreamId> readers;
 
@@ -49,6 +49,9 @@ struct Needs {
   std::vector<Root> roots;
   /// The published leaves whose rows in this database no stream on Citus reads.
   std::set<Oid> unread;
+
+  /// Null if it is not among `nodes`.
+  const NodeAddress* findNode(NodeId id) const;
 };
 Needs readNeeds(pg::Connection& connection);
 /// Whether any of these tables has rows on a node.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/catalog/service_lock.h"
 #include "runtime/postgres/connection.h"
 #include "runtime/postgres/lsn.h"
 
@@ -34,18 +35,6 @@ void dropSlot(pg::Connection& connection, const std::string& slot);
 
 /// Confirms a slot that no one reads, unless it is past the position.
 void advanceSlot(pg::Connection& connection, const std::string& slot, pg::Lsn position);
-
-/// Takes the lock that the database's one service holds, for as long as the connection lives.
-bool tryServiceLock(pg::Connection& connection);
-/// Ends the connections that an earlier service has left, so that none of them commits later.
-void endEarlierService(pg::Connection& connection);
-/// Marks a connection as one of the service's. Gives the process that holds the service's lock, or 0.
-int joinService(pg::Connection& connection);
-/// Of a connection of the service's that was cut. On return its transaction is over, or it holds all its
-/// locks and only waits for a standby.
-void endLostBackend(pg::Connection& connection, int pid);
-/// Ends one of the service's backends without waiting for that. Gives false for one that waits for a standby.
-bool endBackend(pg::Connection& connection, int pid);
 
 /// Gives a position after all that has committed. Its commit is flushed, and with it all earlier ones.
 pg::Lsn emitMarker(pg::Connection& connection);

@@ -1,14 +1,11 @@
 #include "runtime/catalog/sources.h"
 
+#include "runtime/catalog/first_column.h"
 #include "runtime/catalog/names.h"
 #include "runtime/system/retry.h"
 
 namespace domino::catalog {
 namespace {
-
-std::optional<std::string> firstValue(const pg::Result& result) {
-  return result.rows() == 0 || result.isNull(0, 0) ? std::nullopt : std::optional(result.text(0, 0));
-}
 
 constexpr std::string_view kEventKinds[] = {
     "columns", "columns late", "attach", "attach late", "attach unread", "rows",  "detach",
@@ -39,16 +36,12 @@ void refuseIfPublished(pg::Connection& connection, Oid table) {
 std::vector<std::string> publish(pg::Connection& connection, Oid table, int64_t request) {
   const pg::Result rows = connection.prepared("SELECT domino_private.publish($1::oid, $2)", {table, request});
   connection.prepared("SELECT domino_private.follow_table($1::oid, false)", {table});
-  std::vector<std::string> notices;
-  for (int row = 0; row < rows.rows(); ++row) notices.push_back(rows.text(row, 0));
-  return notices;
+  return firstColumn<std::vector<std::string>>(rows);
 }
 
 std::vector<Oid> surplusTables(pg::Connection& connection) {
-  const pg::Result rows = connection.prepared("SELECT relation::oid FROM domino_private.surplus");
-  std::vector<Oid> tables;
-  for (int row = 0; row < rows.rows(); ++row) tables.push_back(static_cast<Oid>(rows.integer(row, 0)));
-  return tables;
+  return firstColumn<std::vector<Oid>>(
+      connection.prepared("SELECT relation::oid FROM domino_private.surplus"));
 }
 
 void unpublish(pg::Connection& connection, Oid table) {
@@ -85,11 +78,8 @@ std::optional<std::string> followedColumns(pg::Connection& connection, Oid table
 }
 
 std::set<Oid> leavesOf(pg::Connection& connection, Oid table) {
-  const pg::Result rows =
-      connection.query("SELECT leaf::oid FROM domino_private.leaves WHERE relation = $1::oid", {table});
-  std::set<Oid> leaves;
-  for (int row = 0; row < rows.rows(); ++row) leaves.insert(static_cast<Oid>(rows.integer(row, 0)));
-  return leaves;
+  return firstColumn<std::set<Oid>>(
+      connection.query("SELECT leaf::oid FROM domino_private.leaves WHERE relation = $1::oid", {table}));
 }
 
 std::vector<Leaf> lockLeaves(pg::Connection& connection, const std::set<Oid>& leaves) {

@@ -3,6 +3,8 @@
 #include <absl/strings/str_split.h>
 #include <xxhash.h>
 
+#include "runtime/catalog/first_column.h"
+
 namespace domino::catalog {
 namespace {
 
@@ -121,13 +123,13 @@ std::vector<StreamListing> draftsOf(pg::Connection& connection, StreamId id) {
 }
 
 std::vector<StreamId> orphanedStreams(pg::Connection& connection) {
-  return idsOf(connection.prepared(
+  return firstColumn<std::vector<StreamId>>(connection.prepared(
       "SELECT id FROM domino_private.streams WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = relation)"
       " OR replaces NOT IN (SELECT id FROM domino_private.streams)"));
 }
 
 std::vector<StreamId> readersOf(pg::Connection& connection, StreamId id) {
-  return idsOf(connection.query(
+  return firstColumn<std::vector<StreamId>>(connection.query(
       "SELECT DISTINCT stream FROM domino_private.sources WHERE relation IN ("
       "  SELECT domino_private.tree_of(relation) FROM domino_private.streams WHERE id = $1) ORDER BY 1",
       {id}));
@@ -157,12 +159,6 @@ std::vector<std::string> dependentsOf(pg::Connection& connection, StreamId id) {
 void openSink(pg::Connection& connection, StreamId id) {
   connection.query("SELECT domino_private.open_sink(id, relation) FROM domino_private.streams WHERE id = $1",
                    {id});
-}
-
-std::vector<StreamId> idsOf(const pg::Result& rows) {
-  std::vector<StreamId> ids;
-  for (int row = 0; row < rows.rows(); ++row) ids.push_back(rows.integer(row, 0));
-  return ids;
 }
 
 StreamId nextStreamId(pg::Connection& connection) {

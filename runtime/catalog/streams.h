@@ -46,8 +46,6 @@ std::vector<std::string> dependentsOf(pg::Connection& connection, StreamId id);
 /// Lets a sink that was just installed write a table on which row security is forced.
 void openSink(pg::Connection& connection, StreamId id);
 
-/// Of a query whose first column has them.
-std::vector<StreamId> idsOf(const pg::Result& rows);
 StreamId nextStreamId(pg::Connection& connection);
 /// Moves a stream's view to our schema, and names it after the stream.
 void adoptQuery(pg::Connection& connection, StreamId id, Oid view, const std::string& streamName);

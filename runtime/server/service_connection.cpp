@@ -1,6 +1,6 @@
 #include "runtime/server/service_connection.h"
 
-#include "runtime/catalog/slots.h"
+#include "runtime/catalog/service_lock.h"
 
 namespace domino::server {
 

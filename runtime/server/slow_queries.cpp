@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "runtime/catalog/slots.h"
+#include "runtime/catalog/service_lock.h"
 #include "runtime/system/logging.h"
 
 namespace domino::server {

@@ -12,6 +12,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+constexpr const char* kNodesChanged = "its nodes to hold still";
+
 /// Throws if the node was tried in vain since that round.
 void requireUp(const Node& node, Round round) {
   const Node::Status status = node.status();
@@ -86,8 +88,8 @@ Snapshots Cluster::snapshot(const std::map<Oid, std::set<std::string>>& tables,
   const std::shared_ptr<const Demand> known = demand();
   Snapshots snapshots;
   for (const auto& [id, node] : needed) {
-    const auto address = std::ranges::find(known->needs.nodes, id, &catalog::NodeAddress::id);
-    if (address == known->needs.nodes.end()) throw TryAgain("its nodes to hold still");
+    const catalog::NodeAddress* address = known->needs.findNode(id);
+    if (!address) throw TryAgain(kNodesChanged);
     snapshots.nodes.push_back({id, address->isCitus(), node->connect()});
   }
 
@@ -97,7 +99,7 @@ Snapshots Cluster::snapshot(const std::map<Oid, std::set<std::string>>& tables,
     std::unique_lock lock(cutting_, std::defer_lock);
     while (!lock.try_lock_for(50ms)) poll();
     if (hasFailed_ || nodesOf(demand_->needs, roots) != nodesOf(known->needs, roots))
-      throw TryAgain("its nodes to hold still");
+      throw TryAgain(kNodesChanged);
     takeSnapshots(snapshots.nodes);
     cutAsSeen(snapshots, poll);
     whileHeld();
@@ -117,7 +119,7 @@ Snapshots Cluster::snapshot(const std::map<Oid, std::set<std::string>>& tables,
       std::ranges::move(site.arrangement().portionsOf(node.connection, *known, leaf, columns),
                         std::back_inserter(node.portions));
     }
-    if (node.isCitus && std::ranges::find(known->needs.nodes, node.id, &catalog::NodeAddress::id)->group == 0)
+    if (node.isCitus && known->needs.findNode(node.id)->group == 0)
       snapshots.coordinator = node.connection.execute("SELECT pg_export_snapshot()").text(0, 0);
   }
   return snapshots;
@@ -132,7 +134,7 @@ void Cluster::cutAsSeen(const Snapshots& snapshots, const std::function<void()>&
   }
   if (!std::ranges::all_of(snapshots.nodes,
                            [&](const NodeSnapshot& node) { return nodes_.contains(node.id); }))
-    throw TryAgain("its nodes to hold still");
+    throw TryAgain(kNodesChanged);
   const auto isRead = [&](const NodeSnapshot& node) {
     Track& track = cutter_.tracks().at(node.id);
     requireUp(track.node(), 0);
@@ -157,7 +159,7 @@ void Cluster::cutAsSeen(const Snapshots& snapshots, const std::function<void()>&
   for (const NodeSnapshot& node : snapshots.nodes)
     cutter_.tracks().at(node.id).setAside(
         [&](tlog::Commit commit) { return !node.visibility->sees(commit.xid); });
-  if (cut(ids).waits) throw TryAgain("its nodes to hold still");
+  if (cut(ids).waits) throw TryAgain(kNodesChanged);
 }
 
 }  // namespace domino::shards

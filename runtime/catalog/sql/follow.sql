@@ -133,7 +133,7 @@ BEGIN
     PERFORM domino_private.refuse_or_sever(readers, reason, in_time);
     RETURN;
   END IF;
-  IF NOT in_time AND known.is_citus <> (root IN (SELECT domino_private.citus_tables())) THEN
+  IF NOT in_time AND known.is_citus <> domino_private.is_citus(root) THEN
     UPDATE domino_private.tables SET is_citus = NOT known.is_citus WHERE relation = root;
     PERFORM domino_private.sever(array_agg(id), format('%s was distributed', root)) FROM domino_private.streams WHERE id = ANY (readers) AND has_history;
     PERFORM domino_private.revise(unnest(readers));

@@ -120,7 +120,7 @@ BEGIN
     DELETE FROM domino_private.tables WHERE relation = root;
   ELSIF need.present IS NULL THEN
     INSERT INTO domino_private.tables (relation, retracts, columns, is_citus)
-    VALUES (root, need.wanted, domino_private.columns_of(root), root IN (SELECT domino_private.citus_tables()));
+    VALUES (root, need.wanted, domino_private.columns_of(root), domino_private.is_citus(root));
     INSERT INTO domino_private.leaves SELECT root, * FROM domino_private.attachments_of(root);
   ELSE
     UPDATE domino_private.tables SET retracts = need.wanted, membership = NULL WHERE relation = root;

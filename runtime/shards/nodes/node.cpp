@@ -44,9 +44,9 @@ std::filesystem::path Node::directoryOf(int64_t epoch) const {
 }
 
 void Node::give(Order order) {
-  const auto address = std::ranges::find(order.demand->needs.nodes, id_, &catalog::NodeAddress::id);
+  const catalog::NodeAddress* address = order.demand->needs.findNode(id_);
   const std::lock_guard lock(mutex_);
-  if (address != order.demand->needs.nodes.end()) {
+  if (address) {
     const bool hasMoved = address->isDefined && address->options != address_.options;
     if (hasMoved && sockets_) sockets_->cutAll();
     if (hasMoved && !former_)
