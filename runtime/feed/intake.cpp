@@ -1,7 +1,5 @@
 #include "runtime/feed/intake.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "ir/clock/terms.h"
@@ -140,8 +138,7 @@ void Intake::narrow(Frontier& frontier, const pg::Visibility& visibility, Lsn fr
   tlog::Log::Reader reader(log_, from);
   for (auto tick = reader.next(); tick; tick = tick->end < to ? reader.next() : nullptr) {
     for (const Frame& frame : tick->frames) {
-      if (std::ranges::none_of(streamed_, [&](OperatorId source) { return concerns(source, frame); }))
-        continue;
+      if (!concernsAny(streamed_, frame)) continue;
       take(frame.first);
       if (frame.first.lsn == frame.lastCommit) continue;
       const std::shared_ptr<const tlog::Rows> rows = log_.load(frame);
@@ -176,11 +173,7 @@ void Intake::applyInTurns(Frames frames, Lsn from, Lsn to) {
 /// The first transaction in the range that concerns one of the sources, or else `to`.
 Lsn Intake::nextCommit(Frames frames, const Sources& sources, Lsn from, Lsn to) {
   for (const Frame& frame : frames) {
-    if (!overlaps(frame, from, to)) continue;
-    if (std::none_of(sources.begin(), sources.end(),
-                     [&](OperatorId source) { return concerns(source, frame); })) {
-      continue;
-    }
+    if (!overlaps(frame, from, to) || !concernsAny(sources, frame)) continue;
     to = frame.first.lsn >= from ? frame.first.lsn
                                  : std::min(to, firstRunFrom(*load(frame), from)->commit.lsn);
   }
@@ -191,6 +184,10 @@ bool Intake::concerns(OperatorId source, const Frame& frame) const {
   return frame.kind == Frame::Kind::Event
              ? frame.table == node(source).table
              : layouts_.at(source).leaves.contains(frame.table) && !bypassed_.contains(source);
+}
+
+bool Intake::concernsAny(const Sources& sources, const Frame& frame) const {
+  return std::ranges::any_of(sources, [&](OperatorId source) { return concerns(source, frame); });
 }
 
 bool Intake::takes(OperatorId source, tlog::Commit commit) {
@@ -248,8 +245,12 @@ void Intake::deliver(Frames frames, const Sources& sources, Lsn from, Lsn to) {
   }
 }
 
-void Intake::deliverRows(OperatorId source, const Frame& frame, Lsn from, Lsn to) {
+void Intake::requireRowsFromLog() const {
   if (!takesRows_) throw server::Diverged("only its tables have the stored text of their xml values");
+}
+
+void Intake::deliverRows(OperatorId source, const Frame& frame, Lsn from, Lsn to) {
+  requireRowsFromLog();
   const std::shared_ptr<const tlog::Rows> rows = load(frame);
   std::optional<kernel::Batch> batch;
   const auto last = firstRunFrom(*rows, to);

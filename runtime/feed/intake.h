@@ -55,7 +55,7 @@ class Intake {
     Lsn afterSeen;
     Lsn firstUnseen;
   };
-  /// By its tables' transactions in a range.
+  /// Narrows the frontier by the transactions in a range that change its streamed tables.
   void narrow(Frontier& frontier, const pg::Visibility& visibility, Lsn from, Lsn to) const;
 
   /// When the last transaction that it took committed, as a timestamptz; 0 before the first.
@@ -83,7 +83,7 @@ class Intake {
   void applyTick(const tlog::Tick& tick, Lsn from, Lsn to);
   int64_t timeOf(Lsn commit);
   void applyChanges(const tlog::Tick& tick, Lsn from, Lsn to);
-  /// One of a cut, or else all that lies between two cuts.
+  /// A passage of a cut, or else all the frames that lie between two cuts.
   void applyPassage(Frames frames, Lsn from, Lsn to);
   /// Moves the clock up to the transactions of a streamed table, before the dataflow gets their changes.
   void keepUpWith(delta::OperatorId source, std::span<const tlog::Rows::Run> runs);
@@ -91,9 +91,12 @@ class Intake {
   Lsn nextCommit(Frames frames, const Sources& sources, Lsn from, Lsn to);
   void deliver(Frames frames, const Sources& sources, Lsn from, Lsn to);
   bool concerns(delta::OperatorId source, const tlog::Frame& frame) const;
+  bool concernsAny(const Sources& sources, const tlog::Frame& frame) const;
   bool takes(delta::OperatorId source, tlog::Commit commit);
   std::shared_ptr<const tlog::Rows> load(const tlog::Frame& frame);
 
+  /// Throws server::Diverged if the plan needs more of a row than the TLog has.
+  void requireRowsFromLog() const;
   void deliverRows(delta::OperatorId source, const tlog::Frame& frame, Lsn from, Lsn to);
   /// The frame's first transaction, which has called domino.purge().
   void deliverPurge(delta::OperatorId source, const tlog::Frame& frame);
@@ -109,7 +112,7 @@ class Intake {
   dataflow::Dataflow& dataflow_;
   const tlog::Log& log_;
   const bool takesRows_;
-  const bool followsCommits_;  ///< Its clock does.
+  const bool followsCommits_;  ///< Its clock moves to the time of each commit.
   Layouts layouts_;
   Sources streamed_;
   Sources dimensions_;

@@ -122,7 +122,7 @@ void Intake::changeColumns(OperatorId source, Columns columns, bool inTime) {
 
 /// The payload has the partition's OID, then records of all the table's columns.
 void Intake::insertAttachedRows(OperatorId source, WireReader wire) {
-  if (!takesRows_) throw server::Diverged("only its tables have the stored text of their xml values");
+  requireRowsFromLog();
   const delta::Source& table = node(source);
   const Columns& columns = layouts_.at(source).columns;
   const auto leaf = wire.read<kernel::Oid>();

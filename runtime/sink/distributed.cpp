@@ -34,17 +34,15 @@ std::optional<size_t> DistributedSql::keyOf(pg::Connection& connection, kernel::
 }
 
 DistributedSql::DistributedSql(pg::Connection& connection, kernel::Oid table, const Layout& layout,
-                               const ColumnSql& sent, Matches matches)
-    : table_(table), layout_(layout), matches_(std::move(matches)), key_(keyOf(connection, table).value()) {
-  const pg::Result names = connection.query(
-      "SELECT attname FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY "
-      "attnum",
-      {table});
+                               std::vector<std::string> names, const ColumnSql& sent, Matches matches)
+    : table_(table),
+      layout_(layout),
+      matches_(std::move(matches)),
+      key_(keyOf(connection, table).value()),
+      names_(std::move(names)) {
   std::vector<std::string> unpacked;
-  for (size_t i = 0; i < layout.types.size(); ++i) {
-    names_.push_back(pg::quoteIdentifier(names.view(static_cast<int>(i), 0)));
+  for (size_t i = 0; i < layout.types.size(); ++i)
     unpacked.push_back(sent_.emplace_back(sent(i)) + " AS " + fieldName(i));
-  }
   unpacked_ = join(unpacked);
 }
 

@@ -16,10 +16,10 @@ class DistributedSql {
     std::string byLocator;
     std::string byAll;
   };
-  /// `sent` gives a column of `r`, which is a row as it was sent to the write function, with its table's
-  /// type.
-  DistributedSql(pg::Connection& connection, kernel::Oid table, const Layout& layout, const ColumnSql& sent,
-                 Matches matches);
+  /// `names` are the quoted names of the table's columns. `sent` gives a column of `r`, which is a row as it
+  /// was sent to the write function, with its table's type.
+  DistributedSql(pg::Connection& connection, kernel::Oid table, const Layout& layout,
+                 std::vector<std::string> names, const ColumnSql& sent, Matches matches);
 
   /// The bodies of Layout's functions of these names.
   std::string write() const;
@@ -29,7 +29,7 @@ class DistributedSql {
   static std::optional<size_t> keyOf(pg::Connection& connection, kernel::Oid table);
 
  private:
-  /// The statement, for EXECUTE. Where it has TABLE, it gets the table's present name.
+  /// An expression for EXECUTE: the two texts, with the table's name at that time between them.
   std::string dynamic(std::string_view before, std::string_view after) const;
   std::string deleting(std::string_view rows, const std::string& match, bool knowsKeys) const;
 

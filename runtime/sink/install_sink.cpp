@@ -195,8 +195,12 @@ class Installer {
                  ? byKey
                  : byKey + " AND " + listOf(positions, same, " AND ");
     };
-    return {
-        connection_, table_, layout_, by(&Installer::sentColumn), {matchOf(layout_.locator), matchOf(all_)}};
+    return {connection_,
+            table_,
+            layout_,
+            names_,
+            by(&Installer::sentColumn),
+            {matchOf(layout_.locator), matchOf(all_)}};
   }
 
   void createFunctions() {

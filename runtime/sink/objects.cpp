@@ -1,6 +1,7 @@
 #include "runtime/sink/objects.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
 #include "runtime/catalog/schemas.h"
 
 namespace domino::sink {
@@ -123,12 +124,7 @@ bool isSchemaBeingDumped(pg::Connection& connection) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string joined;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) joined += separator;
-    joined += part;
-  }
-  return joined;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 }  // namespace domino::sink

@@ -59,9 +59,8 @@ void deleteByScan(pg::Connection& connection, const Layout& layout, state::NetBu
   // Grouped by row, a retraction (which has no address) comes just before the addresses of the row's copies.
   state::NetBuffer matches(changes.database());
   std::string key;
-  const auto keyOf = [&](std::string_view row) {
-    return Bytes::of(key.assign("r").append(row));
-  };  // Never empty.
+  // The prefix keeps a key from being empty.
+  const auto keyOf = [&](std::string_view row) { return Bytes::of(key.assign("r").append(row)); };
   changes.drain([&](std::span<const Record> records) {
     for (const Record& record : records) {
       if (record.weight < 0) matches.add({record.weight, keyOf(record.row.view()), {}});

@@ -80,8 +80,8 @@ void ArrayParameter::addWire(std::string_view wire) {
 }
 
 void ArrayParameter::addInt64(int64_t value) {
-  const uint64_t wire = __builtin_bswap64(value);
-  addWire({reinterpret_cast<const char*>(&wire), sizeof wire});
+  ++count_;
+  appendCounted(elements_, [&] { kernel::appendBigEndian(elements_, value); });
 }
 
 pg::Parameter ArrayParameter::take() {
