@@ -21,7 +21,7 @@ class Cutter {
 
   struct Outcome {
     bool isWritten = false;
-    bool waits = false;  ///< Some transaction does.
+    bool waits = false;  ///< Some transaction must wait for a later cut.
     /// What a transaction that has waited for a while needs: a new round, or one with a survey.
     enum class Need { None, Markers, Survey } need = Need::None;
   };

@@ -34,7 +34,7 @@ class Track {
 
   /// What the catalog should have, unless that is near enough what it has and no cut rests on it.
   std::optional<pg::Connection::Request> advance(bool isCut);
-  /// That has committed.
+  /// Call it once the request that advance() gave has committed.
   void noteStored();
   const catalog::NodeRecord& stored() const { return stored_; }
   /// The last round before whose marker all is cut.

@@ -56,7 +56,7 @@ struct Step {
   bool isMandatory = false;
   /// Its rows are a whole result less the table's present rows.
   bool replacesTable = false;
-  /// The catalog is told of that even if no row changes, but it can wait for a flush.
+  /// The catalog is told of the new clock even if no row changes, but the commit need not be durable.
   bool movesClock = false;
   /// It may be written while its generation is being stored, but must not commit before.
   std::shared_future<void> stateStored;

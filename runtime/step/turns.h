@@ -5,7 +5,6 @@
 #include <atomic>
 #include <functional>
 #include <mutex>
-#include <optional>
 #include <semaphore>
 
 namespace domino::step {

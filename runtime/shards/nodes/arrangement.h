@@ -11,7 +11,7 @@ namespace domino::shards {
 
 struct Column {
   std::string name;
-  std::string remoteName;  ///< Of a foreign table's.
+  std::string remoteName;  ///< Its name on the node, if it belongs to a foreign table.
   int number = 0;
   Oid type = 0;
   std::string typeName;
@@ -69,12 +69,12 @@ class Arrangement {
 std::unique_ptr<Arrangement> makeForeign(Oid server, std::string name);
 std::unique_ptr<Arrangement> makeCitus(bool isCoordinator);
 
-// What both need.
+// What both arrangements need.
 
 pg::Error refusal(const catalog::RemoteLeaf& leaf, const std::string& reason);
 /// Throws unless the column's values mean the same here as on a node.
 void requirePortable(const catalog::RemoteLeaf& leaf, const Column& column);
-/// Makes one of each change and one of inserts, unless both are there. Gives whether they were.
+/// Makes a publication of all changes and one of inserts, unless both are there. Gives whether they were.
 bool makePublications(pg::Connection& node, const std::string& changes, const std::string& inserts);
 /// Runs the statements as one transaction. Gives false if it cannot have its locks at once.
 bool tryBriefly(pg::Connection& node, const std::string& statements);

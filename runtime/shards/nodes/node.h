@@ -104,7 +104,7 @@ class Node : private decoder::Listener {
   Status status_;
   Lsn released_ = 0;
   std::shared_ptr<pg::Sockets> sockets_;
-  Survey survey_;  ///< Of its thread.
+  Survey survey_;  ///< Only its own thread uses it.
   Alarm alarm_;
   std::jthread thread_;
 };

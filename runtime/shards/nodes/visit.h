@@ -12,7 +12,7 @@ class Node::Visit {
 
  private:
   Order order() const;
-  /// Why the slot cannot go on from the last cut, if it cannot.
+  /// Why the slot cannot go on from the last cut, if it cannot. The text is empty if the node has no epoch.
   std::optional<std::string> findGap(pg::Connection& replication, const catalog::NodeRecord& present);
   void beginEpoch(pg::Connection& replication);
   void openSpool();
