@@ -21,8 +21,8 @@ bool isAdministrator(pg::Connection& connection) {
 std::string visibleStreams(pg::Connection& connection) {
   if (isAdministrator(connection)) return "SELECT * FROM domino.streams";
   return "SELECT (pg_catalog.jsonb_populate_record(NULL::domino.streams, pg_catalog.to_jsonb(s))).*"
-         " FROM (SELECT name, state, version, has_history, lag_bytes, lag, last_commit FROM domino.streams) "
-         "s";
+         " FROM (SELECT name, state, version, has_history, lag_bytes, lag, last_commit"
+         " FROM domino.streams) s";
 }
 
 bool isStandby(pg::Connection& connection) {
@@ -31,8 +31,7 @@ bool isStandby(pg::Connection& connection) {
 
 /// Why no stream advances, if the service is away.
 std::optional<std::string> absence(pg::Connection& connection) {
-  if (catalog::canDisconnect(connection) && catalog::isDisconnected(connection))
-    return "disconnected until CALL domino.reconnect()";
+  if (catalog::isInstalledAndDisconnected(connection)) return "disconnected until CALL domino.reconnect()";
   if (connection.execute("SELECT domino._service() IS NULL").boolean(0, 0)) return "not running";
   return std::nullopt;
 }
@@ -54,8 +53,8 @@ constexpr std::string_view kFailedRequests =
 std::string describeFailedRequests(pg::Connection& connection) {
   if (!isAdministrator(connection)) return "";
   const pg::Result failed = connection.execute(fmt::format(
-      "SELECT id, finished::timestamptz(0), pg_catalog.left(pg_catalog.regexp_replace(statement, '\\s+', ' "
-      "', 'g'), 60),"
+      "SELECT id, finished::timestamptz(0),"
+      " pg_catalog.left(pg_catalog.regexp_replace(statement, '\\s+', ' ', 'g'), 60),"
       " coalesce(message, 'only role ' || role || ' may see why'), count(*) OVER () FROM ({}) r LIMIT 5",
       kFailedRequests));
   if (failed.rows() == 0) return "";
@@ -131,10 +130,10 @@ std::vector<std::string> findTroubles(pg::Connection& connection,
           printable(fmt::format("node {} is not being read: {}", nodes.view(i, 0), nodes.view(i, 1))));
   }
   const pg::Result streams = connection.execute(
-      fmt::format("SELECT name, state = 'failed', coalesce(': ' || last_error, ''), (extract(epoch FROM lag) "
-                  "* 1e6)::bigint,"
-                  " coalesce(', waiting for ' || waiting_for, CASE state WHEN 'running' THEN '' ELSE ', and "
-                  "is ' || state END) FROM ({}) s ORDER BY 2 DESC, name",
+      fmt::format("SELECT name, state = 'failed', coalesce(': ' || last_error, ''),"
+                  " (extract(epoch FROM lag) * 1e6)::bigint, coalesce(', waiting for ' || waiting_for,"
+                  " CASE state WHEN 'running' THEN '' ELSE ', and is ' || state END)"
+                  " FROM ({}) s ORDER BY 2 DESC, name",
                   visibleStreams(connection)));
   for (int i = 0; i < streams.rows(); ++i) {
     const std::string name = printable(streams.view(i, 0));
@@ -153,8 +152,9 @@ std::string describeAsJson(pg::Connection& connection) {
   catalog::requireInstalled(connection);
   const pg::Result views = connection.execute(
       "SELECT relname, oid::regclass FROM pg_class"
-      " WHERE relnamespace = 'domino'::regnamespace::oid AND relkind = 'v' AND relname NOT IN ('streams', "
-      "'stream_errors', 'mx_stream', 'requests') AND has_table_privilege(oid, 'SELECT')");
+      " WHERE relnamespace = 'domino'::regnamespace::oid AND relkind = 'v'"
+      " AND relname NOT IN ('streams', 'stream_errors', 'mx_stream', 'requests')"
+      " AND has_table_privilege(oid, 'SELECT')");
   std::string others;
   for (int i = 0; i < views.rows(); ++i) {
     others += fmt::format(", {}, (SELECT coalesce(pg_catalog.jsonb_agg(v), '[]') FROM {} v)",

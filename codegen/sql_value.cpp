@@ -75,8 +75,8 @@ void SqlValue::store(Emitter& e, Value address) const {
 Choice::Choice(Emitter& e, Rep rep)
     : e_(e), rep_(rep), meeting_(e.label("chosen", {Machine::Bit, machineOf(rep), Machine::I64})) {}
 
-void Choice::giveIf(Value condition, const SqlValue& value, Odds odds) {
-  e_.jumpIf(condition, meeting_, {value.null, value.low, value.high}, odds);
+void Choice::giveIf(Value condition, const SqlValue& value) {
+  e_.jumpIf(condition, meeting_, {value.null, value.low, value.high}, Odds::Even);
 }
 
 void Choice::give(const SqlValue& value) {

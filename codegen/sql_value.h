@@ -41,7 +41,7 @@ class Choice {
  public:
   Choice(Emitter& e, Rep rep);
 
-  void giveIf(Value condition, const SqlValue& value, Odds odds = Odds::Even);
+  void giveIf(Value condition, const SqlValue& value);
   /// A label must be entered next.
   void give(const SqlValue& value);
   /// Ends the last path, and goes on where all of them meet.

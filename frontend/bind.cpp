@@ -185,16 +185,6 @@ std::map<size_t, query::Mention> placeModes(const CreateStream& statement, ir::C
 
 }  // namespace
 
-std::string withReplacements(std::string_view sql, const Replacements& replacements) {
-  std::string replaced;
-  size_t copied = 0;
-  for (const auto& [begin, replacement] : replacements) {
-    replaced.append(sql.substr(copied, begin - copied)).append(replacement.second);
-    copied = replacement.first;
-  }
-  return replaced.append(sql.substr(copied));
-}
-
 BoundStream bind(const CreateStream& statement, ir::Catalog& catalog, const BindOptions& options) {
   Context context(catalog, options.settings, chooseDialect(statement, options.dialect) == Dialect::Extended);
   if (options.modes) context.mentions = placeModes(statement, catalog, options);

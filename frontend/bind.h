@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "frontend/replacements.h"
 #include "frontend/statement.h"
 #include "ir/relation.h"
 #include "ir/uses.h"
@@ -26,9 +27,6 @@ struct BindOptions {
   /// again.
   std::optional<ir::Modes> modes;
 };
-
-/// By a place in a text: where that ends, and what is to stand there.
-using Replacements = std::map<size_t, std::pair<size_t, std::string>>;
 
 /// Replacements take the clock from this setting.
 inline constexpr std::string_view kClockSetting = "domino.clock";
@@ -52,8 +50,6 @@ struct BoundStream {
   /// They do not reach all, because a function that needs them cannot be copied.
   bool lacksReplacements = false;
 };
-
-std::string withReplacements(std::string_view sql, const Replacements& replacements);
 
 /// Resolves names and types, and applies the dialect's restrictions. Throws Refusal.
 BoundStream bind(const CreateStream& statement, ir::Catalog& catalog, const BindOptions& options);

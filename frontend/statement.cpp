@@ -8,6 +8,7 @@
 #include "frontend/parse/spelling.h"
 #include "frontend/parse/storage.h"
 #include "frontend/script.h"
+#include "kernel/type.h"
 
 namespace domino::frontend {
 namespace {
@@ -30,10 +31,9 @@ void requireValue(const Option& option, std::string_view one, std::string_view o
 }
 
 void requireGroupName(const Option& option) {
-  constexpr size_t kLongestName = 63;
-  if (option.value && !option.value->empty() && option.value->size() <= kLongestName) return;
+  if (option.value && !option.value->empty() && option.value->size() <= kernel::kLongestName) return;
   refuseOption(option, "invalid value for option \"stream_group\"",
-               fmt::format("give a name of up to {} bytes, or none", kLongestName));
+               fmt::format("give a name of up to {} bytes, or none", kernel::kLongestName));
 }
 
 /// Refuses an option that is given twice, and gives ours their one spelling.

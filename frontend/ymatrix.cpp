@@ -1,10 +1,10 @@
 // What YMatrix has and PostgreSQL lacks, in statements other than those for streams.
 #include <algorithm>
-#include <map>
 
 #include "frontend/parse/scanner.h"
 #include "frontend/parse/spelling.h"
 #include "frontend/parse/storage.h"
+#include "frontend/replacements.h"
 #include "frontend/script.h"
 
 namespace domino::frontend {
@@ -19,23 +19,10 @@ class Translator {
   Translation run() {
     if (createsTable()) translateStorage();
     for (size_t i = 1; i < tokens_.size(); ++i) translateName(i);
-    Translation translation{{}, std::move(notices_), std::move(distribution_)};
-    size_t copied = 0;
-    for (const auto& [begin, edit] : edits_) {
-      if (begin < copied) continue;
-      translation.sql.append(statement_.substr(copied, begin - copied)).append(edit.text);
-      copied = edit.end;
-    }
-    translation.sql += statement_.substr(copied);
-    return translation;
+    return {withReplacements(statement_, edits_), std::move(notices_), std::move(distribution_)};
   }
 
  private:
-  struct Edit {
-    size_t end;
-    std::string text;
-  };
-
   const Token& at(size_t i) const { return tokens_[std::min(i, tokens_.size() - 1)]; }
   bool isEnd(size_t i) const { return at(i).kind == Token::Kind::End; }
 
@@ -155,7 +142,7 @@ class Translator {
 
   std::string_view statement_;
   std::vector<Token> tokens_;
-  std::map<size_t, Edit> edits_;  ///< By where they begin.
+  Replacements edits_;
   std::vector<std::string> notices_;
   std::optional<Translation::Distribution> distribution_;
 };

@@ -23,7 +23,7 @@ inline constexpr Oid Bit = 1560, Varbit = 1562, CString = 2275, Internal = 2281,
 
 /// Objects with a lower OID are built in.
 inline constexpr Oid kFirstUserOid = 16384;
-inline constexpr Oid kDefaultCollation = 100;
+using kernel::kDefaultCollation;
 
 struct Attribute {
   int16_t number;

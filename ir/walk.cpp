@@ -104,12 +104,6 @@ void collectColumns(const Expression& expression, ColumnSet& columns) {
   }
 }
 
-RelationPtr substitute(const RelationPtr& relation, const Substitution& substitution) {
-  return mapExpressions(
-      mapChildren(relation, [&](const RelationPtr& in) { return substitute(in, substitution); }),
-      [&](const ExprPtr& expression) { return ir::substitute(expression, substitution); });
-}
-
 /// Whether two expressions of one kind agree in all but their children.
 bool sameNode(const Expression& a, const Expression& b) {
   return std::visit(Overloaded{[](const ColumnRef& x, const ColumnRef& y) { return x.id == y.id; },
@@ -178,6 +172,12 @@ ColumnSet usedColumns(const Expression& expression) {
   ColumnSet columns;
   collectColumns(expression, columns);
   return columns;
+}
+
+RelationPtr substitute(const RelationPtr& relation, const Substitution& substitution) {
+  return mapExpressions(
+      mapChildren(relation, [&](const RelationPtr& in) { return substitute(in, substitution); }),
+      [&](const ExprPtr& expression) { return substitute(expression, substitution); });
 }
 
 ExprPtr substitute(const ExprPtr& expression, const Substitution& substitution) {

@@ -39,6 +39,7 @@ std::optional<ColumnId> renamedColumn(const Expression& expression);
 ColumnSet usedColumns(const Expression& expression);
 /// Replaces references to columns, in subqueries' expressions too.
 ExprPtr substitute(const ExprPtr& expression, const Substitution& substitution);
+RelationPtr substitute(const RelationPtr& relation, const Substitution& substitution);
 /// Maps the relation's inputs, and the queries of its subqueries.
 RelationPtr mapNested(const RelationPtr& relation, const RelationMapper& mapper);
 /// Structural equality. The columns that a subquery defines may have other ids.

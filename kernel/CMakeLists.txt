@@ -1,1 +1,1 @@
-domino_library(kernel RECURSE PRIVATE PkgConfig::GMP PkgConfig::XXHASH ICU::uc ICU::i18n ${CCTZ_LIBRARY})
+domino_library(kernel RECURSE PRIVATE PkgConfig::GMP ICU::uc ICU::i18n ${CCTZ_LIBRARY})

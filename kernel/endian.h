@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 namespace domino::kernel {
@@ -22,6 +23,11 @@ T load(const char* bytes) {
 template <typename T>
 void store(char* bytes, T value) {
   std::memcpy(bytes, &value, sizeof value);
+}
+
+template <typename T>
+std::string_view bytesOf(const T& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
 }
 
 template <typename T>

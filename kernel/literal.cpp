@@ -90,7 +90,6 @@ Wire parseArray(const Type& element, std::string_view text) {
 }  // namespace
 
 std::optional<std::string> parseLiteral(const Type& type, std::string_view text) {
-  constexpr size_t kLongestName = 63;
   // Only the server knows a domain's constraints.
   if (type.textual || type.oid != type.base) return std::nullopt;
   if (type.base == oid::Numeric) return parseNumber<Numeric>(type, text);

@@ -20,7 +20,15 @@ inline constexpr Oid Bool = 16, Bytea = 17, Char = 18, Name = 19, Int8 = 20, Int
                      Timestamp = 1114, Timestamptz = 1184, Interval = 1186, Timetz = 1266, Numeric = 1700,
                      Record = 2249, Any = 2276, AnyArray = 2277, AnyElement = 2283, Uuid = 2950,
                      AnyEnum = 3500, Jsonb = 3802;
+
+constexpr bool isInteger(Oid type) {
+  return type == Int2 || type == Int4 || type == Int8;
+}
 }  // namespace oid
+
+inline constexpr Oid kDefaultCollation = 100;
+/// In bytes. The server cuts a longer identifier, or value of type `name`.
+inline constexpr size_t kLongestName = 63;
 
 /// What `=` and `<` mean for a type.
 enum class Family : uint8_t {

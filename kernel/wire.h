@@ -6,16 +6,12 @@
 #include <string>
 #include <string_view>
 
-#include "kernel/arena.h"
 #include "kernel/type.h"
 
 namespace domino::kernel {
 
 /// The result may point into `wire`. Throws std::runtime_error if the bytes are no value of the Rep.
 Datum fromWire(Rep rep, std::string_view wire);
-inline Datum fromWire(Rep rep, std::string_view wire, Arena&) {
-  return fromWire(rep, wire);
-}
 
 /// Appends the value alone, without a length.
 void appendWire(std::string& wire, Rep rep, Datum value);

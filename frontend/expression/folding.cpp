@@ -29,7 +29,7 @@ std::optional<ir::Constant> runKernel(Context& context, const ir::Function& func
   for (size_t i = 0; i < arguments.size(); ++i) {
     const std::optional<std::string>& wire = std::get<ir::Constant>(arguments[i]->node).wire;
     nulls[i] = !wire;
-    if (wire) values[i] = kernel::fromWire(arguments[i]->type.rep(), *wire, scratch.arena);
+    if (wire) values[i] = kernel::fromWire(arguments[i]->type.rep(), *wire);
   }
   kernel::Datum result;
   const kernel::Status status = function.kernel(scratch, site, values.data(), nulls.get(), result);

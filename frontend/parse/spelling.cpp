@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "kernel/text/utf8.h"
+#include "kernel/type.h"
 
 namespace domino::frontend {
 namespace {
 
 namespace text = kernel::text;
 constexpr size_t npos = std::string_view::npos;
-constexpr size_t kLongestName = 63;
 /// Converting a number from another base takes quadratic time.
 constexpr size_t kLongestNonDecimal = 1000;
 
@@ -160,8 +160,8 @@ std::string nameOf(const Token& token) {
   std::string name = token.kind == Token::Kind::Word ? lowerCase(token.text) : quotedText(token);
   if (name.empty())
     refuseSyntax(token.span(), "zero-length delimited identifier", "an empty string is written ''");
-  if (name.size() > kLongestName) {
-    size_t length = kLongestName;
+  if (name.size() > kernel::kLongestName) {
+    size_t length = kernel::kLongestName;
     while (length > 0 && text::isContinuation(name[length])) --length;
     name.resize(length);
   }

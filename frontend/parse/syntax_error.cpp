@@ -46,10 +46,6 @@ class Explainer {
         (before().is("is") || (before().is("not") && before(2).is("is")))) {
       refuseConstruct(token_.span(), "IS " + upperCase(token_.text));
     }
-    if (token_.is("from") && before().is("rows") && fault_.tokens[fault_.index + 1].is("(")) {
-      refuseFeature(before().span(), "a stream cannot use ROWS FROM",
-                    "call each function WITH ORDINALITY, and join them on that");
-    }
   }
 
   std::string hint() const {

@@ -14,13 +14,9 @@ struct RangeTypes {
   ir::Oid offset;
 };
 
-bool isInteger(ir::Oid type) {
-  return type == oid::Int2 || type == oid::Int4 || type == oid::Int8;
-}
-
 RangeTypes rangeTypes(Context& context, const SortedValue& key, const std::vector<ExprPtr>& offsets) {
   const ir::Oid type = key.value->type.base;
-  if (isInteger(type)) {
+  if (oid::isInteger(type)) {
     bool narrow = type != oid::Int8;
     for (const ExprPtr& offset : offsets)
       narrow &= offset->type.base == oid::Int2 || offset->type.base == oid::Int4;

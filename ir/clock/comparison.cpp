@@ -81,10 +81,6 @@ std::optional<Comparison> asComparison(const Expression& test) {
   return Comparison{call->arguments[0], {has('<'), has('='), has('>')}, call->arguments[1]};
 }
 
-bool isInteger(Oid type) {
-  return type == oid::Int2 || type == oid::Int4 || type == oid::Int8;
-}
-
 bool hasPosition(Oid type) {
   return entryOf(type) != std::end(kTypes);
 }

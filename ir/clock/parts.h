@@ -15,7 +15,6 @@ struct Comparison {
 };
 
 std::optional<Comparison> asComparison(const Expression& test);
-bool isInteger(Oid type);
 /// Whether it is a date, a timestamp or a number.
 bool hasPosition(Oid type);
 /// Of two such types, the one in which they are compared.

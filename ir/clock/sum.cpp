@@ -35,7 +35,7 @@ class Sum {
       add(call->arguments[0], isNegative);
       add(call->arguments[1], isNegative != subtracts);
     } else if (asCall(value, {"int8", "numeric"}) && call->arguments.size() == 1 &&
-               isInteger(call->arguments[0]->type.base)) {
+               oid::isInteger(call->arguments[0]->type.base)) {
       add(call->arguments[0], isNegative);
     } else if (name == "extract" && unitOf(*call) == time::Unit::Epoch &&
                asCall(call->arguments[1], {"timestamp_mi", "timestamptz_mi"})) {
@@ -64,7 +64,7 @@ ExprPtr measure(const ExprPtr& value) {
     return builtinCall("extract", {textConstant(unit), value}, oid::Numeric);
   };
   const Oid type = value->type.base;
-  if (type == oid::Numeric || isInteger(type)) return castTo(oid::Numeric, value);
+  if (type == oid::Numeric || oid::isInteger(type)) return castTo(oid::Numeric, value);
   if (type == oid::Date)
     return measure(
         builtinCall("date_mi", {value, makeConstant(kernel::builtinType(type), 0)}, oid::Int4, "-"));
@@ -76,7 +76,7 @@ ExprPtr measure(const ExprPtr& value) {
 }
 
 ExprPtr isMeasurable(const ExprPtr& value) {
-  if (isInteger(value->type.base)) return nullptr;
+  if (oid::isInteger(value->type.base)) return nullptr;
   if (value->type.base != oid::Numeric) return makeIsFinite(value);
   // It is NaN for all that is not finite.
   return builtinCall("numeric_eq", {number("numeric_mul", "*", value, number("0")), number("0")}, oid::Bool,

@@ -23,7 +23,7 @@ using ir::ExprPtr;
 
 /// Whether values that compare as `narrow` keep their order as `wide`, though some may become equal.
 bool keepsOrder(ir::Oid narrow, ir::Oid wide) {
-  return narrow == wide || narrow == oid::Date || (ir::isInteger(narrow) && wide != oid::Float4);
+  return narrow == wide || narrow == oid::Date || (kernel::oid::isInteger(narrow) && wide != oid::Float4);
 }
 
 /// As it takes part in a comparison of that type.
@@ -41,7 +41,7 @@ ExprPtr comparedAs(ir::Oid type, const ExprPtr& value) {
 /// The integer, if the value is only that as a numeric or a float8.
 ExprPtr uncast(const ExprPtr& value) {
   const ir::Call* cast = ir::asCall(value, {"numeric", "float8"});
-  return cast && cast->arguments.size() == 1 && ir::isInteger(cast->arguments[0]->type.base)
+  return cast && cast->arguments.size() == 1 && kernel::oid::isInteger(cast->arguments[0]->type.base)
              ? cast->arguments[0]
              : value;
 }
@@ -77,7 +77,7 @@ class Rewriter {
       ExprPtr bound = comparedAs(type, each.bound);
       // The Filter keeps the test if the wider type makes values equal, or an opened bound leaves out the
       // extreme.
-      const bool isExact = each.type == type || ir::isInteger(type) || type == oid::Numeric;
+      const bool isExact = each.type == type || kernel::oid::isInteger(type) || type == oid::Numeric;
       const bool keepsTest = !isExact || (!each.faults.empty() && each.isStrict && chosen.size() > 1);
       if (!keepsTest) conjuncts[each.conjunct] = nullptr;
       if (!each.faults.empty()) {

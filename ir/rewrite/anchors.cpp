@@ -22,12 +22,6 @@ bool mixesStreams(const RelationPtr& relation) {
   return std::ranges::count_if(inputs, streams) + inSubquery > 1 || std::ranges::any_of(inputs, mixesStreams);
 }
 
-RelationPtr substituted(const RelationPtr& relation, const Substitution& values) {
-  return mapExpressions(
-      mapChildren(relation, [&](const RelationPtr& input) { return substituted(input, values); }),
-      [&](const ExprPtr& each) { return substitute(each, values); });
-}
-
 /// What reads dimensions, on its way down.
 struct Reader {
   RelationPtr step;  ///< A Project of one column or a Join, with the unit row in place of the streamed rows.
@@ -105,7 +99,7 @@ class Anchorer {
       if (needed.contains(each.column) && hasSubquery(*each.value)) return attach(rows, std::move(reader));
       values[each.column] = each.value;
     }
-    reader.step = substituted(reader.step, values);
+    reader.step = substitute(reader.step, values);
     for (std::vector<ExprPtr>* tests : {&reader.filters, &reader.guards}) {
       for (ExprPtr& test : *tests) test = substitute(test, values);
     }

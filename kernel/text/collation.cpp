@@ -119,7 +119,6 @@ class LibcCaseMapper final : public CaseMapper {
 }  // namespace
 
 bool isDefault(const Collation& collation) {
-  constexpr Oid kDefaultCollation = 100;
   return collation.oid == kDefaultCollation;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "kernel/text/utf8.h"
+#include "kernel/type.h"
 
 namespace domino::kernel::text {
 
@@ -238,7 +239,6 @@ Status toBpchar(Context& context, Text text, int32_t typmod, bool isExplicit, Te
 }
 
 Text toName(Text text) {
-  constexpr size_t kLongestName = 63;
   size_t end = std::min(text.size(), kLongestName);
   while (end > 0 && end < text.size() && isContinuation(text[end])) --end;
   return text.substr(0, end);

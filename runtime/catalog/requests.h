@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "runtime/catalog/rights.h"
 #include "runtime/postgres/connection.h"
 
 namespace domino::catalog {

@@ -60,4 +60,9 @@ bool maySeeValues(pg::Connection& connection, const std::string& role, int64_t s
   return connection.query("SELECT domino._may_read($1, $2)", {role, stream}).boolean(0, 0);
 }
 
+std::string ownerOf(pg::Connection& connection, kernel::Oid table) {
+  return connection.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {table})
+      .text(0, 0);
+}
+
 }  // namespace domino::catalog

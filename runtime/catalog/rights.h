@@ -19,4 +19,7 @@ void requireFullRead(pg::Connection& connection, const std::string& role, const 
 /// Whether the role may read the stream's tables themselves, and so be shown any of their values.
 bool maySeeValues(pg::Connection& connection, const std::string& role, int64_t stream);
 
+/// The name of the role that owns the table.
+std::string ownerOf(pg::Connection& connection, kernel::Oid table);
+
 }  // namespace domino::catalog

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "runtime/catalog/service_lock.h"
 #include "runtime/postgres/connection.h"
 #include "runtime/postgres/lsn.h"
 

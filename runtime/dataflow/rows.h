@@ -26,10 +26,7 @@ using kernel::Record;
 using kernel::Rep;
 using Records = std::span<const Record>;
 
-template <typename T>
-std::string_view bytesOf(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
+using kernel::bytesOf;
 
 /// Of one encoded value.
 inline bool isNull(std::string_view field) {

@@ -3,6 +3,7 @@
 
 #include <charconv>
 
+#include "ir/catalog.h"
 #include "runtime/postgres/connection.h"
 
 namespace domino::pg {
@@ -97,9 +98,7 @@ std::string_view Result::commandTag() const {
 }
 
 std::string quoteIdentifier(std::string_view name) {
-  std::string quoted = "\"";
-  for (char c : name) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
+  return ir::quoteAlways(std::string(name));
 }
 
 std::string quoteLiteral(std::string_view text) {

@@ -1,4 +1,5 @@
 // A Connection's statements with parameters: unnamed, prepared, and in pipelines.
+#include "kernel/type.h"
 #include "runtime/postgres/connection_state.h"
 
 namespace domino::pg {
@@ -6,7 +7,6 @@ namespace domino::pg {
 namespace {
 
 constexpr size_t kMaxStatements = 4096;
-constexpr size_t kLongestName = 63;
 
 /// Parameters as libpq takes them.
 struct Arguments {
@@ -42,7 +42,7 @@ void Connection::State::boundStatements() {
 std::string Connection::State::newStatementName() {
   ++statementsOnServer;
   std::string name = "domino_" + std::to_string(++statementsNamed);
-  name.resize(kLongestName - 1, '_');
+  name.resize(kernel::kLongestName - 1, '_');
   return name + "\u00B7";
 }
 

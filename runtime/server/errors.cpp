@@ -11,16 +11,11 @@ namespace domino::server {
 
 namespace {
 
-template <typename... Kinds>
-bool isOneOf(const std::exception& error) {
-  return (dynamic_cast<const Kinds*>(&error) || ...);
-}
-
 catalog::FailureReason reasonOf(const std::exception& error) {
   using enum catalog::FailureReason;
-  if (isOneOf<server::Drift>(error)) return Drift;
-  if (isOneOf<server::LatePartition>(error)) return LatePartition;
-  return !isOneOf<RowFault>(error) && asSqlError(error).sqlState == "42501" ? Rights : Error;
+  if (is<server::Drift>(error)) return Drift;
+  if (is<server::LatePartition>(error)) return LatePartition;
+  return !is<RowFault>(error) && asSqlError(error).sqlState == "42501" ? Rights : Error;
 }
 
 }  // namespace
@@ -30,11 +25,11 @@ bool isLockWait(const pg::Error& error) {
 }
 
 bool isTransient(const std::exception& error) {
-  if (isOneOf<RowFault>(error)) return false;
+  if (is<RowFault>(error)) return false;
   if (const auto* server = dynamic_cast<const pg::Error*>(&error)) {
     return server->isTransient() || server->sqlState == catalog::kFenced;
   }
-  return isOneOf<Interrupted, TryAgain, state::IoError, state::Corruption, std::system_error, std::bad_alloc>(
+  return is<Interrupted, TryAgain, state::IoError, state::Corruption, std::system_error, std::bad_alloc>(
       error);
 }
 
@@ -54,7 +49,7 @@ catalog::Failure asFailure(const std::exception& error) {
     return std::ranges::any_of(classes, [&](std::string_view one) { return state.starts_with(one); });
   };
   std::string summary;
-  if (isOf({"42501", "0A000", "55000"}) && !isOneOf<RowFault>(error)) {
+  if (isOf({"42501", "0A000", "55000"}) && !is<RowFault>(error)) {
     summary = pg::Error(message, state, "", sql.hint).full();
   } else if (isOf({"23", "08", "53", "57", "55P03", "40P01", "DM"})) {
     summary = message;  // It names only objects. The values are in the detail.
@@ -63,7 +58,7 @@ catalog::Failure asFailure(const std::exception& error) {
     // two general states, with any text.
     summary = message.substr(0, message.find_first_of(":\"0123456789"));
     summary.erase(summary.find_last_not_of(' ') + 1);
-  } else if (sql.context.empty() && !isOneOf<RowFault>(error) && !isOf({"22", "54"})) {
+  } else if (sql.context.empty() && !is<RowFault>(error) && !isOf({"22", "54"})) {
     summary = sql.full();
   }
   if (summary.empty()) summary = "a row raised an error with SQLSTATE " + state;

@@ -43,6 +43,17 @@ struct LatePartition : pg::Error {
               "ALTER STREAM ... RESUME takes its rows as they were then. Event triggers prevent this.") {}
 };
 
+/// The stream that a statement names is gone.
+struct StreamDropped : pg::Error {
+  StreamDropped() : Error("the stream was dropped", "42P01") {}
+};
+
+/// Whether the error is of any of these kinds.
+template <typename... Kinds>
+bool is(const std::exception& error) {
+  return (dynamic_cast<const Kinds*>(&error) || ...);
+}
+
 /// Whether the same work may succeed later, with nothing changed but the world around it.
 bool isTransient(const std::exception& error);
 

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "runtime/catalog/service_lock.h"
 #include "runtime/catalog/setup/install.h"
 #include "runtime/catalog/setup/server.h"
 #include "runtime/catalog/slots.h"
@@ -103,7 +104,7 @@ pg::Endpoint DatabaseService::locate(const std::shared_ptr<pg::Sockets>& sockets
   pg::Connection first(conninfo_, {.timeout = std::chrono::seconds(5), .sockets = sockets.get()});
   name_ = fmt::format("database \"{}\"", first.database());
   // A copy or a drop of the database waits for this connection to end, and makes any further one wait.
-  if (catalog::canDisconnect(first) && catalog::isDisconnected(first)) throw TryAgain(kDisconnected);
+  if (catalog::isInstalledAndDisconnected(first)) throw TryAgain(kDisconnected);
   // The later connections do not wait for a host that is down again, and all reach one server.
   pg::Endpoint endpoint{pg::conninfoOfHost(first), sockets};
   if (pg::isPooled(endpoint, first))

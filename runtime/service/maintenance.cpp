@@ -44,10 +44,12 @@ void Maintenance::maintainStreams(const std::stop_token& stop) {
     });
     // Idle streams should free their caches before a busy one has to evict from its own.
     const state::MemoryBudget& memory = resources_.state.memory();
-    if (std::exchange(usedMemory, memory.used()) + memory.limit() / kNotableGrowth < memory.used() &&
-        memory.isTight())
-      needsReview = reviewStreams(lastErrors);
-    if (beat % kBeatsInASecond != 0) continue;
+    const bool hasGrown =
+        std::exchange(usedMemory, memory.used()) + memory.limit() / kNotableGrowth < memory.used();
+    if (beat % kBeatsInASecond != 0) {
+      if (hasGrown && memory.isTight()) needsReview = reviewStreams(lastErrors);
+      continue;
+    }
     uint64_t events = resources_.changeCount;
     for (const auto& [id, feed] : registry_.feeds()) events += feed->counters().ticks;
     if (std::exchange(reviewedAt, events) != events || needsReview || memory.isTight())

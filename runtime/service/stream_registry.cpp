@@ -7,6 +7,7 @@
 
 #include "runtime/catalog/feeds.h"
 #include "runtime/catalog/slots.h"
+#include "runtime/server/errors.h"
 #include "runtime/shards/cluster.h"
 #include "runtime/system/logging.h"
 
@@ -141,8 +142,7 @@ std::shared_ptr<stream::Stream> StreamRegistry::open(StreamId id, bool isDedicat
   const std::lock_guard opening(opening_);
   if (auto running = find(id)) return running;
 
-  if (isDedicated && !catalog::hasStream(*resources_.catalog.acquire(), id))
-    throw pg::Error("the stream was dropped", "42P01");
+  if (isDedicated && !catalog::hasStream(*resources_.catalog.acquire(), id)) throw server::StreamDropped();
   const auto member = std::make_shared<Member>();
   member->feed = isDedicated ? startFeed(*resources_.catalog.acquire(), id, {id}) : sharedFeed_;
   if (isDedicated) member->dedicatedWorker = std::make_unique<scheduler::WorkerPool>(1);

@@ -6,6 +6,7 @@
 
 #include "kernel/time/calendar.h"
 #include "runtime/catalog/reports.h"
+#include "runtime/catalog/service_lock.h"
 #include "runtime/catalog/slots.h"
 #include "runtime/system/logging.h"
 

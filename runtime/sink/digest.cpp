@@ -14,10 +14,6 @@ constexpr size_t kMaxTerms = 100;
 /// The table's columns and the rows that are sent differ in collation, and a hash may depend on it.
 constexpr std::string_view kCollate = " COLLATE \"C\"";
 
-bool isInteger(const kernel::Type& type) {
-  return type.base == kernel::oid::Int2 || type.base == kernel::oid::Int4 || type.base == kernel::oid::Int8;
-}
-
 /// Only the server's type cache knows, for it depends on elements, fields and subtypes.
 bool isHashable(pg::Connection& connection, const kernel::Type& type) {
   connection.execute("SAVEPOINT probe");
@@ -96,7 +92,7 @@ Digest::Digest(pg::Connection& connection, const Layout& layout) {
     if (isNew) known->second = termFor(connection, type);
     if (known->second && terms_.size() < kMaxTerms) terms_.emplace_back(*known->second).position = position;
   }
-  isInteger_ = terms_.size() == 1 && isInteger(layout.types[terms_.front().position]);
+  isInteger_ = terms_.size() == 1 && kernel::oid::isInteger(layout.types[terms_.front().position].base);
 }
 
 std::string Digest::sql(const ColumnSql& column) const {

@@ -106,9 +106,8 @@ void appendCopyRow(std::string& data, Types types, std::string_view row) {
 }
 
 void decodeValue(std::string& row, kernel::Rep rep, std::optional<std::string_view> wire) {
-  kernel::Arena arena;
   if (wire) {
-    kernel::appendValue(row, rep, kernel::fromWire(rep, *wire, arena));
+    kernel::appendValue(row, rep, kernel::fromWire(rep, *wire));
   } else {
     kernel::appendNull(row);
   }

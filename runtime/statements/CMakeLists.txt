@@ -1,1 +1,1 @@
-domino_library(statements COLD PUBLIC domino_stream PRIVATE nlohmann_json::nlohmann_json)
+domino_library(statements COLD PUBLIC domino_stream PRIVATE absl::strings nlohmann_json::nlohmann_json)

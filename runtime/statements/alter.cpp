@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include "runtime/catalog/clocks.h"
+#include "runtime/catalog/rights.h"
+#include "runtime/server/errors.h"
 #include "runtime/statements/grouping.h"
 #include "runtime/system/retry.h"
 
@@ -15,11 +17,10 @@ void alterTable(const Context& context, pg::Connection& connection, const Target
                 const std::string& action) {
   const auto record =
       catalog::lockStream(connection, target.id) ? catalog::findStream(connection, target.id) : std::nullopt;
-  if (!record || record->name.empty()) throw pg::Error("the stream was dropped", "42P01");
+  if (!record || record->name.empty()) throw server::StreamDropped();
   std::string role = context.request.role;
   if (!catalog::AsCaller(connection, context.request).hasRole())
-    role = connection.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {record->table})
-               .text(0, 0);
+    role = catalog::ownerOf(connection, record->table);
   catalog::executeAs(connection, role, {}, fmt::format("ALTER TABLE {} {}", record->name, action));
 }
 

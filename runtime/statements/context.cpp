@@ -2,40 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <thread>
 
 #include "ir/print.h"
 #include "runtime/catalog/plans.h"
+#include "runtime/catalog/rights.h"
 #include "runtime/server/errors.h"
 #include "runtime/server/service_connection.h"
 
 namespace domino::statements {
-
-namespace {
-
-std::string lowerCase(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
-}
-
-std::string choose(const frontend::Option& option, const std::vector<std::string_view>& choices) {
-  std::string value = lowerCase(option.value.value_or(std::string(choices.front())));
-  if (std::ranges::find(choices, value) != choices.end()) return value;
-  throw frontend::Refusal(
-      frontend::Diagnostic{.message = fmt::format("invalid value for option \"{}\": {}", option.name, value),
-                           .span = option.span,
-                           .hint = fmt::format("Use one of: {}.", fmt::join(choices, ", ")),
-                           .sqlState = "22023"});
-}
-
-std::string quoteOptionName(std::string_view name) {
-  const size_t dot = name.find('.');
-  if (dot == std::string_view::npos) return pg::quoteIdentifier(name);
-  return pg::quoteIdentifier(name.substr(0, dot)) + "." + pg::quoteIdentifier(name.substr(dot + 1));
-}
-
-}  // namespace
 
 void Context::transact(const std::function<void(pg::Connection&)>& work) const {
   for (int attempt = 0;; ++attempt) {
@@ -49,9 +24,13 @@ void Context::transact(const std::function<void(pg::Connection&)>& work) const {
       // After any other passing error, the outcome may be unknown.
       if (!server::isLockWait(error)) throw;
     }
-    if (resources.stopping.stop_requested()) throw Interrupted();
-    std::this_thread::sleep_for(delayAfter(attempt));
+    backOff(attempt);
   }
+}
+
+void Context::backOff(int attempt) const {
+  if (resources.stopping.stop_requested()) throw Interrupted();
+  std::this_thread::sleep_for(delayAfter(attempt));
 }
 
 void Context::notice(pg::Connection& connection, const std::string& text) const {
@@ -67,7 +46,7 @@ void requireOwner(const Context& context, pg::Connection& connection, kernel::Oi
   const pg::Result isOwner =
       connection.query("SELECT pg_has_role($2::name, relowner, 'USAGE') FROM pg_class WHERE oid = $1",
                        {table, context.request.role});
-  if (isOwner.rows() == 0) throw pg::Error("the stream was dropped", "42P01");
+  if (isOwner.rows() == 0) throw server::StreamDropped();
   if (!isOwner.boolean(0, 0)) throw pg::Error(fmt::format("must be owner of stream {}", name), "42501");
 }
 
@@ -120,34 +99,6 @@ void hidingValues(const Context& context, const Target& target, const std::funct
     if (catalog::maySeeValues(*context.resources.catalog.acquire(), context.request.role, target.id)) throw;
     throw pg::Error(failure.summary, error.sqlState);
   }
-}
-
-Options::Options(const std::vector<frontend::Option>& all) {
-  for (const frontend::Option& option : all) {
-    if (option.name == "dialect") {
-      dialect = choose(option, {"standard", "extended"});
-    } else if (option.name == "on_error") {
-      onError = choose(option, {"fail", "skip"});
-    } else if (option.name == "on_purge") {
-      onPurge = option.value;
-    } else if (option.name == "stream_group") {
-      group = option.value == "none" ? "" : option.value;
-    } else if (option.name == "clock") {
-      clock = option.value.value_or("");
-    } else if (option.name == "paused") {
-      const std::string value = choose(option, {"true", "false", "on", "off", "1", "0"});
-      paused = value == "true" || value == "on" || value == "1";
-    } else {
-      storage[option.name] =
-          quoteOptionName(option.name) + (option.value ? " = " + pg::quoteLiteral(*option.value) : "");
-    }
-  }
-}
-
-std::string Options::storageSql() const {
-  std::vector<std::string_view> parts;
-  for (const auto& [name, sql] : storage) parts.emplace_back(sql);
-  return fmt::format("({})", fmt::join(parts, ", "));
 }
 
 }  // namespace domino::statements

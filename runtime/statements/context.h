@@ -5,6 +5,7 @@
 
 #include "frontend/statement.h"
 #include "runtime/catalog/streams.h"
+#include "runtime/statements/options.h"
 #include "runtime/statements/statement.h"
 
 namespace domino::statements {
@@ -16,6 +17,8 @@ struct Context {
 
   /// Runs `work` in a transaction, again and again until it meets no passing obstacle, such as a lock.
   void transact(const std::function<void(pg::Connection&)>& work) const;
+  /// Rests after that many failed attempts. Throws Interrupted if the service is stopping.
+  void backOff(int attempt) const;
   void notice(pg::Connection& connection, const std::string& text) const;
 };
 
@@ -46,21 +49,6 @@ void hidingValues(const Context& context, const Target& target, const std::funct
 stream::command::Reply send(const Context& context, const Target& target, stream::command::Command command);
 
 std::string quote(const frontend::QualifiedName& name);
-
-/// The options that are Domino's own, and the others as SQL.
-struct Options {
-  explicit Options(const std::vector<frontend::Option>& all);
-
-  std::optional<std::string> dialect;
-  std::optional<std::string> onError;
-  std::optional<std::string> onPurge;
-  std::optional<bool> paused;
-  std::optional<std::string> clock;
-  std::optional<std::string> group;            ///< Empty for none.
-  std::map<std::string, std::string> storage;  ///< By name, each as `name = value`.
-
-  std::string storageSql() const;
-};
 
 void create(const Context& context, const frontend::CreateStream& statement);
 void drop(const Context& context, const frontend::DropStream& statement);

@@ -1,8 +1,6 @@
 // CREATE STREAM: the objects are made, and the backfill follows. That of a draft ends with the switch.
 #include <fmt/core.h>
 
-#include <thread>
-
 #include "runtime/server/errors.h"
 #include "runtime/statements/creation.h"
 #include "runtime/statements/grouping.h"
@@ -17,8 +15,7 @@ bool makeObjects(const Context& context, const frontend::CreateStream& statement
     context.transact(
         [&](pg::Connection& connection) { created = createObjects(context, statement, connection); });
     if (!created.mustWait) break;
-    if (context.resources.stopping.stop_requested()) throw Interrupted();
-    std::this_thread::sleep_for(delayAfter(attempt));
+    context.backOff(attempt);
   }
   if (!created.overruled.empty())
     erase(context, {.streams = created.overruled, .cascade = true, .onlyDrafts = true});
@@ -35,7 +32,7 @@ stream::command::Replace replacementOf(const Context& context, const catalog::St
                                        bool discardsHistory) {
   const auto holdOld = [&context, draft](bool settles) -> std::shared_ptr<void> {
     const std::shared_ptr<stream::Stream> old = context.registry.find(draft.replaces);
-    if (!old) throw pg::Error("the stream was dropped", "42P01");
+    if (!old) throw server::StreamDropped();
     auto suspension = std::make_shared<stream::Stream::Suspension>(old);
     if (settles) old->execute(stream::command::Settle{});
     return suspension;

@@ -7,6 +7,7 @@
 #include "runtime/catalog/clocks.h"
 #include "runtime/catalog/drafts.h"
 #include "runtime/catalog/nodes.h"
+#include "runtime/catalog/rights.h"
 #include "runtime/catalog/setup/install.h"
 #include "runtime/catalog/sources.h"
 #include "runtime/postgres/live_catalog.h"
@@ -125,8 +126,7 @@ class Creation {
     requireOwner(context_, connection_, existing, statement_.name.name);
     old_ = catalog::readStream(connection_, found->id);
     if (!old_) throw TryAgain("the end of a change of the stream");
-    owner_ = connection_.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {existing})
-                 .text(0, 0);
+    owner_ = catalog::ownerOf(connection_, existing);
     return true;
   }
 
@@ -149,9 +149,7 @@ class Creation {
   /// A service that is no superuser cannot act as one, nor write a table that one owns.
   void chooseOwner() {
     if (!owner_.empty()) return;
-    owner_ =
-        connection_.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {firstSource()})
-            .text(0, 0);
+    owner_ = catalog::ownerOf(connection_, firstSource());
     bound_.notices.push_back(fmt::format("the stream belongs to role {}, as its source does", owner_));
   }
 
@@ -174,8 +172,8 @@ class Creation {
       const bool retracts =
           std::ranges::any_of(modes, [](ir::Mode mode) { return mode != ir::Mode::Insert; });
       const pg::Result facts = connection_.query(
-          "SELECT oid::regclass, relrowsecurity, pg_has_role(relowner, 'USAGE') AND NOT "
-          "row_security_active(oid),"
+          "SELECT oid::regclass, relrowsecurity,"
+          " pg_has_role(relowner, 'USAGE') AND NOT row_security_active(oid),"
           " relowner::regrole, quote_ident(current_user) FROM pg_class WHERE oid = $1",
           {table});
       const std::string refusal = fmt::format("cannot stream from {}: ", facts.view(0, 0));
@@ -217,9 +215,8 @@ class Creation {
   std::string columnsSql() {
     const pg::Result columns = connection_.query(
         "SELECT atttypid, format('%I %s%s', attname, format_type(atttypid, atttypmod),"
-        " CASE WHEN attcollation <> typcollation  THEN ' COLLATE ' || attcollation::regcollation END), "
-        "attname"
-        " FROM pg_attribute JOIN pg_type t ON t.oid = atttypid"
+        " CASE WHEN attcollation <> typcollation THEN ' COLLATE ' || attcollation::regcollation END),"
+        " attname FROM pg_attribute JOIN pg_type t ON t.oid = atttypid"
         " WHERE attrelid = $1 AND attnum > 0 ORDER BY attnum",
         {view_});
     std::vector<std::string> parts;

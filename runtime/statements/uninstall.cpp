@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "runtime/catalog/service_lock.h"
 #include "runtime/catalog/setup/install.h"
 #include "runtime/catalog/setup/removal.h"
 #include "runtime/catalog/slots.h"

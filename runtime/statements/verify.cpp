@@ -11,6 +11,7 @@
 #include "runtime/catalog/clocks.h"
 #include "runtime/catalog/nodes.h"
 #include "runtime/catalog/results.h"
+#include "runtime/server/errors.h"
 #include "runtime/statements/context.h"
 #include "runtime/stream/planning.h"
 
@@ -71,13 +72,11 @@ nlohmann::json describeQuery(const Context& context, const catalog::StoredStream
     for (const frontend::FunctionCopy& copy : planned.bound.copies)
       answer["copies"].push_back(createCopySql(connection, copy));
     // The text names what these schemas have without them. See pg::readView.
-    answer["settings"]["search_path"] = connection
-                                            .query(
-                                                "SELECT concat_ws(', ', nullif($1, ''), "
-                                                "string_agg(DISTINCT oprnamespace::regnamespace::text, ', "
-                                                "')) FROM pg_operator WHERE oprname = '=' AND oid >= 16384",
-                                                {plan.settings.valueOr("search_path", "")})
-                                            .text(0, 0);
+    const pg::Result path = connection.query(
+        "SELECT concat_ws(', ', nullif($1, ''), string_agg(DISTINCT oprnamespace::regnamespace::text, ', '))"
+        " FROM pg_operator WHERE oprname = '=' AND oid >= 16384",
+        {plan.settings.valueOr("search_path", "")});
+    answer["settings"]["search_path"] = path.text(0, 0);
   });
   return answer;
 }
@@ -90,13 +89,13 @@ void exportSnapshots(const Context& context) {
       "SELECT nspname, relname FROM pg_class c"
       " JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = $1::oid",
       {context.request.statement.substr(context.request.statement.find(' ') + 1)});
-  if (found.rows() == 0) throw pg::Error("the stream was dropped", "42P01");
+  if (found.rows() == 0) throw server::StreamDropped();
   const Target target = requireTarget(context, {found.text(0, 0), found.text(0, 1)}, Right::Reader);
   if (target.hasHistory && !hasOnlyPurgedHistory(context, target))
     throw pg::Error(fmt::format("stream {} has history", target.name), "55000");
 
   const auto stored = catalog::readStream(*connections.acquire(), target.id);
-  if (!stored || stored->record.query == 0) throw pg::Error("the stream was dropped", "42P01");
+  if (!stored || stored->record.query == 0) throw server::StreamDropped();
   if (stored->plan.empty()) throw pg::Error("it has no plan yet", "55000");
   nlohmann::json answer = describeQuery(context, *stored);
 

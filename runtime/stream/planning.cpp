@@ -9,6 +9,7 @@
 #include "kernel/comparer.h"
 #include "runtime/catalog/plans.h"
 #include "runtime/catalog/requests.h"
+#include "runtime/catalog/rights.h"
 #include "runtime/catalog/sources.h"
 #include "runtime/server/errors.h"
 #include "runtime/server/service_connection.h"
@@ -120,10 +121,8 @@ std::pair<Planned, std::string> planView(pg::Connection& connection, server::Ser
 
   // The server has printed what `= NULL` came to.
   auto nullEquals = settings.values.extract("transform_null_equals");
-  const pg::Speaker speaker{
-      connection.query("SELECT pg_get_userbyid(relowner) FROM pg_class WHERE oid = $1", {record.table})
-          .text(0, 0),
-      query.searchPath, std::string(settings.valueOr("search_path", ""))};
+  const pg::Speaker speaker{catalog::ownerOf(connection, record.table), query.searchPath,
+                            std::string(settings.valueOr("search_path", ""))};
   Planned planned = planQuery(connection, locale, statement,
                               {record.isExtended ? frontend::Dialect::Extended : frontend::Dialect::Standard,
                                settings, catalog::readUses(connection, record.id).mentions},

@@ -188,7 +188,7 @@ void ServerActions::saveBeforeGap() {
       if (runner->commitApplied()) runner->checkpoint();
     }
   } catch (const std::exception& error) {
-    if (server::isTransient(error) && !dynamic_cast<const server::Overdue*>(&error)) throw;
+    if (server::isTransient(error) && !server::is<server::Overdue>(error)) throw;
     if (context_.isLoaded()) checkpointAtTable();
   }
 }

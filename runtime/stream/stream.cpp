@@ -2,6 +2,7 @@
 
 #include "ir/print.h"
 #include "runtime/catalog/streams.h"
+#include "runtime/server/errors.h"
 #include "runtime/stream/group/admission.h"
 #include "runtime/stream/rebuild.h"
 
@@ -42,7 +43,7 @@ std::shared_ptr<Group> Stream::openGroup(const std::string& name) {
 void Stream::join(const std::string& name) {
   const std::shared_ptr<Group> joined = openGroup(name);
   const std::shared_ptr<Context> entrant = joined->makeMember(id());
-  if (!entrant->load()) throw pg::Error("the stream was dropped", "42P01");
+  if (!entrant->load()) throw server::StreamDropped();
   Admission admission(joined, *entrant);
   admission.computeParts();
   {
@@ -71,7 +72,7 @@ command::Reply Stream::executeAlone(command::Command command) {
 
 Profile Stream::profile() {
   const auto stored = catalog::readStream(*context_.resources.catalog.acquire(), context_.entry.id());
-  if (!stored) throw pg::Error("the stream was dropped", "42P01");
+  if (!stored) throw server::StreamDropped();
   if (stored->plan.empty()) throw pg::Error("the stream has no plan yet", "55000", "", "See domino.streams.");
   Profile profile{ir::planFromJson(stored->plan)};
   command::Reply reply;

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "kernel/endian.h"
 #include "runtime/system/file.h"
 #include "runtime/tlog/tick.h"
 
@@ -19,10 +20,7 @@ namespace domino::tlog {
 
 static_assert(std::endian::native == std::endian::little);
 
-template <class T>
-std::string_view bytesOf(const T& value) {
-  return {reinterpret_cast<const char*>(&value), sizeof value};
-}
+using kernel::bytesOf;
 
 template <class T>
 std::span<char> roomOf(T& value) {

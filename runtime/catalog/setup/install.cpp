@@ -136,10 +136,10 @@ bool isDisconnected(pg::Connection& connection) {
   return connection.executeWithin(pg::kLongestSilence, "SELECT domino._is_disconnected()").boolean(0, 0);
 }
 
-bool canDisconnect(pg::Connection& connection) {
-  return !connection
-              .executeWithin(pg::kLongestSilence, "SELECT pg_catalog.to_regproc('domino._is_disconnected')")
-              .isNull(0, 0);
+bool isInstalledAndDisconnected(pg::Connection& connection) {
+  const pg::Result function = connection.executeWithin(
+      pg::kLongestSilence, "SELECT pg_catalog.to_regproc('domino._is_disconnected')");
+  return !function.isNull(0, 0) && isDisconnected(connection);
 }
 
 std::string defaultDialect(pg::Connection& connection) {

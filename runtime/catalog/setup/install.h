@@ -31,7 +31,7 @@ std::string installationId(pg::Connection& connection);
 
 /// Whether domino.disconnect keeps the service away.
 bool isDisconnected(pg::Connection& connection);
-/// Whether isDisconnected() may be asked. A catalog that is yet to be installed or upgraded cannot tell.
-bool canDisconnect(pg::Connection& connection);
+/// The same, but false where the catalog is yet to be installed or upgraded, and so cannot tell.
+bool isInstalledAndDisconnected(pg::Connection& connection);
 
 }  // namespace domino::catalog

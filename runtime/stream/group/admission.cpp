@@ -117,7 +117,7 @@ void Admission::admitNew(const Caller& caller) {
 
 void Admission::admit() {
   group_->persist(id_, false, [&] {
-    if (!entrant_.load()) throw pg::Error("the stream was dropped", "42P01");
+    if (!entrant_.load()) throw server::StreamDropped();
     // The outcome of an earlier commit may have been unknown.
     if (!entrant_.record().group.empty()) return static_cast<void>(group_->load());
     std::shared_ptr<Runner> runner = ServerActions(entrant_).resume();

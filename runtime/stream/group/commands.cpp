@@ -105,8 +105,7 @@ void Group::resume(StreamId id, int64_t request) {
     catalog::moveClocks(*roster_.resources().catalog.acquire(), {id});
     commitUpTo(present());
   } catch (const pg::Error& error) {
-    if (server::isTransient(error) || (dynamic_cast<const server::Drift*>(&error) && !before.hasHistory))
-      throw;
+    if (server::isTransient(error) || (server::is<server::Drift>(error) && !before.hasHistory)) throw;
     run_.reset();
     // The group goes on as far as it can, and then the member that is at fault fails.
     if ((before.state == State::Paused || culprit_ != id) && !before.isSevered()) return goOn();

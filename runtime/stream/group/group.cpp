@@ -12,14 +12,10 @@ namespace domino::stream {
 namespace {
 
 using catalog::State;
+using server::is;
 
 constexpr auto kMostServerTime = std::chrono::milliseconds(4);
 constexpr const char* kLocked = "a lock on a table of its group";
-
-template <typename Kind>
-bool is(const std::exception& error) {
-  return dynamic_cast<const Kind*>(&error) != nullptr;
-}
 
 }  // namespace
 

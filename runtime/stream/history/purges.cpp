@@ -11,7 +11,6 @@
 namespace domino::stream {
 namespace {
 
-constexpr const char* kHoldStill = "a moment in which no partition of its table is dropped or truncated";
 constexpr size_t kMostExamples = 100;
 
 /// From where the TLogs may have purges that the stream has not taken.

@@ -8,6 +8,9 @@
 
 namespace domino::stream {
 
+/// What to wait for after a refolding has missed a purge.
+constexpr const char* kHoldStill = "a moment in which no partition of its table is dropped or truncated";
+
 struct Refolding {
   std::unique_ptr<Runner> runner;  ///< It has given its whole result, and committed nothing.
   bool missedPurge;

@@ -56,7 +56,7 @@ class Replacer {
   void readOld() {
     std::optional<catalog::StoredStream> stored =
         catalog::readStream(*context_.resources.catalog.acquire(), oldId_);
-    if (!stored) throw pg::Error("the stream was dropped", "42P01");
+    if (!stored) throw server::StreamDropped();
     old_ = std::move(*stored);
     if (!replacement_.caller.discardsHistory) succession_ = planSuccession(old_, context_.plan());
   }
@@ -83,8 +83,7 @@ class Replacer {
           inheritance.takeGroup(mirrored.at(group.weight - 1), group.key.view(), group.row.view());
       });
     });
-    if (result.missedPurge)
-      throw TryAgain("a moment in which no partition of its table is dropped or truncated");
+    if (result.missedPurge) throw TryAgain(kHoldStill);
     computed_ = std::move(result.runner);
   }
 

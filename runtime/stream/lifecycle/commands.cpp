@@ -35,7 +35,7 @@ void Lifecycle::deliver(Mailbox::Message message, Clock::time_point now) {
     // A step in between would take a paused stream from Repairing back to Stopped, and forget the damage.
     message.due = remedy == Remedy::Repair ? now : std::max(now, Clock::now()) + delayAfter(message.attempts);
     ++message.attempts;
-    message.wasHanging = dynamic_cast<const server::Overdue*>(&error) != nullptr;
+    message.wasHanging = server::is<server::Overdue>(error);
     mailbox_.putBack(std::move(message));
   }
 }
@@ -45,7 +45,7 @@ void Lifecycle::refreshRecord() {
   if (auto* drifted = std::get_if<Drifted>(&phase_)) advance(*drifted);
   if (!std::holds_alternative<Repairing>(phase_) && !std::holds_alternative<Dropped>(phase_)) enterClosed();
   if (!std::holds_alternative<Dropped>(phase_) && load()) return;
-  if (std::holds_alternative<Dropped>(phase_)) throw pg::Error("the stream was dropped", "42P01");
+  if (std::holds_alternative<Dropped>(phase_)) throw server::StreamDropped();
   throw pg::Error("the stream has just joined a group", "55000", "", "Try again.");
 }
 
@@ -97,8 +97,7 @@ Reply Lifecycle::handle(const Resume& resume) {
       enterStoredState(std::exchange(run, nullptr));
     }
   } catch (const pg::Error& error) {
-    if (server::isTransient(error) || (dynamic_cast<const server::Drift*>(&error) && !before.hasHistory))
-      throw;
+    if (server::isTransient(error) || (server::is<server::Drift>(error) && !before.hasHistory)) throw;
     if (before.state != State::Paused || !run) {
       actions_.setState(State::Failed, server::asFailure(error));
       throw;

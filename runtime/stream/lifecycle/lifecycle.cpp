@@ -14,14 +14,10 @@ namespace {
 
 using namespace phase;
 using catalog::State;
+using server::is;
 
 constexpr Next kAtOnce{true};
 constexpr auto kRestWhileLocked = std::chrono::milliseconds(100);
-
-template <typename Kind>
-bool is(const std::exception& error) {
-  return dynamic_cast<const Kind*>(&error) != nullptr;
-}
 
 void logFailure(const catalog::StreamRecord& record, const catalog::Failure& failure) {
   logging::error(fmt::format("stream {} failed: {}", record.name, failure.summary));
