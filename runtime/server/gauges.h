@@ -25,6 +25,8 @@ struct Figures {
   std::string waitingFor;
   /// Where the stream stands, if changes of its tables lie beyond.
   std::optional<catalog::Position> behindAt;
+  /// When the first transaction beyond that committed, in seconds since 1970.
+  std::optional<double> behindSince;
   /// Since when a node of its has not been read, in seconds since 1970.
   std::optional<double> heldSince;
 

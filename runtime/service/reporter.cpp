@@ -40,7 +40,7 @@ std::optional<double> firstCommitAfter(feed::Feed& feed, pg::Lsn position) {
   return std::nullopt;
 }
 
-json describeStream(const server::Figures& figures, feed::Feed& feed) {
+json describeStream(const server::Figures& figures) {
   json report{{"caught_up", !figures.behindAt},      {"rows_in", figures.rowsIn},
               {"rows_out", figures.rowsOut},         {"steps", figures.steps},
               {"step_seconds", figures.stepSeconds}, {"state_bytes", figures.stateBytes}};
@@ -49,11 +49,8 @@ json describeStream(const server::Figures& figures, feed::Feed& feed) {
   if (figures.backfillTotal) report["backfill_total"] = *figures.backfillTotal;
   if (figures.backfillWritten) report["backfill_written"] = *figures.backfillWritten;
   if (figures.backfillChanges) report["backfill_changes"] = *figures.backfillChanges;
-  if (figures.behindAt) {
-    const pg::Lsn position = figures.behindAt->at(feed.source());
-    report["behind_at"] = pg::formatLsn(position);
-    if (const auto since = firstCommitAfter(feed, position)) report["behind_since"] = *since;
-  }
+  if (figures.behindAt) report["behind_at"] = pg::formatLsn(figures.behindAt->at(catalog::kLocalSource));
+  if (figures.behindSince) report["behind_since"] = *figures.behindSince;
   if (figures.heldSince) {
     report["behind_since"] = std::min(*figures.heldSince, report.value("behind_since", *figures.heldSince));
     report["behind_at"] = report.value("behind_at", "FFFFFFFF/FFFFFFFF");
@@ -158,6 +155,17 @@ bool Reporter::isCurrent(const Feeds& feeds) {
          });
 }
 
+/// A paused stream stands in one place, maybe since before the first transaction that it lacks.
+std::optional<double> Reporter::behindSince(catalog::StreamId id, const catalog::Position& position,
+                                            const Feeds& feeds) const {
+  if (written_ && written_->contains({ReportKind::Stream, id})) {
+    const auto& last = std::get<server::Figures>(written_->at({ReportKind::Stream, id}));
+    if (last.behindAt == position && last.behindSince) return last.behindSince;
+  }
+  return firstCommitAfter(*feeds.at(feeds.contains(id) ? id : catalog::kSharedFeed),
+                          position.at(catalog::kLocalSource));
+}
+
 Reporter::Reports Reporter::gather(const Feeds& feeds) {
   Reports reports;
   for (const auto& [id, feed] : feeds) reports[{ReportKind::Feed, id}] = describe(id, *feed);
@@ -169,6 +177,7 @@ Reporter::Reports Reporter::gather(const Feeds& feeds) {
   double stepSeconds = 0;
   for (const auto& [id, stream] : registry_.streams()) {
     server::Figures figures = stream->figures();
+    if (figures.behindAt) figures.behindSince = behindSince(id, *figures.behindAt, feeds);
     if (const auto node = resources_.cluster.troubleOf(id)) {
       figures.waitingFor = fmt::format("node {}: {}", node->name, node->error->what());
       figures.heldSince = node->since;
@@ -204,9 +213,8 @@ void Reporter::write(const std::map<catalog::StreamId, pg::Lsn>& passed) {
   for (const auto& [key, report] : reports) {
     if (const auto old = before.find(key); old != before.end() && old->second == report) continue;
     const auto* figures = std::get_if<server::Figures>(&report);
-    feed::Feed& feed = *feeds.at(feeds.contains(key.second) ? key.second : catalog::kSharedFeed);
     update.put(key.first, key.second,
-               figures ? text(describeStream(*figures, feed)) : std::get<std::string>(report));
+               figures ? text(describeStream(*figures)) : std::get<std::string>(report));
   }
   for (const auto& [target, position] : passed) update.passBarrier(target, position);
   if (const auto requests = update.requests(); !requests.empty())

@@ -29,6 +29,8 @@ class Reporter {
   using Feeds = std::map<int64_t, std::shared_ptr<feed::Feed>>;
   /// Whether the last reports still hold. It visits no stream.
   bool isCurrent(const Feeds& feeds);
+  std::optional<double> behindSince(catalog::StreamId id, const catalog::Position& position,
+                                    const Feeds& feeds) const;
   Reports gather(const Feeds& feeds);
   std::string describe(int64_t id, feed::Feed& feed);
   void write(const std::map<catalog::StreamId, pg::Lsn>& passed);
