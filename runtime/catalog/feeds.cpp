@@ -47,4 +47,8 @@ void setAllBehind(pg::Connection& connection) {
   connection.execute("UPDATE domino_private.streams SET behind = true WHERE NOT behind");
 }
 
+bool hasMoved(pg::Connection& connection) {
+  return connection.execute("SELECT domino_private.has_moved()").boolean(0, 0);
+}
+
 }  // namespace domino::catalog

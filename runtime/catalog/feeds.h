@@ -21,4 +21,7 @@ void forgetUnusedFeeds(pg::Connection& connection);
 /// Takes back every promise of feed::SlotHold.
 void setAllBehind(pg::Connection& connection);
 
+/// Whether the database is a copy, or its server was upgraded, and its shared feed has not yet begun anew.
+bool hasMoved(pg::Connection& connection);
+
 }  // namespace domino::catalog

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "runtime/catalog/feeds.h"
 #include "runtime/catalog/service_lock.h"
 #include "runtime/catalog/setup/install.h"
 #include "runtime/catalog/setup/server.h"
@@ -194,8 +195,11 @@ void DatabaseService::serve(const pg::Endpoint& endpoint, Watchdog& watchdog, pg
   std::optional<Maintenance> maintenance;
   const auto began = std::chrono::steady_clock::now();
   try {
-    cluster.start();
+    // A copy forgets the original's nodes when its feed starts. Set up before that, they would keep slots.
+    const bool hasMoved = catalog::hasMoved(control);
+    if (!hasMoved) cluster.start();
     registry.start(control);
+    if (hasMoved) cluster.start();
     reporter.emplace(shared_, resources, registry, barriers, watchdog);
     maintenance.emplace(shared_, resources, registry);
     logging::info(fmt::format("serving {}, with {} streams", name_, registry.streams().size()));

@@ -27,6 +27,7 @@ void keepLast(Map& map) {
 }  // namespace
 
 void Cluster::start() {
+  const std::lock_guard lock(cutting_);
   prefix_ = catalog::nodePrefix(*setting_.catalog.acquire());
   refresh();
   announce();

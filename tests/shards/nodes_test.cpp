@@ -113,6 +113,36 @@ TEST_F(Foreign, ItIsClearedWithItsLastStreamAndByUninstall) {
   EXPECT_THAT(service_.log(), Not(HasSubstr("hush")));
 }
 
+TEST_F(Foreign, ACopyOfTheDatabaseHasOneSlotAndClearsOnlyItsOwn) {
+  const Cluster node;
+  pg::Connection far = node.connect();
+  far.execute("CREATE TABLE t (v int)");
+  link(hostOf(node));
+  executeStream(sql_, "CREATE STREAM s AS (SELECT v FROM STREAMING t)");
+  sql_.execute("CALL domino.sync()");
+  sql_.execute("CALL domino.disconnect()");
+  const std::string traces = valueOf(far, kTraces);
+  sql_ = database_.cluster().connect();
+  const Database copy(database_.cluster());
+  const auto copyAnew = [&] {
+    copy.cluster().dropDatabase(copy.name());
+    sql_.execute("CREATE DATABASE " + copy.name() + " TEMPLATE " + database_.name());
+  };
+  copyAnew();
+  outputOf(runDomino({"uninstall", "--db", copy.conninfo()}));
+  EXPECT_EQ(valueOf(far, kTraces), traces);
+
+  copyAnew();
+  Service service(copy);
+  far.execute("INSERT INTO t VALUES (1)");
+  pg::Connection copied = copy.connect();
+  EXPECT_EQ(streamDifference(copied, "s", "TABLE t"), "");
+  EXPECT_EQ(valueOf(far, "SELECT count(*) FROM pg_replication_slots"), "2");
+  service.stop();
+  outputOf(runDomino({"uninstall", "--db", copy.conninfo()}));
+  EXPECT_EQ(valueOf(far, kTraces), traces);
+}
+
 TEST_F(Foreign, AFailoverLosesNothingWithASynchronisedSlotAndIsAGapWithout) {
   Cluster first;
   pg::Connection far = first.connect();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "runtime/catalog/feeds.h"
 #include "runtime/catalog/slots.h"
 #include "runtime/system/logging.h"
 
@@ -36,6 +37,8 @@ void Site::clear(pg::Connection& node, Survey& survey) const {
 }
 
 void clearNodes(pg::Connection& connection) {
+  // What a copy knows of the nodes is the original's, which may still need it.
+  if (catalog::hasMoved(connection)) return;
   const std::string prefix = catalog::nodePrefix(connection);
   for (const catalog::NodeAddress& address : catalog::readNeeds(connection).nodes) {
     const Site site(address, pg::conninfoOfHost(connection), prefix);
