@@ -33,6 +33,8 @@ bool isStandby(pg::Connection& connection) {
 std::optional<std::string> absence(pg::Connection& connection) {
   if (catalog::isInstalledAndDisconnected(connection)) return "disconnected until CALL domino.reconnect()";
   if (connection.execute("SELECT domino._service() IS NULL").boolean(0, 0)) return "not running";
+  if (!connection.execute("SELECT domino._is_serving()").boolean(0, 0))
+    return "starting (a new replication slot waits for the server's open transactions to end)";
   return std::nullopt;
 }
 
@@ -76,7 +78,8 @@ std::string describeStreams(pg::Connection& connection) {
                                           THEN ' ' || (100 * backfill_rows / backfill_total)::text || '%' END, ''),
         version, has_history, (extract(epoch FROM lag) * 1e6)::bigint, lag_bytes, rows_in, rows_out, state_bytes,
         last_error, waiting_for, last_commit::timestamptz(0)
-      FROM ({}) s ORDER BY state <> 'failed', name)",
+      FROM ({}) s
+      ORDER BY state <> 'failed', (waiting_for IS NOT NULL OR lag > '5 s') IS NOT TRUE, name)",
                                                             visibleStreams(connection)));
   if (streams.rows() == 0)
     return describeService(connection, isStandby(connection)) + "There are no streams.\n" +

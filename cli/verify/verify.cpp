@@ -171,6 +171,8 @@ int verify(const VerifyOptions& options) {
   pg::Connection connection(options.db, {.applicationName = "domino verify"});
   pg::preferBuiltIns(connection);
   catalog::requireInstalled(connection);
+  if (connection.execute("SELECT pg_catalog.pg_is_in_recovery()").boolean(0, 0))
+    throw pg::Error("a standby cannot verify a stream", "55000", "", "Run domino verify on the primary.");
   const std::vector<Candidate> candidates = listCandidates(connection, options.stream);
   if (candidates.empty()) output("There are no streams.\n");
   int status = kSuccess;

@@ -31,6 +31,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "Stream {{ $labels.stream }} lags by over a minute. See waiting_for in domino.streams, and the streams that it reads."
+      - alert: DominoBackfillIsLong
+        expr: domino_stream_state{state="backfilling"} == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Stream {{ $labels.stream }} is still being filled. See waiting_for and backfill_rows in domino.streams."
       - alert: DominoStreamSkipsRows
         expr: domino_stream_skipped_rows > 0
         for: 15m

@@ -7,6 +7,7 @@
 #include "runtime/catalog/feeds.h"
 #include "runtime/catalog/slots.h"
 #include "runtime/decoder/history.h"
+#include "runtime/system/logging.h"
 #include "runtime/system/unique_number.h"
 #include "runtime/system/versioned_file.h"
 
@@ -84,6 +85,7 @@ void LineageCheck::beginEpoch() {
   if (isNew_ && shared && confirmed_) return;
   catalog::dropSlot(connection_, slot_);
   if (shared) {
+    logging::info(fmt::format("making replication slot {}, once the open transactions have ended", slot_));
     confirmed_ = catalog::createSlot(connection_, slot_);
     return;
   }

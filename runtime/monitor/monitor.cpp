@@ -52,7 +52,8 @@ void answerHealth(const json& databases, Response& response) {
   std::string faults;
   for (const json& database : databases) {
     if (database.value("serving", false) || database.value("disconnected", false)) continue;
-    faults += fmt::format("{}: {}\n", database.value("database", "a database"),
+    faults += fmt::format("{}{}: {}\n", database.value("database", "a database"),
+                          database.contains("server") ? " on " + database.value("server", "") : "",
                           database.value("error", "not served"));
   }
   response.status = faults.empty() ? 200 : 503;

@@ -8,7 +8,10 @@ namespace domino::pg {
 
 // libpq and the server quote what they cannot understand, and that may be a password.
 void requireWellFormed(const std::string& conninfo) {
-  bool isDatabaseName = conninfo.find('=') == std::string::npos && conninfo.find("://") == std::string::npos;
+  // With a colon and then an @, it is rather a URI with a slip in its first characters.
+  const bool isDatabaseName = conninfo.find('=') == std::string::npos &&
+                              conninfo.find("://") == std::string::npos &&
+                              conninfo.find('@', conninfo.find(':')) == std::string::npos;
   if (isDatabaseName) return;
   PQconninfoOption* parsed = PQconninfoParse(conninfo.c_str(), nullptr);
   if (!parsed) {

@@ -16,6 +16,8 @@ TEST_F(Administration, CheckTellsOfFailuresLagAndAnAbsentService) {
   domino({"status", "--max-lag", "1s"}, 2);
 
   executeStream(sql_, "ALTER STREAM s PAUSE");
+  // The service reports where the stream stands before there is a change to be late for.
+  ASSERT_TRUE(becomesTrue(sql_, "SELECT lag IS DISTINCT FROM '0' FROM domino.streams"));
   sql_.execute("INSERT INTO t (k, v) VALUES (1, 1)");
   ASSERT_TRUE(becomesTrue(sql_, "SELECT lag > '20 ms' FROM domino.streams"));
   domino({"status", "--check"});
@@ -30,6 +32,38 @@ TEST_F(Administration, CheckTellsOfFailuresLagAndAnAbsentService) {
   service_.stop();
   ASSERT_TRUE(becomesTrue(sql_, "SELECT NOT running FROM domino.workers"));
   EXPECT_THAT(domino({"status", "--check"}, 1), HasSubstr("the service is not running"));
+}
+
+TEST_F(Administration, AServiceThatWaitsForItsSlotFailsTheCheckAndStaysConnected) {
+  service_.stop();
+  ASSERT_TRUE(becomesTrue(sql_, "SELECT NOT running FROM domino.decoder"));
+  sql_.execute("SELECT pg_drop_replication_slot(slot) FROM domino.decoder");
+  pg::Connection writer = database_.connect();
+  writer.execute("BEGIN; INSERT INTO t (k, v) VALUES (1, 1)");
+  service_.start();
+  ASSERT_TRUE(waitUntil([&] { return service_.log().find("open transactions") != std::string::npos; }));
+  EXPECT_THAT(domino({"status", "--check"}, 1), HasSubstr("the service is starting"));
+  EXPECT_THAT(errorOf(sql_, "CALL domino.disconnect('50 ms')"), HasSubstr("still has the database"));
+
+  writer.execute("COMMIT");
+  EXPECT_EQ(totalsDifference(), "");
+  EXPECT_EQ(domino({"status", "--check"}), "ok\n");
+}
+
+TEST_F(Administration, OurSchemasAreLeftToUninstall) {
+  for (const std::string schema : {"domino", "domino_queries"})
+    EXPECT_THAT(errorOf(sql_, "DROP SCHEMA " + schema + " CASCADE"), HasSubstr("domino uninstall"));
+}
+
+TEST_F(Administration, ANewPartitionHidesWhatItsStreamTableHides) {
+  sql_.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY; TRUNCATE t");
+  executeStream(sql_, "CREATE STREAM parted AS (SELECT k, v FROM STREAMING t) PARTITION BY LIST (k)");
+  sql_.execute(
+      "CREATE TABLE part PARTITION OF parted DEFAULT; CREATE ROLE onlooker; GRANT SELECT ON part TO onlooker;"
+      " INSERT INTO t (k, v) VALUES (1, 1)");
+  EXPECT_EQ(streamDifference(sql_, "parted", "SELECT k, v FROM t"), "");
+  sql_.execute("SET ROLE onlooker");
+  EXPECT_EQ(valueOf(sql_, "SELECT count(*) FROM part"), "0");
 }
 
 TEST_F(Administration, AStandbyShowsEachStreamAndItsLastCommit) {
@@ -53,6 +87,7 @@ TEST_F(Administration, AStandbyShowsEachStreamAndItsLastCommit) {
   const std::string db = standby.conninfo(database_.name());
   EXPECT_THAT(outputOf(runDomino({"status", "--db", db})),
               AllOf(HasSubstr("standby"), HasSubstr("last commit")));
+  EXPECT_THAT(outputOf(runDomino({"verify", "--db", db}), 1), HasSubstr("on the primary"));
   // It reads every view.
   EXPECT_THAT(outputOf(runDomino({"status", "--json", "--db", db})), HasSubstr("\"service_running\": null"));
   for (const std::string& statement : {std::string("CALL domino.sync()"), call("DROP STREAM a")})

@@ -30,8 +30,9 @@ TEST_F(Connections, PasswordIsNeverLogged) {
   service_.restart();
   ASSERT_TRUE(waitUntil([&] { return service_.log().find("waiting") != std::string::npos; }));
   EXPECT_THAT(service_.log(), Not(HasSubstr("hunter2")));
-  EXPECT_THAT(outputOf(runDomino({"status", "--db", "postgresql://me:hunter2@[broken/db"}), 1),
-              Not(HasSubstr("hunter2")));
+  for (const char* mistyped : {"postgresql://me:hunter2@[broken/db", "postgres:/me:hunter2@localhost/db"})
+    EXPECT_THAT(outputOf(runDomino({"status", "--db", mistyped}), 1),
+                AllOf(HasSubstr("not valid"), Not(HasSubstr("hunter2"))));
 }
 
 TEST(Tls, ServiceRunsOverItWithAPasswordFile) {

@@ -148,6 +148,26 @@ TEST_F(Http, PagePutsTroubleFirstAndShowsOneStreamsGraphAndPlan) {
   EXPECT_THAT(detail, AllOf(HasSubstr("lookup on"), HasSubstr(" ms<meter"), HasSubstr("B<meter")));
 }
 
+TEST_F(Http, PagePutsADatabaseInTroubleFirst) {
+  const Database second;
+  outputOf(runDomino({"init", "--db", second.conninfo()}));
+  service_.setFlags({"--http", std::to_string(port_), "--db", second.conninfo()});
+  service_.restart();
+  const auto failFirst = [&](const Database& failing, const Database& sound) {
+    pg::Connection sql = failing.connect();
+    sql.execute("CREATE TABLE divisors (v int)");
+    executeStream(sql, "CREATE STREAM zero AS (SELECT 1 / v FROM STREAMING divisors)");
+    sql.execute("INSERT INTO divisors VALUES (0)");
+    EXPECT_TRUE(waitUntil([&] {
+      const std::string page = browse("databases", "");
+      return page.find("division by zero") < page.find("Database " + sound.name() + "<");
+    }));
+    executeStream(sql, "DROP STREAM zero");
+  };
+  failFirst(second, database_);
+  failFirst(database_, second);
+}
+
 TEST_F(Http, BarePortIsOnLoopbackAndTheDefaultIsOff) {
   ASSERT_TRUE(serves("/health", 200));
   EXPECT_THAT(listeningAddresses(service_.process().pid()),

@@ -24,3 +24,12 @@ tests:
           - {labels: '{alertname="DominoStreamHasFailed", stream="broken"}', value: 1}
           - {labels: '{alertname="DominoStreamHasDrifted", stream="edited"}', value: 1}
           - {labels: '{alertname="DominoRequestHasFailed", database="new"}', value: 1}
+  - interval: 1m
+    input_series:
+      - {series: 'domino_stream_state{stream="stuck", state="backfilling"}', values: 1x80}
+      - {series: 'domino_stream_state{stream="filled", state="backfilling"}', values: 1x20 0x59}
+    promql_expr_test:
+      - expr: count by (alertname, stream) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples:
+          - {labels: '{alertname="DominoBackfillIsLong", stream="stuck"}', value: 1}

@@ -35,6 +35,12 @@ BEGIN
       RAISE dependent_objects_still_exist USING HINT = 'Use domino uninstall, which removes the extension too.',
         MESSAGE = 'DROP EXTENSION would leave Domino''s streams, and a replication slot that keeps WAL';
     END IF;
+    SELECT object_name INTO dropped FROM pg_event_trigger_dropped_objects()
+    WHERE object_type = 'schema' AND object_name IN ('domino', 'domino_queries');
+    IF FOUND THEN
+      RAISE dependent_objects_still_exist USING MESSAGE = format('Domino needs schema %s', dropped),
+        HINT = 'Use domino uninstall, which drops its replication slot too.';
+    END IF;
     touched := ARRAY(SELECT objid FROM pg_event_trigger_dropped_objects()
                      WHERE classid = 'pg_class'::regclass AND NOT is_temporary
                      UNION ALL SELECT to_regclass(format('%I.%I', VARIADIC address_names)) FROM pg_event_trigger_dropped_objects()

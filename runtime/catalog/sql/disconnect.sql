@@ -27,7 +27,10 @@ BEGIN
     COMMIT;
     EXIT WHEN NOT domino._is_in_use();
     IF pg_catalog.clock_timestamp() - started > timeout THEN
-      RAISE object_in_use USING MESSAGE = pg_catalog.format('the service still has the database after %s', timeout);
+      PERFORM domino._set_disconnected(false);
+      COMMIT;
+      RAISE object_in_use USING MESSAGE = pg_catalog.format('the service still has the database after %s', timeout),
+        HINT = 'The database is not disconnected. See domino status, or pass a longer timeout.';
     END IF;
     PERFORM pg_catalog.pg_sleep(0.02);
   END LOOP;

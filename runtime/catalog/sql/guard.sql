@@ -146,6 +146,11 @@ BEGIN
     WHERE id = stream.id AND has_history AND NOT severed;
   END IF;
   IF parts <> stream.partitions THEN
+    -- A table's row security does not cover one who reads a partition by its name.
+    PERFORM domino_private.run(ARRAY(
+      SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', c.oid::regclass) FROM pg_class c, pg_class root
+      WHERE root.oid = stream.relation AND root.relrowsecurity AND NOT c.relrowsecurity AND c.relkind <> 'f'
+        AND c.oid = ANY (parts) AND c.oid <> ALL (stream.partitions) AND pg_has_role(c.relowner, 'USAGE')));
     UPDATE domino_private.streams SET partitions = parts, purged = purged OR NOT parts @> partitions WHERE id = stream.id;
   END IF;
   -- A table that loses rows in a crash would be wrong after it.

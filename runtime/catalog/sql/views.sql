@@ -13,6 +13,11 @@ END $$;
 
 CREATE OR REPLACE VIEW domino_private.live_reports AS SELECT * FROM domino_private.read_reports();
 
+-- False also while the service has the database, and has not yet started its streams.
+CREATE OR REPLACE FUNCTION domino._is_serving() RETURNS boolean
+LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+RETURN EXISTS (SELECT FROM domino_private.live_reports WHERE kind = 'workers');
+
 -- The streams that lag: each with the oldest position, and the time, up to which it has all that the server has.
 -- A stream is as late as the latest of itself, its decoder, the service and the streams that it reads.
 CREATE OR REPLACE FUNCTION domino._lags() RETURNS TABLE (id bigint, behind_at pg_lsn, behind_since timestamptz)
@@ -43,7 +48,7 @@ END $$;
 CREATE OR REPLACE VIEW domino.streams AS
   SELECT s.relation::text AS name, CASE WHEN s.building AND NOT s.severed THEN 'backfilling' ELSE s.state END AS state,
     s.version, s.has_history,
-    CASE WHEN g.behind_at IS NOT NULL THEN greatest(pg_catalog.pg_current_wal_lsn() - g.behind_at, 0)::bigint
+    CASE WHEN g.behind_at > '0/0' THEN greatest(pg_catalog.pg_current_wal_lsn() - g.behind_at, 0)::bigint
          WHEN r.caught_up THEN 0 END AS lag_bytes,
     CASE WHEN g.behind_since IS NOT NULL THEN greatest(pg_catalog.clock_timestamp() - g.behind_since, interval '0')
          WHEN r.caught_up THEN interval '0' END AS lag,

@@ -56,5 +56,6 @@ function detail(database, stream, lines) {
     html('a', { class: 'close', href: linkTo({ database: '', stream: '' }) }, 'Close'),
     html('h3', {}, stream.name, ' ', html('span', { class: conditionOf(stream) }, conditionOf(stream))),
     html('p', { class: 'quiet' }, facts.filter(Boolean).join(' · ')), ...troubleOf(stream), graph(database, stream),
+    lines?.every((line) => line.bytes === undefined) ? html('p', { class: 'quiet' }, 'Rows, state and time are shown only while the stream is running.') : '',
     lines ? planTable(lines) : html('pre', {}, stream.plan), html('pre', {}, stream.definition));
 }

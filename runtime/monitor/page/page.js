@@ -17,6 +17,10 @@ const nodeTable = ({ nodes }) => nodes.length === 0 ? '' : table('nodes', ['Node
     html('span', { class: node.running ? 'running' : 'error' }, node.running ? 'running' : node.last_error ?? 'not being read'),
     size(node.lag_bytes ?? 0), size(node.wal_retained_bytes ?? 0))));
 
+/** The least is in the worst trouble. Conditions that come and go by the second do not move a database. @type {(database: Row) => number} */
+const rankOf = (database) => (database.serving
+  ? 1 + ![...database.streams.map((stream) => stream.state === 'failed'), ...database.nodes.map((node) => node.last_error)].some(Boolean) : 0);
+
 /** @type {(database: Row) => Element} */
 function section(database) {
   const title = html('h2', {}, `Database ${database.database}${database.server ? ` on ${database.server}` : ''}`);
@@ -57,7 +61,7 @@ function drawHeader() {
 function draw() {
   drawHeader();
   const { scrollLeft = 0, scrollTop = 0 } = document.querySelector('.graph') ?? {};
-  document.querySelector('main').replaceChildren(...databases.map(section));
+  document.querySelector('main').replaceChildren(...[...databases].sort((a, b) => rankOf(a) - rankOf(b)).map(section));
   document.querySelector('.graph')?.scrollTo(scrollLeft, scrollTop);
 }
 
