@@ -30,7 +30,7 @@ function(domino_test name)
   target_link_libraries(${name}_test PRIVATE ${ARGN} GTest::gmock GTest::gtest_main)
   target_compile_options(${name}_test PRIVATE -O0)
   add_test(NAME ${name} COMMAND ${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${test_timeout})
 endfunction()
 
 # domino_embed(target symbol files...)
