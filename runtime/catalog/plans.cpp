@@ -146,6 +146,13 @@ bool beginRevision(pg::Connection& connection, const StreamRecord& record) {
 
 void storePlan(pg::Connection& connection, StreamId id, const delta::Plan& plan,
                const delta::StateIds& stateIds, const ir::Uses& uses) {
+  // A replaced view or function may lead to other tables.
+  std::vector<Oid> tables;
+  for (const auto& [table, modes] : uses.tables) tables.push_back(table);
+  connection.query(
+      "SELECT domino_private.inherit_row_security(id, $2) FROM domino_private.streams WHERE id = $1 AND plan "
+      "<> ''",
+      {id, pg::arrayOf(tables)});
   connection.query(
       "UPDATE domino_private.streams SET plan = $2, has_history = $3, types = $4, state_ids = $5,"
       " calls_server = $6, orders_text = $7, reads_clock = $8, old_sink = false, planned_revision = revision,"

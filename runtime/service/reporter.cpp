@@ -155,15 +155,15 @@ bool Reporter::isCurrent(const Feeds& feeds) {
          });
 }
 
-/// A paused stream stands in one place, maybe since before the first transaction that it lacks.
+/// A paused stream stands at its last step. That may be long before the first transaction that it lacks,
+/// which may be yet to come.
 std::optional<double> Reporter::behindSince(catalog::StreamId id, const catalog::Position& position,
-                                            const Feeds& feeds) const {
+                                            feed::Feed& feed) {
   if (written_ && written_->contains({ReportKind::Stream, id})) {
     const auto& last = std::get<server::Figures>(written_->at({ReportKind::Stream, id}));
     if (last.behindAt == position && last.behindSince) return last.behindSince;
   }
-  return firstCommitAfter(*feeds.at(feeds.contains(id) ? id : catalog::kSharedFeed),
-                          position.at(catalog::kLocalSource));
+  return firstCommitAfter(feed, std::max(position.at(catalog::kLocalSource), caughtUpAt_[id]));
 }
 
 Reporter::Reports Reporter::gather(const Feeds& feeds) {
@@ -176,8 +176,14 @@ Reporter::Reports Reporter::gather(const Feeds& feeds) {
   uint64_t steps = 0;
   double stepSeconds = 0;
   for (const auto& [id, stream] : registry_.streams()) {
+    feed::Feed& feed = *feeds.at(feeds.contains(id) ? id : catalog::kSharedFeed);
+    const pg::Lsn end = feed.end();
     server::Figures figures = stream->figures();
-    if (figures.behindAt) figures.behindSince = behindSince(id, *figures.behindAt, feeds);
+    if (figures.behindAt) {
+      figures.behindSince = behindSince(id, *figures.behindAt, feed);
+    } else {
+      caughtUpAt_[id] = end;
+    }
     if (const auto node = resources_.cluster.troubleOf(id)) {
       figures.waitingFor = fmt::format("node {}: {}", node->name, node->error->what());
       figures.heldSince = node->since;
@@ -186,6 +192,8 @@ Reporter::Reports Reporter::gather(const Feeds& feeds) {
     steps += figures.steps;
     stepSeconds += figures.stepSeconds;
   }
+  std::erase_if(caughtUpAt_,
+                [&](const auto& entry) { return !reports.contains({ReportKind::Stream, entry.first}); });
   reports[{ReportKind::Workers, 0}] = text({{"connected", connected_},
                                             {"workers", shared_.workers.size()},
                                             {"steps", steps},

@@ -30,7 +30,7 @@ class Reporter {
   /// Whether the last reports still hold. It visits no stream.
   bool isCurrent(const Feeds& feeds);
   std::optional<double> behindSince(catalog::StreamId id, const catalog::Position& position,
-                                    const Feeds& feeds) const;
+                                    feed::Feed& feed);
   Reports gather(const Feeds& feeds);
   std::string describe(int64_t id, feed::Feed& feed);
   void write(const std::map<catalog::StreamId, pg::Lsn>& passed);
@@ -53,6 +53,8 @@ class Reporter {
     pg::Lsn position;
   };
   std::map<int64_t, LogEnd> logEnds_;
+  /// Where its feed ended when each stream was last seen to lack nothing.
+  std::map<catalog::StreamId, pg::Lsn> caughtUpAt_;
   std::jthread thread_;
 };
 

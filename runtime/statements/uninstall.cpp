@@ -13,6 +13,7 @@
 #include "runtime/server/errors.h"
 #include "runtime/shards/nodes/site.h"
 #include "runtime/statements/statement.h"
+#include "runtime/system/logging.h"
 
 namespace domino::statements {
 namespace {
@@ -66,6 +67,12 @@ Removal uninstall(pg::Connection& connection, std::chrono::microseconds timeout,
   }
   for (const std::string& slot : catalog::ourSlots(connection)) {
     catalog::dropSlot(connection, slot);
+    removal.foundAny = true;
+  }
+  if (catalog::dropRemnants(connection)) {
+    logging::warning(
+        "the catalog was dropped by hand, so sources keep REPLICA IDENTITY FULL, and any other server that "
+        "streams read keeps a slot and publications named domino_node_...");
     removal.foundAny = true;
   }
   return removal;

@@ -53,6 +53,63 @@ TEST_F(Administration, AServiceThatWaitsForItsSlotFailsTheCheckAndStaysConnected
 TEST_F(Administration, OurSchemasAreLeftToUninstall) {
   for (const std::string schema : {"domino", "domino_queries"})
     EXPECT_THAT(errorOf(sql_, "DROP SCHEMA " + schema + " CASCADE"), HasSubstr("domino uninstall"));
+  for (const std::string schema : {"domino", "domino_private", "domino_queries"})
+    EXPECT_THAT(errorOf(sql_, "ALTER SCHEMA " + schema + " RENAME TO other"), HasSubstr("cannot be renamed"));
+}
+
+TEST_F(Administration, UninstallRemovesWhatADroppedCatalogLeaves) {
+  service_.stop();
+  sql_.execute("DROP SCHEMA domino_private CASCADE");
+  domino({"uninstall"});
+  EXPECT_EQ(valueOf(sql_, "SELECT count(*) FROM pg_publication"), "0");
+  sql_.execute("CREATE SCHEMA domino; CREATE TABLE domino.mine ()");
+  EXPECT_THAT(domino({"uninstall"}), HasSubstr("not installed"));
+  sql_.execute("DROP TABLE domino.mine; DROP SCHEMA domino");
+  domino({"init"});
+}
+
+TEST_F(Administration, APausedStreamLagsFromTheNextChangeAndAlsoBehindAGap) {
+  sql_.execute("CREATE TABLE u (v int)");
+  executeStream(sql_, "CREATE STREAM other AS (SELECT v FROM STREAMING u)");
+  sql_.execute("INSERT INTO u VALUES (1)");
+  sql_.execute("CALL domino.sync()");
+  const std::string before = valueOf(sql_, "SELECT clock_timestamp()");
+  executeStream(sql_, "ALTER STREAM s PAUSE");
+  sql_.execute("INSERT INTO t (k, v) VALUES (1, 1)");
+  const std::string lags = "SELECT lag > '0' FROM domino.streams WHERE name = 's'";
+  ASSERT_TRUE(becomesTrue(sql_, lags));
+  EXPECT_EQ(valueOf(sql_, "SELECT clock_timestamp() - lag >= '" + before +
+                              "' FROM domino.streams WHERE name = 's'"),
+            "t");
+
+  service_.stop();
+  ASSERT_TRUE(becomesTrue(sql_, "SELECT NOT running FROM domino.decoder"));
+  sql_.execute("SELECT pg_drop_replication_slot(slot) FROM domino.decoder");
+  service_.start();
+  sql_.execute("CALL domino.sync('other')");
+  EXPECT_TRUE(becomesTrue(sql_, lags));
+}
+
+TEST_F(Administration, AStreamThatComesToReadASecuredTableIsSecured) {
+  sql_.execute(
+      "CREATE TABLE secret (k int); ALTER TABLE secret ENABLE ROW LEVEL SECURITY; INSERT INTO secret VALUES "
+      "(1);"
+      " CREATE TABLE plain (k int); CREATE VIEW either AS TABLE plain");
+  executeStream(sql_, "CREATE STREAM viewed AS (SELECT k FROM STREAMING either) WITH (dialect = extended)");
+  executeStream(sql_, "CREATE STREAM parted AS (SELECT k FROM STREAMING plain) PARTITION BY LIST (k)");
+  sql_.execute("CREATE TABLE part PARTITION OF parted DEFAULT");
+  const std::string secured =
+      "SELECT string_agg(relname, ' ' ORDER BY relname) FROM pg_class WHERE relrowsecurity AND relnamespace "
+      "= 'public'::regnamespace";
+  EXPECT_EQ(valueOf(sql_, secured), "secret");
+
+  sql_.execute("CREATE OR REPLACE VIEW either AS TABLE secret");
+  executeStream(sql_,
+                "CREATE OR REPLACE STREAM parted AS (SELECT k FROM STREAMING secret) PARTITION BY LIST (k)");
+  EXPECT_EQ(streamDifference(sql_, "viewed", "TABLE secret"), "");
+  EXPECT_EQ(valueOf(sql_, secured), "part parted secret viewed");
+  EXPECT_THAT(domino({"sql", "-c", "ALTER TABLE t ENABLE ROW LEVEL SECURITY"}),
+              HasSubstr("still show all their rows: public.s"));
 }
 
 TEST_F(Administration, ANewPartitionHidesWhatItsStreamTableHides) {
@@ -88,6 +145,7 @@ TEST_F(Administration, AStandbyShowsEachStreamAndItsLastCommit) {
   EXPECT_THAT(outputOf(runDomino({"status", "--db", db})),
               AllOf(HasSubstr("standby"), HasSubstr("last commit")));
   EXPECT_THAT(outputOf(runDomino({"verify", "--db", db}), 1), HasSubstr("on the primary"));
+  EXPECT_EQ(valueOf(reader, "SELECT num_nulls(running, wal_status) FROM domino.decoder"), "2");
   // It reads every view.
   EXPECT_THAT(outputOf(runDomino({"status", "--json", "--db", db})), HasSubstr("\"service_running\": null"));
   for (const std::string& statement : {std::string("CALL domino.sync()"), call("DROP STREAM a")})

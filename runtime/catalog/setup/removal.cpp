@@ -1,6 +1,16 @@
 #include "runtime/catalog/setup/removal.h"
 
 namespace domino::catalog {
+namespace {
+
+constexpr const char* kDropObjects =
+    "DROP EXTENSION IF EXISTS domino CASCADE;"
+    " DROP EVENT TRIGGER IF EXISTS domino_ddl; DROP EVENT TRIGGER IF EXISTS domino_drop;"
+    " DROP EVENT TRIGGER IF EXISTS domino_rewrite;"
+    " DROP PUBLICATION IF EXISTS domino_changes, domino_inserts;"
+    " DROP SCHEMA IF EXISTS domino, domino_private, domino_queries CASCADE; COMMIT";
+
+}  // namespace
 
 void requireNoDependents(pg::Connection& connection) {
   const pg::Result dependents = connection.execute(R"(
@@ -30,12 +40,16 @@ void dropCatalog(pg::Connection& connection) {
   // In one round trip, for it keeps writers out of the sources until the commit.
   connection.execute(
       "SELECT domino_private.publish(relation, NULL) FROM domino_private.surplus;"
-      "SELECT domino_private.run_everywhere('{DROP SCHEMA IF EXISTS domino_guard CASCADE}');"
-      "DROP EXTENSION IF EXISTS domino CASCADE;"
-      " DROP EVENT TRIGGER IF EXISTS domino_ddl; DROP EVENT TRIGGER IF EXISTS domino_drop;"
-      " DROP EVENT TRIGGER IF EXISTS domino_rewrite;"
-      " DROP PUBLICATION IF EXISTS domino_changes, domino_inserts;"
-      " DROP SCHEMA IF EXISTS domino, domino_private, domino_queries CASCADE; COMMIT");
+      "SELECT domino_private.run_everywhere('{DROP SCHEMA IF EXISTS domino_guard CASCADE}');" +
+      std::string(kDropObjects));
+}
+
+bool dropRemnants(pg::Connection& connection) {
+  // A schema of that name may be the user's own.
+  if (connection.execute("SELECT to_regproc('domino._require_own_transaction')").isNull(0, 0)) return false;
+  requireNoDependents(connection);
+  connection.execute("BEGIN;" + std::string(kDropObjects));
+  return true;
 }
 
 }  // namespace domino::catalog

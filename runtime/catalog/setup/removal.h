@@ -12,4 +12,7 @@ void requireOwnTriggers(pg::Connection& connection);
 /// No stream may be left. It commits the open transaction.
 void dropCatalog(pg::Connection& connection);
 
+/// Drops what is left where schema domino_private was dropped by hand. Gives whether there was any.
+bool dropRemnants(pg::Connection& connection);
+
 }  // namespace domino::catalog

@@ -24,6 +24,10 @@ DECLARE
   heirs oid[];
 BEGIN
   IF current_setting('domino.following', true) = 'on' THEN RETURN; END IF;
+  IF TG_TAG = 'ALTER SCHEMA' AND num_nulls(
+      to_regnamespace('domino'), to_regnamespace('domino_private'), to_regnamespace('domino_queries')) > 0 THEN
+    RAISE dependent_objects_still_exist USING MESSAGE = 'Domino''s schemas cannot be renamed';
+  END IF;
   everything := TG_TAG LIKE '% PUBLICATION';
   -- Then the snapshot may be older than a stream.
   is_stale := current_setting('transaction_isolation') IN ('repeatable read', 'serializable');
@@ -105,6 +109,9 @@ BEGIN
     PERFORM domino_private.unguard(tgrelid) FROM pg_trigger
     WHERE tgfoid = 'domino_private.guard'::regproc AND tgname = 'domino_guard' AND tgrelid NOT IN (SELECT relation FROM domino_private.streams)
       AND NOT EXISTS (SELECT FROM domino_private.lineage_of(ARRAY[tgrelid]) l JOIN domino_private.streams ON relation = l);
+  END IF;
+  IF TG_EVENT = 'ddl_command_end' AND TG_TAG = 'ALTER TABLE' AND current_query() ~* 'enable\s+row\s+level' THEN
+    PERFORM domino_private.warn_of_open_tables(touched);
   END IF;
   PERFORM domino_private.set_following(false);
 END $$;

@@ -35,6 +35,9 @@ BEGIN
     PERFORM pg_catalog.pg_sleep(0.02);
   END LOOP;
   RAISE NOTICE 'no stream of this database advances, and its replication slot keeps WAL, until you CALL domino.reconnect() or drop the database';
+  IF EXISTS (SELECT FROM domino.nodes) THEN
+    RAISE NOTICE 'DROP DATABASE would leave the slots on its nodes; run domino uninstall first';
+  END IF;
 END $$;
 
 CREATE OR REPLACE PROCEDURE domino.reconnect() LANGUAGE sql AS 'SELECT domino._set_disconnected(false)';

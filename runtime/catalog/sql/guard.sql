@@ -102,6 +102,35 @@ BEGIN
   RETURN true;
 END $$;
 
+-- For a stream that is about to read these tables. As in a new stream, rows that a policy guards must not show through.
+CREATE OR REPLACE FUNCTION domino_private.inherit_row_security(target bigint, tables oid[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM FROM pg_class WHERE oid = ANY (tables) AND relrowsecurity
+    AND oid NOT IN (SELECT relation FROM domino_private.sources WHERE stream = target);
+  IF NOT FOUND THEN RETURN; END IF;
+  PERFORM domino_private.run_everywhere(ARRAY(
+    SELECT format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', c.oid::regclass)
+    FROM domino_private.streams s, domino_private.tree_of(s.relation) part JOIN pg_class c ON c.oid = part
+    WHERE s.id = target AND NOT relrowsecurity AND relkind <> 'f'));
+END $$;
+
+-- Like a view, a stream goes on showing all rows of a table that gets row security later. So does a partition of its table.
+CREATE OR REPLACE FUNCTION domino_private.warn_of_open_tables(secured oid[]) RETURNS void
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  names text := (
+    SELECT string_agg(c.oid::regclass::text, ', ' ORDER BY c.oid)
+    FROM domino_private.streams s, domino_private.tree_of(s.relation) part JOIN pg_class c ON c.oid = part
+    WHERE replaces IS NULL AND NOT c.relrowsecurity AND EXISTS (
+      SELECT FROM pg_class t WHERE t.oid = ANY (secured) AND t.relrowsecurity
+        AND (t.oid = s.relation OR t.oid IN (SELECT relation FROM domino_private.sources WHERE stream = s.id))));
+BEGIN
+  IF names IS NULL THEN RETURN; END IF;
+  RAISE WARNING 'these stream tables have no row security, and still show all their rows: %', names
+    USING HINT = 'Enable it on them too.';
+END $$;
+
 CREATE OR REPLACE FUNCTION domino_private.follow_stream_table(stream domino_private.streams, in_time boolean)
 RETURNS void LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE

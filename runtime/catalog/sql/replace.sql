@@ -75,10 +75,7 @@ BEGIN
       UNION ALL SELECT format('ALTER TABLE %s REPLICA IDENTITY FULL', domino_private.tree_of(root))));
   END IF;
   PERFORM domino_private.reshape(old, draft.query);
-  -- As in a new stream, rows that a policy guards must not show through.
-  PERFORM domino_private.run_everywhere(ARRAY[format('ALTER TABLE %s ENABLE ROW LEVEL SECURITY', root)]) WHERE EXISTS (
-    SELECT FROM domino_private.sources JOIN pg_class ON oid = relation WHERE stream = target AND relrowsecurity
-      AND relation NOT IN (SELECT relation FROM domino_private.sources WHERE stream = old.id));
+  PERFORM domino_private.inherit_row_security(old.id, ARRAY(SELECT relation::oid FROM domino_private.sources WHERE stream = target));
 
   UPDATE domino_private.errors SET stream = target WHERE stream = old.id AND keeps_errors;
   DELETE FROM domino_private.streams WHERE id = old.id;

@@ -26,7 +26,8 @@ LANGUAGE plpgsql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp S
 BEGIN
   IF pg_is_in_recovery() THEN RETURN; END IF;
   RETURN QUERY WITH RECURSIVE reports AS (
-    SELECT kind, l.id, r.* FROM domino_private.live_reports l, jsonb_to_record(figures) r(behind_at pg_lsn, behind_since float8)),
+    SELECT kind, l.id, r.* FROM domino_private.live_reports l,
+      jsonb_to_record(figures) r(behind_at pg_lsn, behind_since float8, first_position pg_lsn)),
   feeds AS (
     SELECT f.id, f.behind_at, f.behind_since FROM reports f WHERE kind = 'feed' AND f.behind_at IS NOT NULL
     UNION ALL
@@ -39,6 +40,12 @@ BEGIN
       JOIN domino_private.streams t ON t.relation = coalesce(pg_partition_root(s.relation), s.relation)),
   lags AS (
     SELECT r.id, r.behind_at, r.behind_since FROM reports r WHERE kind = 'stream' AND r.behind_at IS NOT NULL
+    -- The TLog no longer has the first change that it lacks, so that cannot be dated.
+    UNION SELECT s.id, r.behind_at, extract(epoch FROM last_commit)::float8 FROM domino_private.streams s
+      JOIN domino_private.progress p ON (p.stream, p.source) = (s.id, 0)
+      JOIN reports r ON (r.kind, r.id) = ('stream', s.id)
+      JOIN reports f ON (f.kind, f.id) = ('feed', CASE version WHEN 1 THEN s.id ELSE 0 END)
+    WHERE r.behind_since IS NULL AND r.behind_at > '0/0' AND r.behind_at < f.first_position AND NOT building
     UNION SELECT s.id, f.behind_at, f.behind_since FROM domino_private.streams s
       JOIN feeds f ON f.id = CASE version WHEN 1 THEN s.id ELSE 0 END
     UNION SELECT reader, l.behind_at, l.behind_since FROM lags l JOIN edges ON source = l.id)
@@ -91,10 +98,11 @@ CREATE OR REPLACE VIEW domino_private.slots AS
     LEFT JOIN domino_private.live_reports l ON (l.kind, l.id) = ('feed', f.stream);
 
 CREATE OR REPLACE VIEW domino.decoder AS
-  SELECT f.slot, f.stream, coalesce(p.active, false) AS running, p.confirmed_flush_lsn AS confirmed,
+  SELECT f.slot, f.stream, coalesce(p.active, nullif(pg_catalog.pg_is_in_recovery(), true)) AS running,
+    p.confirmed_flush_lsn AS confirmed,
     (wal.lsn - p.confirmed_flush_lsn)::bigint AS lag_bytes,
     (wal.lsn - p.restart_lsn)::bigint AS wal_retained_bytes,
-    coalesce(p.wal_status, 'missing') AS wal_status, r.transactions, r.rows, r.bytes
+    coalesce(p.wal_status, CASE WHEN wal.lsn IS NOT NULL THEN 'missing' END) AS wal_status, r.transactions, r.rows, r.bytes
   FROM domino_private.slots f LEFT JOIN pg_catalog.pg_replication_slots p ON p.slot_name = f.slot
     LEFT JOIN (SELECT pg_catalog.pg_current_wal_lsn() WHERE NOT pg_catalog.pg_is_in_recovery()) wal(lsn) ON true
     LEFT JOIN LATERAL pg_catalog.jsonb_to_record(f.figures) r(transactions bigint, rows bigint, bytes bigint) ON true;
