@@ -61,6 +61,23 @@ std::optional<Segment> recoverSegment(File& file, uint64_t number, const Tail& d
   return Segment{number, header->begin, file.size()};
 }
 
+/// It passes over damage, which is reported to whoever reads those ticks.
+std::vector<Commit> readIntactCommits(const File& file, const Segment& segment) {
+  Scanner scanner(file, segment.number, sizeof(SegmentHeader), segment.size);
+  std::vector<Commit> found;
+  for (uint64_t before = 0; before != scanner.offset();) {
+    before = scanner.offset();
+    try {
+      if (const std::optional<Tick> tick = scanner.nextNeededAfter(~Lsn{0})) {
+        for (const TimedCommit& one : readCommits(file, *tick)) found.push_back(one.commit);
+      }
+    } catch (const Gap&) {
+      // The scanner has moved on, if any tick follows.
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 TailFile::TailFile(const std::filesystem::path& directory) : file_(directory / "position", O_RDWR | O_CREAT) {
@@ -109,16 +126,8 @@ std::deque<Commit> readRecentCommits(const std::filesystem::path& directory,
   for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
     if (recent.size() >= count || searched >= kMaxBytesSearched) break;
     searched += segment->size;
-    File file(segmentPath(directory, segment->number), O_RDONLY);
-    Scanner scanner(file, segment->number, sizeof(SegmentHeader), segment->size);
-    std::vector<Commit> found;
-    try {
-      while (const std::optional<Tick> tick = scanner.next()) {
-        for (const TimedCommit& one : readCommits(file, *tick)) found.push_back(one.commit);
-      }
-    } catch (const Gap&) {
-      // The damage is reported to whoever reads those ticks.
-    }
+    const std::vector<Commit> found =
+        readIntactCommits(File(segmentPath(directory, segment->number), O_RDONLY), *segment);
     recent.insert(recent.begin(), found.begin(), found.end());
   }
   while (recent.size() > count) recent.pop_front();

@@ -221,6 +221,27 @@ TEST_F(TLog, DamageIsAGapOnlyForReadersThatNeedIt) {
   EXPECT_THROW(readAfter(log, 1), Gap);
 }
 
+// Without them, the server's history would seem to have forked from the log's.
+TEST_F(TLog, RemembersTheCommitsThatFollowDamage) {
+  writeTicks(start(), 1, 2);
+  log_->sync();
+  log_.reset();
+  const std::filesystem::path segment = segments().at(0);
+  const std::string whole = readFile(segment);
+  int remembered = 0;
+  for (size_t at = sizeof(SegmentHeader); at < whole.size(); ++at) {
+    std::string bytes = whole;
+    bytes[at] = static_cast<char>(~bytes[at]);
+    writeFile(segment, bytes);
+    const Log& log = reopen();
+    if (!log.isIntact(endOf(1), endOf(2))) continue;
+    ASSERT_FALSE(log.recentCommits().empty()) << "byte " << at;
+    EXPECT_EQ(log.recentCommits().back().xid, 2) << "byte " << at;
+    ++remembered;
+  }
+  EXPECT_GT(remembered, 50);
+}
+
 TEST_F(TLog, FindsItsEndWhenThePositionFileIsDamaged) {
   for (size_t damaged : {100, 8192}) {
     writeTicks(start(), 1, 20);
