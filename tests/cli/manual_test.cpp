@@ -16,6 +16,8 @@ class Manual : public Served {
       text += page.substr(at, page.find("```", at) - at);
     }
     script(text);
+    // A page may end with a rebuild under way.
+    sql_.execute("CALL domino.sync()");
     domino({"verify"});
   }
 };
