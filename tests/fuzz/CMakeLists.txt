@@ -10,11 +10,8 @@ function(domino_fuzzer name)
   target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
 endfunction()
 
-# The parts of the decoder that need no server, so that these targets build little else.
-add_library(fuzzed_log STATIC 
-  ../../cli/local/temporary_folder.cpp
-  ../../runtime/decoder/assembler.cpp ../../runtime/decoder/batcher.cpp ../../runtime/decoder/pgoutput.cpp)
-target_link_libraries(fuzzed_log PUBLIC domino_tlog)
+add_library(fuzzed_log STATIC ../../cli/local/temporary_folder.cpp)
+target_link_libraries(fuzzed_log PUBLIC domino_decoder domino_tlog)
 domino_fuzzer(pgoutput fuzzed_log)
 domino_fuzzer(tlog fuzzed_log)
 domino_fuzzer(sql domino_frontend)

@@ -41,7 +41,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   DeafListener listener;
   decoder::Counters counters;
   {
-    decoder::Assembler assembler({.tickSize = 200, .eventsTable = kEventsTable}, log, listener, counters);
+    const decoder::Options options{.tickSize = 200, .eventsTable = kEventsTable};
+    decoder::Assembler assembler(options, log, listener, counters);
     describeTables(assembler);
     assembler.consume("B\0\0\0\0\0\0\0\1"s + std::string(12, '\0'));
     try {
